@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.22)
+project(importgate VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+option(IMPORTGATE_TESTS "Build the tests" OFF)
+option(IMPORTGATE_WERROR "Treat compiler warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
+
+# What every target of our own is compiled with. Includes are written from the repository's root.
+add_library(importgate_options INTERFACE)
+target_include_directories(importgate_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(importgate_options INTERFACE _GLIBCXX_ASSERTIONS)
+target_compile_options(importgate_options INTERFACE
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers -fstack-protector-strong
+  # GCC 12 reports overlaps inside std::string that are not there (GCC bug 105329).
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+  $<$<BOOL:${IMPORTGATE_WERROR}>:-Werror>)
+
+add_subdirectory(grammars)
+add_subdirectory(analyzer)
+add_subdirectory(gate)
+add_subdirectory(cli)
+
+if(IMPORTGATE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+install(FILES LICENSE README.md SECURITY.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY policies DESTINATION ${CMAKE_INSTALL_DATADIR}/importgate)

@@ -1,0 +1,18 @@
+# Three libraries, each built on those before it.
+
+# bytes -> text -> syntax tree
+file(GLOB source_files CONFIGURE_DEPENDS source/*.cc)
+add_library(importgate_source STATIC ${source_files})
+target_link_libraries(importgate_source
+  PUBLIC importgate_options tree_sitter fmt::fmt
+  PRIVATE tree_sitter_python PkgConfig::utf8proc)
+
+# Policies and reports: they know no syntax tree.
+add_subdirectory(policy)
+
+# syntax tree -> facts -> findings
+file(GLOB analyzer_files CONFIGURE_DEPENDS *.cc python/*.cc judge/*.cc)
+add_library(importgate_analyzer STATIC ${analyzer_files})
+target_link_libraries(importgate_analyzer
+  PUBLIC importgate_source importgate_policy
+  PRIVATE PkgConfig::utf8proc)

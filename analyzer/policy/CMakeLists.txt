@@ -1,0 +1,5 @@
+file(GLOB policy_files CONFIGURE_DEPENDS *.cc ../report/*.cc)
+add_library(importgate_policy STATIC ${policy_files})
+target_link_libraries(importgate_policy
+  PUBLIC importgate_options boost_json fmt::fmt
+  PRIVATE PkgConfig::re2 PkgConfig::utf8proc tomlplusplus::tomlplusplus)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "analyzer/report/report.h"
+
+namespace importgate {
+
+enum class Colour { off, on };
+
+// Each refused finding with its line, a caret, the reason and what to write instead.
+std::string render_refusals(const Report& report, Colour colour);
+
+// The refusals, then what was skipped, the likely effects and a summary.
+std::string render_text(const Report& report, Colour colour);
+
+}  // namespace importgate

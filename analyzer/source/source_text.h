@@ -1,0 +1,52 @@
+// A script's bytes, decoded once into the text that is both scanned and run.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+
+namespace importgate {
+
+inline constexpr std::size_t kMaxSourceBytes = std::size_t{8} << 20;
+
+// Both count from 1, the column in characters.
+struct Position {
+  std::uint32_t line = 1;
+  std::uint32_t column = 1;
+  auto operator<=>(const Position&) const = default;
+};
+
+// Why some bytes cannot be read as code.
+struct SourceError {
+  enum class Cause { too_large, too_deep, binary, encoding, syntax };
+  Cause cause = Cause::syntax;
+  Position start;
+  Position end;
+  std::string message;
+};
+
+class SourceText {
+ public:
+  // `text` is valid UTF-8 whose lines end in '\n'.
+  explicit SourceText(std::string text);
+
+  const std::string& text() const { return text_; }
+  // Takes logarithmic time, however long the line.
+  Position position_of(std::size_t byte_offset) const;
+  // Without its '\n'; empty past the end.
+  std::string_view line(std::uint32_t number) const;
+
+ private:
+  std::string text_;
+};
+
+// Reads a file as CPython does: BOM, coding line, and every kind of line ending.
+std::variant<SourceText, SourceError> decode_python(std::string_view bytes);
+
+// The bytes of a file from which CPython reads exactly this text, on the same lines: a coding line
+// in them can no longer make it decode a second time.
+std::string python_file_bytes(const SourceText& source);
+
+}  // namespace importgate

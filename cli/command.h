@@ -1,0 +1,22 @@
+// What main needs of a subcommand.
+#pragma once
+
+#include <functional>
+
+namespace CLI {
+class App;
+}
+
+namespace importgate::cli {
+
+struct Command {
+  CLI::App* parser;
+  // Called once the arguments are parsed; gives the exit status.
+  std::function<int()> execute;
+  // The exit status for a usage error, or an exception from `execute`.
+  int error_status;
+};
+
+Command add_check(CLI::App& app);
+
+}  // namespace importgate::cli

@@ -1,0 +1,27 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+# importgate_test(FOLDER LIBRARY...) makes one test program of a folder's sources.
+function(importgate_test folder)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${folder}_test ${files})
+  # Test code gains nothing from optimisation, and compiles in half the time without it.
+  target_compile_options(${folder}_test PRIVATE -O0)
+  target_compile_definitions(${folder}_test PRIVATE IMPORTGATE_ROOT="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${folder}_test PRIVATE importgate_options GTest::gmock_main ${ARGN})
+  set_target_properties(${folder}_test PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    PROPERTIES TIMEOUT 300 LABELS ${folder})
+endfunction()
+
+file(GLOB support_files CONFIGURE_DEPENDS support/*.cc)
+add_library(test_support STATIC ${support_files})
+target_compile_definitions(test_support PRIVATE IMPORTGATE_PROGRAM="$<TARGET_FILE:importgate>")
+target_link_libraries(test_support PUBLIC importgate_options boost_json)
+
+importgate_test(source importgate_source)
+importgate_test(policy importgate_policy)
+importgate_test(analyzer importgate_analyzer)
+importgate_test(cli test_support)
+add_dependencies(cli_test importgate)
