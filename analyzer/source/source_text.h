@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 namespace importgate {
 
@@ -39,7 +40,12 @@ class SourceText {
   std::string_view line(std::uint32_t number) const;
 
  private:
+  std::size_t characters_before(std::size_t byte_offset) const;
+
   std::string text_;
+  std::vector<std::uint32_t> line_starts_;
+  // How many characters come before each fixed-size block of bytes.
+  std::vector<std::uint32_t> characters_before_block_;
 };
 
 // Reads a file as CPython does: BOM, coding line, and every kind of line ending.
