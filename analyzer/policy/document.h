@@ -1,0 +1,36 @@
+// A TOML or JSON file as one kind of tree, each value with its line.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace importgate {
+
+inline constexpr std::size_t kDeepestDocument = 32;
+
+struct Value {
+  enum class Type { table, list, string, boolean, integer, other };
+
+  Type type = Type::other;
+  std::size_t line = 1;
+  std::string key;           // of a table's member
+  std::string text;          // of a string, boolean or integer
+  std::vector<Value> items;  // of a table or list
+};
+
+// Throws a PolicyError.
+[[noreturn]] void fail_at(std::string_view file, std::size_t line, std::string_view cause);
+
+// UTF-8 with '\n' line ends, from UTF-8, or from UTF-16 with a byte order mark.
+std::string decode_policy_text(std::string_view bytes, std::string_view file);
+
+// These reject a key that comes twice, and nesting past kDeepestDocument.
+Value parse_json_document(std::string_view text, std::string_view file);
+Value parse_toml_document(std::string_view text, std::string_view file);
+// The [tool.importgate] table of a pyproject.toml.
+std::optional<Value> parse_pyproject_document(std::string_view text, std::string_view file);
+
+}  // namespace importgate

@@ -1,0 +1,112 @@
+#include "analyzer/policy/entry.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "analyzer/policy/load.h"
+#include "analyzer/policy/module_name.h"
+#include "analyzer/policy/spelling.h"
+#include "analyzer/report/utf8.h"
+
+namespace importgate {
+namespace {
+
+std::string nfkc(const std::string& text) {
+  utf8proc_uint8_t* result = nullptr;
+  const auto size = utf8proc_map(
+      reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+      static_cast<utf8proc_ssize_t>(text.size()), &result,
+      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(result, std::free);
+  if (size < 0) throw PolicyError("it is not UTF-8 text");
+  return {reinterpret_cast<const char*>(result), static_cast<std::size_t>(size)};
+}
+
+std::string trimmed(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t");
+  if (first == std::string_view::npos) return {};
+  return std::string(text.substr(first, text.find_last_not_of(" \t") - first + 1));
+}
+
+bool is_name_character(Language language, std::int32_t code) {
+  if (code == '-') return true;
+  if (language == Language::javascript && code > 0 && code < 0x80 &&
+      std::string_view("./@~+:#$").find(static_cast<char>(code)) != std::string_view::npos) {
+    return true;
+  }
+  const std::string_view category = utf8proc_category_string(code);
+  return category[0] == 'L' || category[0] == 'M' || category[0] == 'N' || category == "Pc";
+}
+
+[[noreturn]] void reject_character(const Utf8Character& character) {
+  if (character.code == '*') {
+    throw PolicyError(
+        "`*` may only stand alone or as the last component; for a pattern, write `re:` and a "
+        "regular expression");
+  }
+  if (character.code == ' ' || character.code == ',' || character.code == ';') {
+    throw PolicyError("an entry is one name; give each name an entry of its own");
+  }
+  throw PolicyError(fmt::format("a module's name cannot hold {}", backticked(character.bytes)));
+}
+
+void check_name(Language language, List list, std::string_view name) {
+  for (Prefixes prefixes(language, name); prefixes.next();) {
+    std::string_view rest = prefixes.component();
+    if (rest.empty() || rest == "." || rest == "..") {
+      throw PolicyError("a component is missing; write the module's absolute name");
+    }
+    while (!rest.empty()) {
+      const Utf8Character character = take_character(rest);
+      if (!is_name_character(language, character.code)) reject_character(character);
+    }
+  }
+  // A distribution's name does no harm in an allow list, but in a deny list would protect nothing.
+  if (language == Language::python && list == List::deny && name.find('-') != std::string::npos) {
+    throw PolicyError(
+        "no import statement can name it, so it would deny nothing; write the module's name, not "
+        "the package's (`sklearn` for scikit-learn)");
+  }
+}
+
+}  // namespace
+
+Entry parse_entry(Language language, List list, std::string_view text) {
+  Entry entry{.list = list, .written = trimmed(text)};
+  const bool python = language == Language::python;
+  std::string name = python ? trimmed(nfkc(entry.written)) : entry.written;
+  if (name.empty()) throw PolicyError("an entry cannot be empty");
+
+  if (entry.written.starts_with("re:")) {
+    entry.kind = Entry::Kind::pattern;
+    name = "re:" + trimmed(name.substr(3));
+    entry.pattern.emplace(language, name.substr(3));
+  } else if (name == "*") {
+    entry.kind = Entry::Kind::everything;
+  } else if (name == "@stdlib" || (!python && name == "node:*")) {
+    entry.kind = Entry::Kind::standard_library;
+    name = "@stdlib";
+  } else {
+    name = std::string(without_scheme(language, name));
+    const bool starred = name.ends_with(".*") || (!python && name.ends_with("/*"));
+    if (starred) name.resize(name.size() - 2);
+    const bool bare_scope = name.starts_with('@') && name.find('/') == std::string::npos;
+    if (bare_scope && (python || !starred)) {
+      throw PolicyError(python ? "the only group is `@stdlib`"
+                               : "the only group is `@stdlib`; for a scope, write `@scope/*`");
+    }
+    check_name(language, list, name);
+    if (bare_scope) {
+      entry.kind = Entry::Kind::pattern;
+      entry.pattern.emplace(language, RE2::QuoteMeta(name) + "/[^/]+");
+      name += "/*";
+    }
+  }
+  entry.canonical = std::move(name);
+  return entry;
+}
+
+}  // namespace importgate

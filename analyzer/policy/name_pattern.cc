@@ -1,0 +1,51 @@
+#include "analyzer/policy/name_pattern.h"
+
+#include <re2/re2.h>
+
+#include "analyzer/policy/load.h"
+#include "analyzer/policy/module_name.h"
+
+namespace importgate {
+namespace {
+
+constexpr int kBoundLength = 128;
+
+// Whether it is built only of pieces that can match no separator.
+bool stays_in_one_component(const std::string& expression) {
+  static const RE2 kWordPieces(R"((?:[\w|()?*+{},:^$-]|\\[wdbAz]|\[(?:\w-\w|\w|\\[wd])+\])*)");
+  return RE2::FullMatch(expression, kWordPieces);
+}
+
+}  // namespace
+
+NamePattern::NamePattern(Language language, const std::string& expression)
+    : expression_(std::make_shared<RE2>(expression, RE2::Quiet)),
+      separator_(separator_of(language)),
+      may_span_components_(!stays_in_one_component(expression)) {
+  if (expression.empty()) throw PolicyError("the pattern is empty");
+  if (!expression_->ok()) throw PolicyError("not an RE2 pattern: " + expression_->error());
+  if (!expression_->PossibleMatchRange(&least_, &greatest_, kBoundLength)) {
+    least_.clear();
+    greatest_.clear();
+  }
+}
+
+bool NamePattern::matches(std::string_view whole) const {
+  return RE2::FullMatch(re2::StringPiece(whole.data(), whole.size()), *expression_);
+}
+
+bool NamePattern::may_match_below(std::string_view name) const {
+  if (!may_span_components_) return false;
+  const std::string stem = std::string(name) + separator_;
+  return least_.compare(0, stem.size(), stem) <= 0 && (greatest_.empty() || stem <= greatest_);
+}
+
+bool NamePattern::only_matches_below(std::string_view name) const {
+  const std::string stem = std::string(name) + separator_;
+  if (!least_.starts_with(stem)) return false;
+  // The bound of an endless pattern, such as `os\..*`, may be rounded up to just past the stem.
+  return greatest_.starts_with(stem) ||
+         greatest_ == std::string(name) + static_cast<char>(separator_ + 1);
+}
+
+}  // namespace importgate

@@ -1,0 +1,209 @@
+#include "analyzer/policy/policy.h"
+
+#include <algorithm>
+#include <boost/json/value.hpp>
+
+#include "analyzer/policy/module_name.h"
+#include "analyzer/policy/settings.h"
+
+namespace importgate {
+namespace {
+
+namespace json = boost::json;
+
+std::vector<Layer> all_layers(const LanguageLists& lists) {
+  std::vector<Layer> layers = lists.layers;
+  layers.push_back(lists.flags);
+  return layers;
+}
+
+bool any_covers(const std::vector<PathPattern>& patterns, std::string_view path) {
+  return std::any_of(patterns.begin(), patterns.end(),
+                     [&](const PathPattern& pattern) { return pattern.covers(path); });
+}
+
+// That of the longest prefix of the name, or else that of the entry that refused it.
+std::string reason_for(const LanguageLists& lists, Language language, std::string_view name,
+                       const Entry* entry) {
+  auto best = entry != nullptr ? lists.reasons.find(entry->canonical) : lists.reasons.end();
+  for (Prefixes prefixes(language, name); prefixes.next();) {
+    const auto found = lists.reasons.lower_bound(prefixes.prefix());
+    if (found == lists.reasons.end() || !found->first.starts_with(prefixes.prefix())) break;
+    if (found->first == prefixes.prefix()) best = found;
+  }
+  return best == lists.reasons.end() ? std::string() : best->second;
+}
+
+json::array strings_json(const std::set<std::string_view>& strings) {
+  json::array array;
+  for (const std::string_view text : strings) array.emplace_back(text);
+  return array;
+}
+
+json::array paths_json(const std::vector<PathPattern>& patterns) {
+  std::set<std::string_view> globs;
+  for (const PathPattern& pattern : patterns) globs.insert(pattern.written());
+  return strings_json(globs);
+}
+
+json::object layer_json(const Layer& layer) {
+  std::set<std::string_view> allow;
+  std::set<std::string_view> deny;
+  for (const Entry& entry : layer)
+    (entry.list == List::allow ? allow : deny).insert(entry.canonical);
+  json::object object;
+  object["allow"] = strings_json(allow);
+  object["deny"] = strings_json(deny);
+  return object;
+}
+
+json::object language_json(Mode mode, const LanguageLists& lists) {
+  json::array layers;
+  for (const Layer& layer : all_layers(lists)) {
+    if (!layer.empty()) layers.emplace_back(layer_json(layer));
+  }
+  json::object object;
+  object["mode"] = kModeNames.at(static_cast<std::size_t>(mode));
+  object["layers"] = std::move(layers);
+  return object;
+}
+
+}  // namespace
+
+struct Policy::Data {
+  Data(std::string policy_name, Settings merged)
+      : name(std::move(policy_name)),
+        settings(std::move(merged)),
+        python(Language::python, all_layers(settings.python)),
+        javascript(Language::javascript, all_layers(settings.javascript)) {}
+
+  const Matcher& matcher(Language language) const {
+    return language == Language::python ? python : javascript;
+  }
+  const LanguageLists& lists(Language language) const {
+    return language == Language::python ? settings.python : settings.javascript;
+  }
+
+  std::string name;
+  Settings settings;
+  Matcher python;
+  Matcher javascript;
+};
+
+Policy make_policy(std::string name, Settings settings) {
+  return Policy(std::make_shared<const Policy::Data>(std::move(name), std::move(settings)));
+}
+
+Policy::Policy(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
+
+const std::string& Policy::name() const {
+  return data_->name;
+}
+
+Mode Policy::mode(Language language) const {
+  const Settings& settings = data_->settings;
+  return language == Language::python ? settings.mode
+                                      : settings.javascript_mode.value_or(settings.mode);
+}
+
+Handling Policy::computed() const {
+  return data_->settings.computed;
+}
+
+Handling Policy::exec() const {
+  return data_->settings.exec;
+}
+
+bool Policy::denies(Effect effect) const {
+  return data_->settings.denied_effects.contains(effect);
+}
+
+bool Policy::ignores_type_checking_blocks() const {
+  return data_->settings.ignores_type_checking_blocks;
+}
+
+bool Policy::guard() const {
+  return data_->settings.guard && data_->settings.mode != Mode::none;
+}
+
+bool Policy::shell() const {
+  return data_->settings.shell;
+}
+
+Match Policy::match(Language language, std::string_view name) const {
+  name = without_scheme(language, name);
+  if (mode(language) == Mode::none ||
+      (language == Language::python && first_component(language, name) == "__future__")) {
+    return {.allowed = true};
+  }
+  const Entry* entry = data_->matcher(language).decide(name);
+  Match result{.allowed = mode(language) == Mode::denylist};
+  if (entry != nullptr) result = {.allowed = entry->list == List::allow, .entry = entry->written};
+  if (!result.allowed) result.reason = reason_for(data_->lists(language), language, name, entry);
+  return result;
+}
+
+bool Policy::allows_part_of(Language language, std::string_view name) const {
+  return mode(language) != Mode::none &&
+         data_->matcher(language).reaches_below(List::allow, without_scheme(language, name));
+}
+
+bool Policy::denies_part_of(Language language, std::string_view name) const {
+  return mode(language) != Mode::none &&
+         data_->matcher(language).reaches_below(List::deny, without_scheme(language, name));
+}
+
+bool Policy::denies_by_name(Language language, std::string_view name) const {
+  if (mode(language) == Mode::none) return false;
+  const Entry* entry = data_->matcher(language).decide(without_scheme(language, name),
+                                                       Matcher::GroupDenials::ignore);
+  return entry != nullptr && entry->list == List::deny;
+}
+
+std::vector<std::string> Policy::allowed_entries(Language language) const {
+  return data_->matcher(language).allowed_entries();
+}
+
+bool Policy::excludes(std::string_view path) const {
+  return any_covers(data_->settings.exclude, path);
+}
+
+Policy Policy::for_path(std::string_view path) const {
+  std::vector<Layer> layers;
+  for (const Override& candidate : data_->settings.overrides) {
+    if (any_covers(candidate.paths, path)) layers.push_back(candidate.entries);
+  }
+  if (layers.empty()) return *this;
+  Settings settings = data_->settings;
+  settings.overrides.clear();
+  settings.python.layers.insert(settings.python.layers.end(), layers.begin(), layers.end());
+  return make_policy(name(), std::move(settings));
+}
+
+json::object Policy::to_json() const {
+  const Settings& settings = data_->settings;
+  std::set<std::string_view> effects;
+  for (const Effect effect : settings.denied_effects) effects.insert(name_of(effect));
+  json::array overrides;
+  for (const Override& item : settings.overrides) {
+    json::object object = layer_json(item.entries);
+    object["paths"] = paths_json(item.paths);
+    overrides.emplace_back(std::move(object));
+  }
+
+  json::object object;
+  object["version"] = 1;
+  object["python"] = language_json(mode(Language::python), settings.python);
+  object["javascript"] = language_json(mode(Language::javascript), settings.javascript);
+  object["computed"] = kHandlingNames.at(static_cast<std::size_t>(computed()));
+  object["exec"] = kHandlingNames.at(static_cast<std::size_t>(exec()));
+  object["deny_effects"] = strings_json(effects);
+  object["type_checking"] = ignores_type_checking_blocks() ? "ignore" : "check";
+  object["guard"] = guard();
+  object["shell"] = shell();
+  object["exclude"] = paths_json(settings.exclude);
+  object["overrides"] = std::move(overrides);
+  return object;
+}
+
+}  // namespace importgate

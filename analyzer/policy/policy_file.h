@@ -1,0 +1,46 @@
+// Gives the keys of one policy file their meaning.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/policy/document.h"
+#include "analyzer/policy/settings.h"
+
+namespace importgate {
+
+// Every member throws a PolicyError that names the file and the line.
+class PolicyFile {
+ public:
+  PolicyFile(std::string name, Value root);
+
+  const std::string& name() const { return name_; }
+  // The string under `extends`, or null.
+  const Value* extends() const;
+  // Lists add up, and other keys replace.
+  void apply_to(Settings& settings) const;
+
+ private:
+  void expect(const Value& value, Value::Type type, std::string_view subject) const;
+  void expect_keys(const Value& table, std::span<const std::string_view> keys) const;
+  const std::vector<Value>& strings(const Value& list) const;
+  std::size_t choice(const Value& value, std::string_view key,
+                     std::span<const std::string_view> choices) const;
+  bool flag(const Value& value) const;
+  Layer entries(const Value& table, Language language) const;
+  std::vector<PathPattern> paths(const Value& list) const;
+
+  void apply_key(const Value& value, Settings& settings) const;
+  void apply_effects(const Value& list, Settings& settings) const;
+  void apply_reasons(const Value& table, Settings& settings) const;
+  void apply_reason(const std::string& key, const Value& reason, Settings& settings) const;
+  void apply_javascript(const Value& table, Settings& settings) const;
+  void apply_overrides(const Value& list, Settings& settings) const;
+
+  std::string name_;
+  Value root_;
+};
+
+}  // namespace importgate

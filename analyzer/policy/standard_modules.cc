@@ -1,0 +1,27 @@
+#include <algorithm>
+#include <string_view>
+
+#include "analyzer/policy/policy.h"
+
+namespace importgate {
+namespace {
+
+constexpr std::string_view kPythonModules[] = {
+#include "analyzer/policy/python_modules.inc"
+};
+constexpr std::string_view kNodeModules[] = {
+#include "analyzer/policy/node_modules.inc"
+};
+static_assert(std::is_sorted(std::begin(kPythonModules), std::end(kPythonModules)));
+static_assert(std::is_sorted(std::begin(kNodeModules), std::end(kNodeModules)));
+
+}  // namespace
+
+bool is_standard_module(Language language, std::string_view top_level_name) {
+  if (language == Language::python) {
+    return std::binary_search(std::begin(kPythonModules), std::end(kPythonModules), top_level_name);
+  }
+  return std::binary_search(std::begin(kNodeModules), std::end(kNodeModules), top_level_name);
+}
+
+}  // namespace importgate

@@ -1,0 +1,55 @@
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+#include <memory>
+
+#include "analyzer/report/json_format.h"
+#include "analyzer/report/safe_text.h"
+#include "analyzer/report/text_format.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/policy_options.h"
+#include "cli/project/scan.h"
+
+namespace importgate::cli {
+namespace {
+
+constexpr int kRefusedStatus = 1;
+constexpr int kErrorStatus = 2;
+
+struct CheckOptions {
+  std::vector<std::string> paths;
+  std::string format = "text";
+  PolicyOptions policy;
+};
+
+int check(CheckOptions options) {
+  if (options.paths.empty()) options.paths.emplace_back(".");
+  const Report report = scan_paths(options.paths, ProjectPolicy(options.policy));
+  write_stdout(options.format == "json"
+                   ? escape_controls_in_json(boost::json::serialize(to_json(report))) + '\n'
+                   : render_text(report, colour_for(STDOUT_FILENO)));
+  return report.verdict() == Verdict::allowed ? 0 : kRefusedStatus;
+}
+
+}  // namespace
+
+Command add_check(CLI::App& app) {
+  auto options = std::make_shared<CheckOptions>();
+  CLI::App* parser = app.add_subcommand("check", "Scan scripts against a policy, and run nothing");
+  parser
+      ->add_option("paths", options->paths, "Files, folders, or - for standard input (default: .)")
+      ->type_name("PATH");
+  parser->add_option("--format", options->format, "How to report (default: text)")
+      ->check(CLI::IsMember({"text", "json"}));
+  add_policy_options(*parser, options->policy);
+  parser->footer(
+      "Without --policy, the nearest importgate.toml or [tool.importgate] applies, or else "
+      "standard.\n"
+      "Exit status: 0 allowed, 1 refused or invalid, 2 usage or policy error.");
+  return {parser, [options] { return check(*options); }, kErrorStatus};
+}
+
+}  // namespace importgate::cli

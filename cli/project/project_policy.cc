@@ -1,0 +1,59 @@
+#include "cli/project/project_policy.h"
+
+#include "analyzer/policy/load.h"
+#include "cli/read_file.h"
+
+namespace importgate::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A broken link counts: reading it then fails, rather than a looser policy applying unnoticed.
+bool is_present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
+std::optional<std::string> find_policy_file(const fs::path& start) {
+  for (fs::path folder = start;; folder = folder.parent_path()) {
+    const fs::path own = (folder / "importgate.toml").lexically_relative(start);
+    if (is_present(own)) return own;
+    const fs::path shared = (folder / "pyproject.toml").lexically_relative(start);
+    if (is_present(shared) && pyproject_has_policy(read_file(shared, kMaxPolicyBytes), shared))
+      return shared;
+    if (folder == folder.root_path()) return std::nullopt;
+  }
+}
+
+Policy load_named_or_nearest(PolicyOptions options, const fs::path& start) {
+  if (!options.policy) options.policy = find_policy_file(start);
+  return load_chosen_policy(options);
+}
+
+}  // namespace
+
+ProjectPolicy::ProjectPolicy(PolicyOptions options)
+    : working_folder_(fs::current_path()),
+      policy_(load_named_or_nearest(std::move(options), working_folder_)),
+      policy_folder_(fs::canonical((working_folder_ / policy_.name()).parent_path())) {}
+
+// A policy kept apart from the code, as in ci/policy.toml, speaks of the working folder's paths.
+std::optional<std::string> ProjectPolicy::path_in_policy(const fs::path& location) const {
+  for (const fs::path* folder : {&policy_folder_, &working_folder_}) {
+    const fs::path relative = location.lexically_relative(*folder);
+    if (!relative.empty() && *relative.begin() != "..") return relative;
+  }
+  return std::nullopt;
+}
+
+bool ProjectPolicy::excludes(const fs::path& location) const {
+  const std::optional<std::string> path = path_in_policy(location);
+  return path && policy_.excludes(*path);
+}
+
+Policy ProjectPolicy::for_file(const fs::path& location) const {
+  const std::optional<std::string> path = path_in_policy(location);
+  return path ? policy_.for_path(*path) : policy_;
+}
+
+}  // namespace importgate::cli

@@ -1,0 +1,26 @@
+// Turns the paths on the command line into the files to scan.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "cli/project/project_policy.h"
+
+namespace importgate::cli {
+
+struct SourceFile {
+  // As it is opened and reported; "-" for standard input.
+  std::string path;
+  // Absolute, with no symbolic link among its folders; empty for standard input.
+  std::filesystem::path location;
+  // Set for a folder that could not be listed.
+  std::string error;
+};
+
+// Each file once: in the order named, and by name within a folder. Throws if a named path is
+// missing or in a language that cannot be scanned.
+std::vector<SourceFile> find_source_files(const std::vector<std::string>& paths,
+                                          const ProjectPolicy& policy);
+
+}  // namespace importgate::cli

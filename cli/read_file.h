@@ -1,0 +1,23 @@
+// Reads users' files without hanging on a FIFO or filling memory from a device.
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+
+namespace importgate::cli {
+
+// Its message names the file and the cause.
+class ReadError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// A regular file, or a shell's pipe such as <(command), of at most `limit` bytes.
+std::string read_file(const std::string& path, std::size_t limit);
+
+// A script; "-" is standard input. It stops one byte past kMaxSourceBytes, so that the analyzer
+// reports an oversized script as it does any other that cannot be read as code.
+std::string read_script(const std::string& path);
+
+}  // namespace importgate::cli
