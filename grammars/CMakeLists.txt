@@ -4,7 +4,8 @@ if(NOT EXISTS ${runtime})
   message(FATAL_ERROR "The tree-sitter sources are missing: run `make setup`.")
 endif()
 
-add_library(tree_sitter STATIC ${runtime}/src/lib.c)
+# strict_parse.c includes the whole runtime.
+add_library(tree_sitter STATIC strict_parse.c)
 target_include_directories(tree_sitter SYSTEM PUBLIC ${runtime}/include PRIVATE ${runtime}/src)
 target_compile_definitions(tree_sitter PRIVATE _POSIX_C_SOURCE=200112L _DEFAULT_SOURCE)
 

@@ -1,23 +1,264 @@
+// Bytes to text and back, by CPython's rules for source files.
+#include <fmt/format.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+
+#include "analyzer/source/python_words.h"
 #include "analyzer/source/source_text.h"
 
 namespace importgate {
+namespace {
 
-std::variant<SourceText, SourceError> decode_python(std::string_view bytes) {
-  if (bytes.size() > kMaxSourceBytes) {
-    return SourceError{SourceError::Cause::too_large, {}, {}, "the file is larger than 8 MiB"};
-  }
-  if (bytes.find('\0') != std::string_view::npos) {
-    return SourceError{SourceError::Cause::binary, {}, {}, "the file is binary"};
-  }
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+using namespace std::string_view_literals;
+using Cause = SourceError::Cause;
+using Decoded = std::variant<SourceText, SourceError>;
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::string_view kUtf8Names = " utf_8 utf8 u8 utf utf8_ucs2 utf8_ucs4 cp65001 ";
+constexpr char16_t kUndefined = 0xFFFD;
+constexpr std::size_t kMaxQuotedName = 40;
+
+struct CodePage {
+  std::string_view names;  // with a space on either side of each
+  std::u16string_view upper_half;
+};
+
+constexpr CodePage kCodePages[] = {
+#include "analyzer/source/code_pages.inc"
+};
+
+// `before` is the valid text that precedes the fault.
+SourceError error_after(std::string_view before, Cause cause, std::string message) {
+  const Position start = SourceText(std::string(before)).position_of(before.size());
+  return {cause, start, {start.line, start.column + 1}, std::move(message)};
+}
+
+SourceError too_large() {
+  return error_after({}, Cause::too_large,
+                     fmt::format("the code is larger than {} MiB: move its data to another file",
+                                 kMaxSourceBytes >> 20));
+}
+
+std::string with_unix_line_ends(std::string_view bytes) {
   std::string text;
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    if (bytes.substr(i, 2) == "\r\n") continue;
-    text += bytes[i] == '\r' ? '\n' : bytes[i];
+  text.reserve(bytes.size());
+  for (std::size_t end = bytes.find('\r'); end != std::string_view::npos; end = bytes.find('\r')) {
+    text.append(bytes.substr(0, end)).push_back('\n');
+    bytes.remove_prefix(bytes.substr(end, 2) == "\r\n" ? end + 2 : end + 1);
   }
+  text.append(bytes);
+  return text;
+}
+
+// Without a byte order mark, wide text gives itself away by the zeros around its first letters.
+std::string_view wide_encoding_of(std::string_view bytes) {
+  std::string shape(bytes.substr(0, 8));
+  for (char& byte : shape) {
+    if (byte != '\0')
+      byte = (byte >= '\t' && byte <= '\r') || (byte >= ' ' && byte <= '~') ? 'a' : '?';
+  }
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv) ||
+      shape == "a\0\0\0a\0\0\0"sv || shape == "\0\0\0a\0\0\0a"sv) {
+    return "UTF-32";
+  }
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ||
+      shape.starts_with("a\0a\0"sv) || shape.starts_with("\0a\0a"sv)) {
+    return "UTF-16";
+  }
+  return {};
+}
+
+std::size_t valid_utf8_size(std::string_view bytes) {
+  std::size_t size = 0;
+  while (size < bytes.size()) {
+    if (is_ascii(bytes[size])) {
+      ++size;
+      continue;
+    }
+    utf8proc_int32_t character = 0;
+    const utf8proc_ssize_t width =
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(bytes.data() + size),
+                         static_cast<utf8proc_ssize_t>(bytes.size() - size), &character);
+    if (width <= 0) break;
+    size += width;
+  }
+  return size;
+}
+
+std::optional<SourceError> find_nul(std::string_view text) {
+  const std::size_t nul = text.find('\0');
+  if (nul == std::string_view::npos) return std::nullopt;
+  return error_after(text.substr(0, valid_utf8_size(text.substr(0, nul))), Cause::binary,
+                     "the file holds a NUL byte, so it is binary and not Python source");
+}
+
+// The comments that may declare a coding: those on the first two lines, before any code.
+std::array<std::string_view, 2> leading_comments(std::string_view text) {
+  std::array<std::string_view, 2> comments;
+  for (std::string_view& comment : comments) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    const std::size_t first = line.find_first_not_of(" \t\f");
+    if (first != std::string_view::npos) {
+      if (line[first] != '#') break;
+      comment = line;
+    }
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+  }
+  return comments;
+}
+
+struct Declaration {
+  std::size_t sign = 0;  // the offset of the ':' or '=' in the comment
+  std::string_view name;
+};
+
+std::optional<Declaration> find_declaration(std::string_view comment, std::size_t from = 0) {
+  constexpr std::string_view kWord = "coding";
+  for (std::size_t word = comment.find(kWord, from); word != std::string_view::npos;
+       word = comment.find(kWord, word + 1)) {
+    const std::size_t sign = word + kWord.size();
+    if (sign == comment.size() || (comment[sign] != ':' && comment[sign] != '=')) continue;
+    const std::size_t begin = std::min(comment.find_first_not_of(" \t", sign + 1), comment.size());
+    std::size_t end = begin;
+    while (end < comment.size() && (is_ascii_alphanumeric(comment[end]) ||
+                                    "-_."sv.find(comment[end]) != std::string_view::npos)) {
+      ++end;
+    }
+    if (end > begin) return Declaration{sign, comment.substr(begin, end - begin)};
+  }
+  return std::nullopt;
+}
+
+// Lower case, with '_' for '-'.
+std::string folded(std::string_view name) {
+  std::string result(name);
+  for (char& byte : result) {
+    if (byte >= 'A' && byte <= 'Z') byte = static_cast<char>(byte - 'A' + 'a');
+    if (byte == '-') byte = '_';
+  }
+  return result;
+}
+
+// CPython's tokenizer knows a few names by itself, and ignores a suffix such as Emacs's "-unix".
+bool is_spelling_of(std::string_view name, std::string_view codec) {
+  const std::string start = folded(name.substr(0, 12));
+  return start.starts_with(codec) && (start.size() == codec.size() || start[codec.size()] == '_');
+}
+
+// Whether the codec registry finds `name` among `names`, of which the first is the module's.
+bool is_among(std::string_view name, std::string_view names) {
+  std::string key = " ";
+  for (const char byte : folded(name)) {
+    if (byte != '_' || (key.back() != '_' && key.back() != ' ')) key += byte;
+  }
+  if (key.back() == '_') key.pop_back();
+  key += ' ';
+  if (names.find(key) != std::string_view::npos) return true;
+  // Dots may stand for underscores in an alias only.
+  std::ranges::replace(key, '.', '_');
+  return names.find(key, 1) != std::string_view::npos;
+}
+
+const CodePage* find_code_page(std::string_view name) {
+  if (is_spelling_of(name, "latin_1") || is_spelling_of(name, "iso_8859_1") ||
+      is_spelling_of(name, "iso_latin_1")) {
+    name = "latin_1";
+  }
+  for (const CodePage& page : kCodePages) {
+    if (is_among(name, page.names)) return &page;
+  }
+  return nullptr;
+}
+
+Decoded decode_utf8(std::string text) {
+  const std::size_t valid = valid_utf8_size(text);
+  if (valid == text.size()) return SourceText(std::move(text));
+  return error_after(std::string_view(text).substr(0, valid), Cause::encoding,
+                     fmt::format("byte 0x{:02X} is not valid UTF-8: save the file as UTF-8",
+                                 static_cast<unsigned char>(text[valid])));
+}
+
+Decoded decode_code_page(std::string_view bytes, const CodePage& page, std::string_view name) {
+  std::string text;
+  for (const char byte : bytes) {
+    if (is_ascii(byte)) {
+      text += byte;
+      continue;
+    }
+    const auto value = static_cast<unsigned char>(byte);
+    const char16_t character = page.upper_half[value - 0x80];
+    if (character == kUndefined) {
+      return error_after(text, Cause::encoding,
+                         fmt::format("byte 0x{:02X} is not valid in the declared encoding '{}': "
+                                     "save the file as UTF-8 and remove the coding line",
+                                     value, name.substr(0, kMaxQuotedName)));
+    }
+    std::array<utf8proc_uint8_t, 4> encoded{};
+    text.append(encoded.begin(), encoded.begin() + utf8proc_encode_char(character, encoded.data()));
+  }
+  if (text.size() > kMaxSourceBytes) return too_large();
   return SourceText(std::move(text));
 }
 
-std::string python_file_bytes(const SourceText& source) { return "\xEF\xBB\xBF" + source.text(); }
+// `name` lies within `text`.
+Decoded decode_declared(std::string_view text, std::string_view name, bool has_mark) {
+  const auto refuse = [&](std::string_view reason) {
+    return error_after(text.substr(0, name.data() - text.data()), Cause::encoding,
+                       fmt::format("the coding line names '{}', {}: save the file as UTF-8 and "
+                                   "remove the coding line",
+                                   name.substr(0, kMaxQuotedName), reason));
+  };
+  if (is_spelling_of(name, "utf_8")) return decode_utf8(std::string(text));
+  if (has_mark) return refuse("but the file starts with a UTF-8 byte order mark");
+  if (is_among(name, kUtf8Names)) return decode_utf8(std::string(text));
+  if (const CodePage* page = find_code_page(name)) return decode_code_page(text, *page, name);
+  return refuse("an encoding that importgate does not read");
+}
+
+}  // namespace
+
+Decoded decode_python(std::string_view bytes) {
+  if (bytes.size() > kMaxSourceBytes) return too_large();
+  if (const std::string_view wide = wide_encoding_of(bytes); !wide.empty()) {
+    return error_after(
+        {}, Cause::encoding,
+        fmt::format("the file is {}, which Python does not read: save it as UTF-8", wide));
+  }
+  const bool has_mark = bytes.starts_with(kByteOrderMark);
+  std::string text = with_unix_line_ends(bytes.substr(has_mark ? kByteOrderMark.size() : 0));
+  if (std::optional<SourceError> error = find_nul(text)) return *std::move(error);
+  for (const std::string_view comment : leading_comments(text)) {
+    if (const std::optional<Declaration> declaration = find_declaration(comment)) {
+      return decode_declared(text, declaration->name, has_mark);
+    }
+  }
+  return decode_utf8(std::move(text));
+}
+
+Decoded decode_python_string(std::string_view utf8) {
+  if (utf8.size() > kMaxSourceBytes) return too_large();
+  std::string text = with_unix_line_ends(utf8);
+  if (std::optional<SourceError> error = find_nul(text)) return *std::move(error);
+  return decode_utf8(std::move(text));
+}
+
+std::string python_file_bytes(const SourceText& source) {
+  const std::string& text = source.text();
+  // CPython would take the text's own U+FEFF for a mark, and drop it.
+  if (text.starts_with(kByteOrderMark)) return std::string(kByteOrderMark) + text;
+  std::string bytes = text;
+  for (const std::string_view comment : leading_comments(text)) {
+    for (std::optional<Declaration> declaration = find_declaration(comment); declaration;
+         declaration = find_declaration(comment, declaration->sign)) {
+      if (is_spelling_of(declaration->name, "utf_8")) return bytes;
+      bytes[comment.data() - text.data() + declaration->sign] = ' ';
+    }
+  }
+  return bytes;
+}
 
 }  // namespace importgate

@@ -30,9 +30,8 @@ SourceText::SourceText(std::string text) : text_(std::move(text)), line_starts_{
 
 std::size_t SourceText::characters_before(std::size_t byte_offset) const {
   const std::size_t block = byte_offset / kBlockBytes;
-  return characters_before_block_[block] +
-         count_characters(
-             std::string_view(text_).substr(block * kBlockBytes, byte_offset % kBlockBytes));
+  return characters_before_block_[block] + count_characters(std::string_view(text_).substr(
+                                               block * kBlockBytes, byte_offset % kBlockBytes));
 }
 
 Position SourceText::position_of(std::size_t byte_offset) const {

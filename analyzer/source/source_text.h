@@ -51,8 +51,11 @@ class SourceText {
 // Reads a file as CPython does: BOM, coding line, and every kind of line ending.
 std::variant<SourceText, SourceError> decode_python(std::string_view bytes);
 
+// Reads a str as exec() and compile() do: line endings count, and a coding line does not.
+std::variant<SourceText, SourceError> decode_python_string(std::string_view utf8);
+
 // The bytes of a file from which CPython reads exactly this text, on the same lines: a coding line
-// in them can no longer make it decode a second time.
+// in them can no longer make it decode a second time, as a space replaces its ':' or '='.
 std::string python_file_bytes(const SourceText& source);
 
 }  // namespace importgate

@@ -1,0 +1,150 @@
+#include "analyzer/source/stand_in.h"
+
+#include <algorithm>
+#include <bit>
+#include <tuple>
+
+#include "analyzer/source/python_words.h"
+#include "analyzer/source/syntax_fault.h"
+
+namespace importgate {
+namespace {
+
+// A byte with one of these marks starts a single space or letter that is 2^n bytes wide, n being
+// its low bits. The grammar's scanner rereads the space ahead for every block that it closes, and
+// so crosses a long gap in a few steps.
+constexpr unsigned char kWideSpace = 0x80;
+constexpr unsigned char kWideLetter = 0xC0;
+constexpr unsigned char kMarkBits = 0xC0;
+// It is in no keyword and no string prefix.
+constexpr char kLetter = 'z';
+
+std::uint32_t decode(const std::uint8_t* bytes, std::uint32_t /*size*/, std::int32_t* character) {
+  if (*bytes < kWideSpace) {
+    *character = *bytes;
+    return 1;
+  }
+  *character = (*bytes & kMarkBits) == kWideSpace ? ' ' : kLetter;
+  return std::uint32_t{1} << (*bytes & ~kMarkBits);
+}
+
+const char* read(void* payload, std::uint32_t offset, TSPoint /*point*/, std::uint32_t* size) {
+  const std::string& bytes = *static_cast<const std::string*>(payload);
+  const std::size_t begin = std::min<std::size_t>(offset, bytes.size());
+  *size = static_cast<std::uint32_t>(bytes.size() - begin);
+  return bytes.data() + begin;
+}
+
+// One half of a wrap.
+struct Addition {
+  std::uint32_t token = 0;
+  bool follows_token = false;
+  std::int64_t order = 0;
+  std::string_view text;
+};
+
+// In the order of writing. Of two wraps of the same tokens, the later one goes inside.
+std::vector<Addition> additions_of(std::span<const Wrap> wraps) {
+  std::vector<Addition> additions;
+  const auto count = static_cast<std::int64_t>(wraps.size());
+  for (std::int64_t index = 0; index < count; ++index) {
+    const Wrap& wrap = wraps[index];
+    const std::int64_t outwardness = (wrap.end - wrap.begin) * count - index;
+    additions.push_back({wrap.begin, false, -outwardness, wrap.before});
+    additions.push_back({wrap.end - 1, true, outwardness, wrap.after});
+  }
+  std::ranges::sort(additions, {}, [](const Addition& addition) {
+    return std::tuple(addition.token, addition.follows_token, addition.order);
+  });
+  return additions;
+}
+
+}  // namespace
+
+void StandIn::add_line(const LogicalLine& line, std::span<const Wrap> wraps, std::size_t depth) {
+  const std::vector<Addition> additions = additions_of(wraps);
+  auto addition = additions.begin();
+  const auto insert_at = [&](std::uint32_t token, bool follows_token) {
+    for (; addition != additions.end() && addition->token == token &&
+           addition->follows_token == follows_token;
+         ++addition) {
+      insert(addition->text);
+    }
+  };
+
+  start_line(*std::ranges::find(line.tokens, false, &Token::dropped), depth);
+  for (std::uint32_t index = 0; index < line.size(); ++index) {
+    const Token& token = line.tokens[index];
+    if (!token.dropped) fill_to(token.begin, kWideSpace);
+    insert_at(index, false);
+    if (!token.dropped) add_token(token, line.text(index));
+    insert_at(index, true);
+  }
+}
+
+void StandIn::start_line(const Token& first, std::size_t depth) {
+  if (bytes_.empty()) return;
+  if (first.begin - copied_ <= depth) {
+    // A tab and a backslash can count for more columns than they have bytes.
+    throw SyntaxFault(first.begin, first.end, "a backslash in the indentation: use spaces only");
+  }
+  fill_to(first.begin - depth - 1, kWideSpace);
+  bytes_ += '\n';
+  bytes_.append(depth, ' ');
+  copied_ = first.begin;
+}
+
+void StandIn::fill_to(std::size_t source_end, unsigned char filler) {
+  while (copied_ < source_end) {
+    const std::size_t width = std::bit_floor(source_end - copied_);
+    bytes_.append(width, static_cast<char>(filler | std::countr_zero(width)));
+    copied_ += width;
+  }
+}
+
+void StandIn::insert(std::string_view text) {
+  if (text.empty()) return;
+  insertions_.push_back({size(), static_cast<std::uint32_t>(size() + text.size())});
+  bytes_ += text;
+}
+
+void StandIn::add_token(const Token& token, std::string_view text) {
+  if (token.kind == TokenKind::string_text) {
+    fill_to(token.end, kWideLetter);
+    return;
+  }
+  const std::uint32_t begin = size();
+  for (const char byte : text) bytes_ += is_ascii(byte) ? byte : kLetter;
+  if (token.first_byte != 0) bytes_[begin] = token.first_byte;
+  copied_ = token.end;
+  if (token.kind == TokenKind::string_start || token.kind == TokenKind::string_end) {
+    quotes_.push_back({begin, size()});
+  }
+}
+
+TSInput StandIn::input() {
+  return {&bytes_, read, TSInputEncodingCustom, decode};
+}
+
+std::uint32_t StandIn::source_offset(std::uint32_t offset) const {
+  std::uint32_t inserted = 0;
+  for (const ByteRange insertion : insertions_) {
+    if (insertion.begin >= offset) break;
+    inserted += std::min(insertion.end, offset) - insertion.begin;
+  }
+  return offset - inserted;
+}
+
+std::uint32_t StandIn::skip_space(std::uint32_t offset) const {
+  while (offset < size() && (bytes_[offset] == ' ' || bytes_[offset] == '\n' ||
+                             (bytes_[offset] & kMarkBits) == kWideSpace)) {
+    ++offset;
+  }
+  return offset;
+}
+
+bool StandIn::has_line_end(ByteRange range) const {
+  return range.end >= size() || bytes_.find('\n', range.begin) < range.end;
+}
+
+}  // namespace importgate

@@ -1,0 +1,58 @@
+// The text that the grammar reads in place of the script. It has the script's tokens at the
+// script's offsets, and nothing that the grammar and CPython could read differently: no comment, no
+// string contents, no line break within a statement, nothing outside ASCII, one space per block.
+#pragma once
+
+#include <tree_sitter/api.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/source/logical_line.h"
+#include "analyzer/source/python_repairs.h"
+
+namespace importgate {
+
+struct ByteRange {
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+};
+
+class StandIn {
+ public:
+  // Throws SyntaxFault.
+  void add_line(const LogicalLine& line, std::span<const Wrap> wraps, std::size_t depth);
+
+  // Valid while this object is unchanged.
+  TSInput input();
+
+  // Both in order, in the stand-in's offsets: the text that wraps added, which shifts all after it,
+  // and the tokens that start and end strings.
+  const std::vector<ByteRange>& insertions() const { return insertions_; }
+  const std::vector<ByteRange>& quotes() const { return quotes_; }
+
+  // Takes linear time.
+  std::uint32_t source_offset(std::uint32_t offset) const;
+  // The first offset from `offset` on that is not in a stretch of space.
+  std::uint32_t skip_space(std::uint32_t offset) const;
+  // Whether a line or the text ends within a range.
+  bool has_line_end(ByteRange range) const;
+
+ private:
+  std::uint32_t size() const { return static_cast<std::uint32_t>(bytes_.size()); }
+  void start_line(const Token& first, std::size_t depth);
+  void fill_to(std::size_t source_end, unsigned char filler);
+  void insert(std::string_view text);
+  void add_token(const Token& token, std::string_view text);
+
+  std::string bytes_;
+  std::uint32_t copied_ = 0;  // how much of the script `bytes_` stands for
+  std::vector<ByteRange> insertions_;
+  std::vector<ByteRange> quotes_;
+};
+
+}  // namespace importgate

@@ -1,0 +1,17 @@
+// Parsing without tree-sitter's error recovery, whose time can grow with the square of the input.
+#pragma once
+
+#include <tree_sitter/api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// Gives a tree that has no error in it, or null. `accepted_bytes` becomes the end of the last token
+// that fitted the grammar.
+TSTree* importgate_parse_strictly(const TSLanguage* language, TSInput input,
+                                  uint32_t* accepted_bytes);
+
+#ifdef __cplusplus
+}
+#endif
