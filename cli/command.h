@@ -18,5 +18,7 @@ struct Command {
 };
 
 Command add_check(CLI::App& app);
+Command add_run(CLI::App& app);
+Command add_doctor(CLI::App& app);
 
 }  // namespace importgate::cli

@@ -16,6 +16,8 @@ constexpr int kUsageStatus = 2;
 std::vector<Command> add_commands(CLI::App& app) {
   std::vector<Command> commands;
   commands.push_back(add_check(app));
+  commands.push_back(add_run(app));
+  commands.push_back(add_doctor(app));
   return commands;
 }
 

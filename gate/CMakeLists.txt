@@ -1,1 +1,27 @@
+file(GLOB base_files CONFIGURE_DEPENDS base/*.cc)
+add_library(importgate_base STATIC ${base_files})
+target_link_libraries(importgate_base PUBLIC importgate_options)
+target_compile_options(importgate_base PUBLIC -ffunction-sections -fdata-sections)
 
+file(GLOB gate_files CONFIGURE_DEPENDS *.cc runtime/*.cc sandbox/*.cc)
+add_library(importgate_gate STATIC ${gate_files})
+target_link_libraries(importgate_gate
+  PUBLIC importgate_analyzer importgate_base
+  PRIVATE OpenSSL::Crypto PkgConfig::re2 PkgConfig::seccomp)
+
+# The keeper and the supervisor are static programs carried inside the gate, so that it is one
+# file, and they need nothing of the machine or of the sandbox.
+function(importgate_carried_program name folder)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${name} ${files})
+  target_link_libraries(${name} PRIVATE importgate_base)
+  target_link_options(${name} PRIVATE -static-pie -s -Wl,--gc-sections)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+  importgate_embed(importgate_gate ${name} ${name})
+endfunction()
+
+importgate_carried_program(keeper keeper)
+importgate_carried_program(supervisor guest)
+importgate_embed(importgate_gate sitecustomize ${CMAKE_CURRENT_SOURCE_DIR}/guest/sitecustomize.py)
+importgate_embed(importgate_gate describe_python
+  ${CMAKE_CURRENT_SOURCE_DIR}/runtime/describe_python.py)

@@ -1,0 +1,103 @@
+// importgate doctor
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <memory>
+
+#include "analyzer/policy/load.h"
+#include "analyzer/report/safe_text.h"
+#include "cli/command.h"
+#include "cli/doctor/probes.h"
+#include "cli/gate_options.h"
+#include "cli/output.h"
+#include "gate/gate.h"
+#include "gate/sandbox/backend.h"
+
+namespace importgate::cli {
+namespace {
+
+void heading(std::string_view text) {
+  write_stdout(escape_controls(text) + "\n");
+}
+
+void row(std::string_view label, std::string_view text) {
+  write_stdout(fmt::format("  {:<10} {}\n", label, escape_controls(text)));
+}
+
+void describe_runtime(const Runtime& runtime) {
+  heading(fmt::format("Scripts get {} {} ({}), and see:", runtime.name, runtime.version,
+                      runtime.host_program));
+  for (const auto& [host_path, path] : runtime.filesystem.mounts) {
+    row("read-only", host_path == path ? path : fmt::format("{} as {}", host_path, path));
+  }
+  for (const char* path : kScratchPaths) row("empty", path);
+}
+
+void describe_mechanism(const keeper::CgroupHome& cgroups) {
+  heading(fmt::format("\nLimits are enforced by: {}", name_of(cgroups.mechanism)));
+  if (cgroups.mechanism != keeper::Mechanism::watchdog) return row("below", cgroups.memory);
+  row("note",
+      "No cgroup is delegated to this process, so rlimits and a watchdog stand in. The watchdog "
+      "samples, and a script can pass its memory limit for a moment.");
+  row("to mend", "systemd-run --user --scope -p Delegate=yes importgate run ...");
+}
+
+std::string what_happened(const Result& result) {
+  if (result.refusal) return result.refusal->what();
+  const Outcome& outcome = result.outcome;
+  return fmt::format("the probe's status was {}: {}", name_of(outcome.status),
+                     (outcome.fault + outcome.out.bytes + outcome.err.bytes).substr(0, 500));
+}
+
+bool try_tier(const Backend& backend, GateOptions options, const std::vector<Probe>& probes) {
+  heading(fmt::format("\nTier {} ({}){}", name_of(backend.isolation), backend.name,
+                      backend.isolation == kDefaultFloor ? ", the default floor" : ""));
+  options.floor = options.ceiling = backend.isolation;
+  Gate gate(std::move(options));
+  bool all_held = true;
+  for (const Probe& probe : probes) {
+    const Result result = gate.run({.script = {"probe.py", probe.code}, .limits = probe.limits});
+    const bool held = probe.held(result.outcome);
+    row(held ? "ok" : "FAILED", probe.promise);
+    if (held) continue;
+    row("", what_happened(result));
+    all_held = false;
+    if (&probe == &probes.front()) break;
+  }
+  return all_held;
+}
+
+int doctor(const std::string& python) {
+  const GateOptions options{.policy = load_policy("none"), .python = python};
+  Gate gate(options);
+  try {
+    describe_runtime(gate.runtime());
+  } catch (const Refusal& refusal) {
+    heading("Scripts get no interpreter:");
+    row("FAILED", refusal.what());
+    return 1;
+  }
+  describe_mechanism(gate.cgroups());
+
+  const Decoys decoys;
+  std::vector<std::string_view> broken;
+  for (const Backend& backend : kBackends) {
+    if (!try_tier(backend, options, decoys.probes())) broken.push_back(name_of(backend.isolation));
+  }
+  write_stdout(broken.empty() ? "\nEvery tier works.\n"
+                              : fmt::format("\nNot working: {}.\n", fmt::join(broken, ", ")));
+  return broken.empty() ? 0 : 1;
+}
+
+}  // namespace
+
+Command add_doctor(CLI::App& app) {
+  const auto python = std::make_shared<std::string>(kDefaultPython);
+  CLI::App* parser =
+      app.add_subcommand("doctor", "Try each tier and limit, and say how to mend what fails");
+  add_python_option(*parser, *python);
+  return {parser, [python] { return doctor(*python); }, 2};
+}
+
+}  // namespace importgate::cli

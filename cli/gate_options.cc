@@ -1,0 +1,20 @@
+#include "cli/gate_options.h"
+
+#include <stdexcept>
+#include <vector>
+
+#include "analyzer/policy/spelling.h"
+
+namespace importgate::cli {
+
+Isolation parse_isolation(const std::string& name) {
+  std::vector<std::string_view> names;
+  for (const Isolation isolation : kIsolations) {
+    if (name_of(isolation) == name) return isolation;
+    names.push_back(name_of(isolation));
+  }
+  throw std::runtime_error("--min-isolation: " + backticked(name) + " is not a tier; " +
+                           suggest(name, names));
+}
+
+}  // namespace importgate::cli

@@ -1,0 +1,25 @@
+// The files that `run` reads from the host, and the artifacts that it writes there.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gate/request.h"
+
+namespace importgate::cli {
+
+// A script below the working directory keeps its relative path, so that it finds its inputs and
+// modules as it would outside.
+File load_script(const std::string& path);
+
+// Each argument is PATH, or NAME=PATH to give a file another name in the workspace. An input whose
+// workspace path the gate will refuse is not read.
+std::vector<File> load_inputs(const std::vector<std::string>& arguments);
+
+// Makes the folder. Called before the run, so that a bad one costs no result.
+void prepare_artifact_folder(const std::string& folder);
+
+// Follows no link below `folder`, and replaces a file only with a whole new one.
+void save_artifact(const std::string& folder, const File& artifact);
+
+}  // namespace importgate::cli

@@ -1,0 +1,18 @@
+// Checks a request's paths and limits, before anything is scanned or started.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "gate/request.h"
+
+namespace importgate {
+
+// The plain form of a path inside the workspace. Throws a Refusal, which calls it a `role`, if
+// it is absolute, leaves the workspace or could not be a file's name.
+std::string workspace_path(std::string_view path, std::string_view role);
+
+// Puts every path in its plain form, or throws a Refusal.
+void admit(Request& request);
+
+}  // namespace importgate

@@ -1,0 +1,79 @@
+#include "gate/digest.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <openssl/evp.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+#include <stdexcept>
+
+#include "gate/base/posix.h"
+
+namespace importgate {
+namespace {
+
+namespace json = boost::json;
+
+// Recursion is as deep as the value, whose shape is our own.
+void append_canonical(const json::value& value, std::string& text) {
+  const char* separator = "";
+  if (const json::array* array = value.if_array()) {
+    text += '[';
+    for (const json::value& item : *array) {
+      text += std::exchange(separator, ",");
+      append_canonical(item, text);
+    }
+    text += ']';
+  } else if (const json::object* object = value.if_object()) {
+    std::vector<const json::key_value_pair*> members;
+    for (const auto& member : *object) members.push_back(&member);
+    std::ranges::sort(members, {}, [](const auto* member) { return member->key(); });
+    text += '{';
+    for (const auto* member : members) {
+      text += std::exchange(separator, ",");
+      text += json::serialize(member->key());
+      text += ':';
+      append_canonical(member->value(), text);
+    }
+    text += '}';
+  } else {
+    text += json::serialize(value);
+  }
+}
+
+}  // namespace
+
+std::string sha256(std::string_view bytes) {
+  std::array<unsigned char, 32> digest{};
+  if (EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, EVP_sha256(), nullptr) != 1) {
+    throw std::runtime_error("OpenSSL cannot compute SHA-256");
+  }
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+std::string json_digest(const json::value& value) {
+  std::string text;
+  append_canonical(value, text);
+  return sha256(text);
+}
+
+std::string base64(std::string_view bytes) {
+  // With room for the NUL that OpenSSL adds.
+  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                              reinterpret_cast<const unsigned char*>(bytes.data()),
+                              static_cast<int>(bytes.size())));
+  return text;
+}
+
+std::string random_id() {
+  std::array<unsigned char, 16> bits{};
+  checked(getentropy(bits.data(), bits.size()), "getentropy");
+  return fmt::format("{:02x}", fmt::join(bits, ""));
+}
+
+}  // namespace importgate

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <boost/json/fwd.hpp>
+#include <string>
+#include <string_view>
+
+namespace importgate {
+
+// In lower-case hexadecimal.
+std::string sha256(std::string_view bytes);
+
+// The SHA-256 of a value's canonical form: no white space, keys in byte order, and strings in
+// UTF-8 with only the escapes that JSON requires. The value must hold no fraction.
+std::string json_digest(const boost::json::value& value);
+
+std::string base64(std::string_view bytes);
+
+// 128 random bits, in hexadecimal.
+std::string random_id();
+
+}  // namespace importgate

@@ -1,0 +1,57 @@
+// request -> admit -> scan -> sandbox -> result and record
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "analyzer/policy/policy.h"
+#include "gate/request.h"
+#include "gate/result.h"
+#include "gate/runtime/runtime.h"
+#include "gate/sandbox/guest_reader.h"
+
+namespace importgate {
+
+inline constexpr Isolation kDefaultFloor = Isolation::kernel;
+inline constexpr const char* kDefaultPython = "python3";
+
+// The operator's choices. No request can loosen them.
+struct GateOptions {
+  Policy policy;
+  Isolation floor = kDefaultFloor;
+  // For trying one tier alone.
+  Isolation ceiling = kIsolations.back();
+  // An interpreter or a venv.
+  std::string python = kDefaultPython;
+};
+
+struct RunControl {
+  OutputListener on_output;
+  // Once this descriptor is readable, the run is cancelled.
+  int cancel_fd = -1;
+};
+
+// Safe to share between threads.
+class Gate {
+ public:
+  explicit Gate(GateOptions options);
+
+  // Runs the script at most once, and never outside a sandbox that meets the floor. A refusal is a
+  // result, not an exception.
+  Result run(Request request, const RunControl& control = {});
+
+  // Found on first use. Throws a Refusal if it cannot be.
+  const Runtime& runtime();
+  const keeper::CgroupHome& cgroups() const { return cgroups_; }
+
+ private:
+  void execute(const Request& request, Isolation floor, const RunControl& control, Result& result);
+
+  GateOptions options_;
+  keeper::CgroupHome cgroups_;
+  std::mutex runtime_mutex_;
+  std::optional<Runtime> runtime_;
+};
+
+}  // namespace importgate

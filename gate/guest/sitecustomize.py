@@ -1,0 +1,56 @@
+"""Readies each Python process in a sandbox.
+
+The interpreter imports this by itself before it opens the script, so no frame of ours lies under
+the script's, and none shows in its tracebacks.
+"""
+
+import os
+import sys
+
+# Where a script's own files can be.
+SCRATCH = ("/workspace/", "/tmp/", "/dev/shm/")
+
+
+def import_only_source() -> None:
+    """Keeps bytecode, extensions and zip files, which no scan reads, from being imported."""
+    from importlib.machinery import FileFinder, SourceFileLoader
+
+    class SourceOnlyLoader(SourceFileLoader):
+        def path_stats(self, path: str) -> "dict[str, object]":
+            # With no time stamp to compare, the import system leaves __pycache__ alone.
+            raise OSError
+
+    usual_hooks = list(sys.path_hooks)
+    source_hook = FileFinder.path_hook((SourceOnlyLoader, [".py"]))
+
+    def find_importer(path: str):  # type: ignore[no-untyped-def]
+        is_scratch = (os.path.realpath(path) + "/").startswith(SCRATCH)
+        for hook in [source_hook] if is_scratch else usual_hooks:
+            try:
+                return hook(path)
+            except ImportError:
+                continue
+        raise ImportError(f"no importer for {path}")
+
+    sys.path_hooks[:] = [find_importer]
+
+
+def await_script() -> None:
+    """Tells the supervisor that we are up. Only then does it write the script, and answer."""
+    handshake = os.environ.pop("IMPORTGATE_HANDSHAKE_FD", None)
+    if handshake is None:
+        return
+    os.write(int(handshake), b"!")
+    if not os.read(int(handshake), 1):
+        os._exit(1)
+    os.close(int(handshake))
+
+
+try:
+    if os.environ.get("IMPORTGATE_SOURCE_ONLY"):
+        import_only_source()
+    await_script()
+except BaseException as error:
+    # The interpreter would print this and carry on.
+    os.write(2, f"importgate: {error!r}\n".encode())
+    os._exit(1)

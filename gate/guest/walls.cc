@@ -1,0 +1,85 @@
+#include "gate/guest/walls.h"
+
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <stdexcept>
+
+#include "gate/base/posix.h"
+#include "gate/base/text.h"
+
+namespace importgate::guest {
+namespace {
+
+void require(bool stands, const std::string& otherwise) {
+  if (!stands) throw std::runtime_error(otherwise);
+}
+
+void install_seccomp(const std::string& program) {
+  std::vector<sock_filter> filter(program.size() / sizeof(sock_filter));
+  std::memcpy(filter.data(), program.data(), filter.size() * sizeof(sock_filter));
+  const sock_fprog whole{static_cast<unsigned short>(filter.size()), filter.data()};
+  checked(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), "set no_new_privs");
+  checked(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &whole, 0, 0), "install the seccomp filter");
+  // With no flags, unshare does nothing and succeeds, unless the filter stops it.
+  require(unshare(0) != 0, "the seccomp filter has no effect");
+}
+
+void check_network() {
+  const auto routes = read_small_file("/proc/net/route");
+  require(routes.has_value(), "/proc/net/route cannot be read");
+  const auto lines = split(*routes, '\n');
+  for (std::size_t i = 1; i < lines.size(); ++i) {
+    require(lines[i].empty() || lines[i].starts_with("lo\t"), "the sandbox has a network route");
+  }
+}
+
+// gVisor does not show a mount's flags, so there the proof is a write that fails.
+bool is_read_only(const std::string& path) {
+  struct statvfs mount{};
+  checked(statvfs(path.c_str(), &mount), "inspect " + path);
+  if ((mount.f_flag & ST_RDONLY) != 0) return true;
+  struct stat info{};
+  checked(stat(path.c_str(), &info), "inspect " + path);
+  if (!S_ISDIR(info.st_mode)) return !open_at(AT_FDCWD, path, O_WRONLY);
+  const std::string probe = path + "/.importgate-probe";
+  if (mkdir(probe.c_str(), 0700) != 0) return errno != EEXIST;
+  rmdir(probe.c_str());
+  return false;
+}
+
+void check_mounts(const Setup& setup) {
+  require(is_read_only("/"), "the sandbox's root is writable");
+  for (const std::string& path : setup.runtime_paths) {
+    require(is_read_only(path), path + " is writable");
+  }
+  for (const std::string& path : setup.scratch_paths) {
+    struct statvfs mount{};
+    checked(statvfs(path.c_str(), &mount), "inspect " + path);
+    // The size is rounded up to whole pages.
+    require(mount.f_blocks > 0 && (mount.f_blocks - 1) * mount.f_frsize < setup.disk_bytes,
+            path + " has no size limit");
+  }
+}
+
+}  // namespace
+
+void raise_walls(const Setup& setup) {
+  // As process 1 we get no signal from the script, and kill(-1) reaches the script alone.
+  require(getpid() == 1, "the sandbox has no PID namespace");
+  // Keeps the script out of our memory and descriptors, even where it has our uid.
+  checked(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "set dumpable");
+  install_seccomp(setup.seccomp_program);
+  check_network();
+  check_mounts(setup);
+}
+
+}  // namespace importgate::guest

@@ -1,0 +1,11 @@
+// The supervisor builds the last wall, seccomp, then tries each wall from the inside.
+#pragma once
+
+#include "gate/guest/protocol.h"
+
+namespace importgate::guest {
+
+// Throws, naming the first wall that does not stand.
+void raise_walls(const Setup& setup);
+
+}  // namespace importgate::guest

@@ -1,0 +1,123 @@
+#include "gate/keeper/cgroup.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <stdexcept>
+
+#include "gate/base/text.h"
+
+namespace importgate::keeper {
+namespace {
+
+constexpr std::string_view kPrefix = "importgate-";
+
+// The pid covers the moment between mkdir and flock; the lock covers other PID namespaces.
+void remove_abandoned(const std::string& parent) {
+  const Fd home = open_at(AT_FDCWD, parent, O_RDONLY | O_DIRECTORY);
+  for (const std::string& name : list_folder(home.get(), ".")) {
+    if (!name.starts_with(kPrefix)) continue;
+    const auto owner = leading_number(std::string_view(name).substr(kPrefix.size()));
+    if (!owner || kill(static_cast<pid_t>(*owner), 0) == 0 || errno != ESRCH) continue;
+    const Fd folder = open_at(home.get(), name, O_RDONLY | O_DIRECTORY);
+    if (folder && flock(folder.get(), LOCK_EX | LOCK_NB) == 0) {
+      unlinkat(home.get(), name.c_str(), AT_REMOVEDIR);
+    }
+  }
+}
+
+// With an empty key, the file's first number.
+std::uint64_t read_counter(const std::string& path, std::string_view key = "") {
+  const auto number = number_after(read_small_file(path).value_or(""), key);
+  if (!number) throw std::runtime_error("cannot read " + path);
+  return *number;
+}
+
+bool exists(const std::string& path) {
+  return access(path.c_str(), F_OK) == 0;
+}
+
+}  // namespace
+
+Cgroup::Folder::Folder(std::string path) : path_(std::move(path)) {
+  checked(mkdir(path_.c_str(), 0755), "make the cgroup " + path_);
+  lock_ = open_at(AT_FDCWD, path_, O_RDONLY | O_DIRECTORY);
+  flock(lock_.get(), LOCK_EX | LOCK_NB);
+}
+
+Cgroup::Folder::~Folder() {
+  if (!lock_) return;
+  // The kernel lets go of a reaped process a moment later.
+  for (int tries = 0; rmdir(path_.c_str()) != 0 && errno == EBUSY && tries < 1000; ++tries) {
+    usleep(2000);
+  }
+}
+
+Cgroup::Cgroup(const CgroupHome& home, std::uint64_t memory_bytes, std::uint64_t tasks)
+    : is_v2_(home.mechanism == Mechanism::cgroup_v2),
+      name_(std::string(kPrefix) + std::to_string(getpid()) + "-" +
+            std::to_string(Clock::now().time_since_epoch().count())),
+      memory_(make_folder(home.memory)),
+      cpu_(make_folder(home.cpu)) {
+  limit_memory(memory_bytes);
+  write_small_file(make_folder(home.pids) + "/pids.max", std::to_string(tasks));
+}
+
+std::string Cgroup::make_folder(const std::string& parent) {
+  std::string path = parent + "/" + name_;
+  for (const Folder& folder : folders_) {
+    if (folder.path() == path) return path;
+  }
+  remove_abandoned(parent);
+  folders_.emplace_back(path);
+  return path;
+}
+
+void Cgroup::limit_memory(std::uint64_t bytes) const {
+  const std::string limit = std::to_string(bytes);
+  // The swap files exist only where the kernel accounts for swap.
+  if (is_v2_) {
+    write_small_file(memory_ + "/memory.max", limit);
+    if (const std::string swap = memory_ + "/memory.swap.max"; exists(swap)) {
+      write_small_file(swap, "0");
+    }
+    return;
+  }
+  write_small_file(memory_ + "/memory.limit_in_bytes", limit);
+  if (const std::string swap = memory_ + "/memory.memsw.limit_in_bytes"; exists(swap)) {
+    write_small_file(swap, limit);
+  } else {
+    write_small_file(memory_ + "/memory.swappiness", "0");
+  }
+  // A parent that turned the killer off passes that on, and a full sandbox would only hang.
+  if (const std::string control = memory_ + "/memory.oom_control";
+      read_counter(control, "oom_kill_disable ") != 0) {
+    write_small_file(control, "0");
+  }
+}
+
+void Cgroup::join() const {
+  // Under v1, `tasks` spares the wait of some milliseconds that `cgroup.procs` has.
+  for (const Folder& folder : folders_) {
+    write_small_file(folder.path() + (is_v2_ ? "/cgroup.procs" : "/tasks"), "0");
+  }
+}
+
+Reading Cgroup::read() {
+  using std::chrono::microseconds;
+  if (is_v2_) {
+    const std::string peak = memory_ + "/memory.peak";
+    return {microseconds(read_counter(cpu_ + "/cpu.stat", "usage_usec ")),
+            read_counter(exists(peak) ? peak : memory_ + "/memory.current"),
+            read_counter(memory_ + "/memory.events", "oom_kill ") > 0};
+  }
+  return {microseconds(read_counter(cpu_ + "/cpuacct.usage") / 1000),
+          read_counter(memory_ + "/memory.max_usage_in_bytes"),
+          read_counter(memory_ + "/memory.oom_control", "oom_kill ") > 0};
+}
+
+}  // namespace importgate::keeper

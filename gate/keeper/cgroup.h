@@ -1,0 +1,46 @@
+// One sandbox's cgroup, under v1 or v2.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gate/base/posix.h"
+#include "gate/keeper/meter.h"
+#include "gate/keeper/protocol.h"
+
+namespace importgate::keeper {
+
+class Cgroup : public Meter {
+ public:
+  // Also removes the cgroups of keepers that were killed.
+  Cgroup(const CgroupHome& home, std::uint64_t memory_bytes, std::uint64_t tasks);
+
+  // Moves the calling process, which must have one thread, inside.
+  void join() const;
+  Reading read() override;
+
+ private:
+  // Exists, and is locked, as long as its owner does.
+  class Folder {
+   public:
+    explicit Folder(std::string path);
+    Folder(Folder&&) = default;
+    ~Folder();
+    const std::string& path() const { return path_; }
+
+   private:
+    std::string path_;
+    Fd lock_;
+  };
+
+  std::string make_folder(const std::string& parent);
+  void limit_memory(std::uint64_t bytes) const;
+
+  bool is_v2_;
+  std::string name_;
+  std::vector<Folder> folders_;
+  std::string memory_;
+  std::string cpu_;
+};
+
+}  // namespace importgate::keeper

@@ -1,0 +1,91 @@
+// What the gate and the keeper say to each other.
+//
+// The keeper is a process on the host, one for each sandbox. It starts the sandbox, holds it to
+// its limits, and clears it away. It outlives the gate, so it does all this even if the gate is
+// stopped or killed.
+//
+//   gate                       keeper
+//   Plan                ->     makes the cgroup, starts the sandbox
+//   Arm                 ->     starts to meter
+//                       <-     Armed
+//   Extend              ->     moves the deadline
+//   (end of stream)     ->     kills the sandbox, removes the cgroup
+//                       <-     Final, at any time
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+#include <vector>
+
+namespace importgate::keeper {
+
+// The keeper's descriptors: its channel to the gate, the diagnostics pipe (1 and 2), its own
+// program, and then the sandbox's, which it passes on numbered from 0.
+inline constexpr int kProgramFd = 3;
+inline constexpr int kFirstSandboxFd = 4;
+
+// Where, in a mount namespace of its own, root puts what the sandbox's user could not reach. It is
+// a folder that every machine has, and that neither bubblewrap nor any runtime needs.
+inline constexpr const char* kStage = "/sys";
+
+enum class Mechanism : std::uint8_t { watchdog, cgroup_v1, cgroup_v2 };
+
+// The folders below which a sandbox's cgroup is made. Under v2 all three are the same.
+struct CgroupHome {
+  Mechanism mechanism = Mechanism::watchdog;
+  std::string memory;
+  std::string pids;
+  std::string cpu;
+  static auto fields(auto& m) { return std::tie(m.mechanism, m.memory, m.pids, m.cpu); }
+};
+
+struct Plan {
+  static constexpr std::uint32_t kType = 1;
+  std::vector<std::string> argv;
+  std::uint64_t fd_count = 0;
+  // Entry n appears at kStage/n.
+  std::vector<std::string> staged_paths;
+  CgroupHome cgroups;
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t host_tasks = 0;
+  std::uint64_t start_up_ms = 0;
+  static auto fields(auto& m) {
+    return std::tie(m.argv, m.fd_count, m.staged_paths, m.cgroups, m.memory_bytes, m.host_tasks,
+                    m.start_up_ms);
+  }
+};
+
+struct Arm {
+  static constexpr std::uint32_t kType = 2;
+  // The first process of bubblewrap's PID namespace, as the host numbers it.
+  int init_pid = 0;
+  // For the watchdog: the script's tmpfs mounts, or none if gVisor holds them in its memory file.
+  std::vector<std::string> scratch_paths;
+  std::uint64_t cpu_ms = 0;
+  static auto fields(auto& m) { return std::tie(m.init_pid, m.scratch_paths, m.cpu_ms); }
+};
+
+struct Armed {
+  static constexpr std::uint32_t kType = 3;
+  static auto fields(auto& /*m*/) { return std::tie(); }
+};
+
+struct Extend {
+  static constexpr std::uint32_t kType = 4;
+  std::uint64_t from_now_ms = 0;
+  static auto fields(auto& m) { return std::tie(m.from_now_ms); }
+};
+
+enum class Breach : std::uint8_t { none, deadline, cpu, memory };
+
+struct Final {
+  static constexpr std::uint32_t kType = 5;
+  Breach breach = Breach::none;
+  // Since Arm.
+  std::uint64_t cpu_ms = 0;
+  std::uint64_t peak_memory_bytes = 0;
+  static auto fields(auto& m) { return std::tie(m.breach, m.cpu_ms, m.peak_memory_bytes); }
+};
+
+}  // namespace importgate::keeper

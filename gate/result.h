@@ -1,0 +1,77 @@
+// What came of a request.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/report/report.h"
+#include "gate/guest/protocol.h"
+#include "gate/keeper/protocol.h"
+#include "gate/refusal.h"
+#include "gate/request.h"
+
+namespace importgate {
+
+enum class Ran { no, yes, unknown };
+enum class Status { completed, failed, timed_out, out_of_memory, cancelled, refused, lost };
+
+struct Stream {
+  std::string bytes;
+  bool truncated = false;
+};
+
+// All that a sandbox has to tell.
+struct Outcome {
+  Ran ran = Ran::no;
+  Status status = Status::refused;
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+  Stream out;
+  Stream err;
+  std::vector<File> artifacts;
+  std::vector<guest::Missing> missing_artifacts;
+  keeper::Final usage;
+  // Why the sandbox was lost.
+  std::string fault;
+};
+
+// Where a script ran.
+struct Placement {
+  Isolation isolation = Isolation::kernel;
+  std::string backend;
+  keeper::Mechanism mechanism = keeper::Mechanism::watchdog;
+  std::string runtime_name;
+  std::string runtime_version;
+};
+
+struct Record {
+  std::string id;
+  std::string request_sha256;
+  std::string policy_sha256;
+  Limits limits;
+  std::optional<Placement> placement;
+  std::chrono::system_clock::time_point started_at;
+  std::chrono::system_clock::time_point finished_at;
+  std::chrono::microseconds scan_time{0};
+  std::chrono::microseconds start_up_time{0};
+  std::chrono::microseconds run_time{0};
+};
+
+struct Result {
+  Outcome outcome;
+  std::optional<Refusal> refusal;
+  // Nothing if the request was refused before the scan.
+  std::optional<Report> report;
+  Record record;
+};
+
+std::string_view name_of(Status status);
+std::string_view name_of(Refusal::Reason reason);
+std::string_view name_of(guest::Absence absence);
+std::string_view name_of(keeper::Mechanism mechanism);
+std::string_view name_of(keeper::Breach breach);
+
+}  // namespace importgate

@@ -1,0 +1,173 @@
+#include "gate/result_json.h"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/json/value.hpp>
+#include <cctype>
+#include <ctime>
+#include <filesystem>
+
+#include "analyzer/report/json_format.h"
+#include "analyzer/report/safe_text.h"
+#include "gate/digest.h"
+
+namespace importgate {
+namespace {
+
+namespace json = boost::json;
+
+std::string_view mime_type(const std::string& path) {
+  static constexpr auto kTypes = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {".csv", "text/csv"},
+      {".gif", "image/gif"},
+      {".gz", "application/gzip"},
+      {".html", "text/html"},
+      {".jpeg", "image/jpeg"},
+      {".jpg", "image/jpeg"},
+      {".js", "text/javascript"},
+      {".json", "application/json"},
+      {".log", "text/plain"},
+      {".md", "text/markdown"},
+      {".parquet", "application/vnd.apache.parquet"},
+      {".pdf", "application/pdf"},
+      {".png", "image/png"},
+      {".py", "text/x-python"},
+      {".svg", "image/svg+xml"},
+      {".tsv", "text/tab-separated-values"},
+      {".txt", "text/plain"},
+      {".webp", "image/webp"},
+      {".xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"},
+      {".xml", "application/xml"},
+      {".zip", "application/zip"},
+  });
+  std::string extension = std::filesystem::path(path).extension();
+  std::ranges::transform(extension, extension.begin(),
+                         [](unsigned char c) { return std::tolower(c); });
+  for (const auto& [known, type] : kTypes) {
+    if (known == extension) return type;
+  }
+  return "application/octet-stream";
+}
+
+std::string timestamp(std::chrono::system_clock::time_point time) {
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
+  std::tm parts{};
+  gmtime_r(&seconds, &parts);
+  const auto milliseconds = std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch());
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:03}Z", parts, milliseconds.count() % 1000);
+}
+
+json::value or_null(const std::optional<int>& number) {
+  return number ? json::value(*number) : json::value();
+}
+
+json::object limits_json(const Limits& limits) {
+  return {{"timeout_ms", limits.timeout.count()}, {"cpu_ms", limits.cpu_time().count()},
+          {"memory_bytes", limits.memory_bytes},  {"processes", limits.processes},
+          {"disk_bytes", limits.disk_bytes},      {"output_bytes", limits.output_bytes}};
+}
+
+void add_stream(json::object& result, const std::string& name, const Stream& stream) {
+  const std::string text = to_valid_utf8(stream.bytes);
+  result[name] = text;
+  if (text != stream.bytes) result[name + "_base64"] = base64(stream.bytes);
+  result[name + "_truncated"] = stream.truncated;
+}
+
+void add_artifacts(json::object& result, const Outcome& outcome) {
+  json::array artifacts;
+  for (const File& file : outcome.artifacts) {
+    artifacts.push_back(json::object{{"path", file.path},
+                                     {"mime_type", mime_type(file.path)},
+                                     {"content_base64", base64(file.bytes)}});
+  }
+  result["artifacts"] = std::move(artifacts);
+  json::array missing;
+  for (const guest::Missing& file : outcome.missing_artifacts) {
+    missing.push_back(json::object{{"path", file.path}, {"reason", name_of(file.absence)}});
+  }
+  result["missing_artifacts"] = std::move(missing);
+}
+
+json::object record_json(const Result& result, const std::string& result_sha256) {
+  const Record& record = result.record;
+  const keeper::Final& usage = result.outcome.usage;
+  json::object object{{"version", 1},
+                      {"id", record.id},
+                      {"request_sha256", record.request_sha256},
+                      {"policy_sha256", record.policy_sha256},
+                      {"result_sha256", result_sha256},
+                      {"isolation", nullptr},
+                      {"backend", nullptr},
+                      {"runtime", nullptr},
+                      {"limits", limits_json(record.limits)},
+                      {"limits_enforced_by", nullptr},
+                      {"limit_reached", nullptr},
+                      {"fault", nullptr},
+                      {"started_at", timestamp(record.started_at)},
+                      {"finished_at", timestamp(record.finished_at)}};
+  object["times"] = json::object{{"scan_us", record.scan_time.count()},
+                                 {"start_up_us", record.start_up_time.count()},
+                                 {"run_us", record.run_time.count()}};
+  object["usage"] =
+      json::object{{"cpu_ms", usage.cpu_ms}, {"peak_memory_bytes", usage.peak_memory_bytes}};
+  if (const auto& placement = record.placement) {
+    object["isolation"] = name_of(placement->isolation);
+    object["backend"] = placement->backend;
+    object["runtime"] =
+        json::object{{"name", placement->runtime_name}, {"version", placement->runtime_version}};
+    object["limits_enforced_by"] = name_of(placement->mechanism);
+  }
+  if (usage.breach != keeper::Breach::none) object["limit_reached"] = name_of(usage.breach);
+  if (!result.outcome.fault.empty()) object["fault"] = to_valid_utf8(result.outcome.fault);
+  return object;
+}
+
+json::object file_json(const File& file) {
+  return {{"path", to_valid_utf8(file.path)}, {"sha256", sha256(file.bytes)}};
+}
+
+}  // namespace
+
+json::object to_json(const Result& result) {
+  const Outcome& outcome = result.outcome;
+  json::value value = json::object{
+      {"version", 1},
+      {"ran", outcome.ran == Ran::unknown ? json::value("unknown") : outcome.ran == Ran::yes},
+      {"status", name_of(outcome.status)},
+      {"refusal", nullptr},
+      {"exit_code", or_null(outcome.exit_code)},
+      {"signal", or_null(outcome.signal)}};
+  json::object& object = value.get_object();
+  if (result.refusal) {
+    object["refusal"] = json::object{{"reason", name_of(result.refusal->reason())},
+                                     {"message", to_valid_utf8(result.refusal->what())}};
+  }
+  add_stream(object, "stdout", outcome.out);
+  add_stream(object, "stderr", outcome.err);
+  add_artifacts(object, outcome);
+  object["report"] = nullptr;
+  if (result.report) object["report"] = to_json(*result.report);
+  json::object record = record_json(result, json_digest(value));
+  object["record"] = std::move(record);
+  return std::move(object);
+}
+
+std::string request_digest(const Request& request, Isolation floor) {
+  json::array files;
+  for (const File& input : request.inputs) files.push_back(file_json(input));
+  json::array artifact_paths;
+  for (const std::string& path : request.artifact_paths) {
+    artifact_paths.emplace_back(to_valid_utf8(path));
+  }
+  return json_digest(json::object{{"script", file_json(request.script)},
+                                  {"language", name_of(request.language)},
+                                  {"files", std::move(files)},
+                                  {"artifact_paths", std::move(artifact_paths)},
+                                  {"limits", limits_json(request.limits)},
+                                  {"minimum_isolation", name_of(floor)}});
+}
+
+}  // namespace importgate

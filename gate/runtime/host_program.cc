@@ -1,0 +1,81 @@
+#include "gate/runtime/host_program.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <stdexcept>
+
+#include "gate/base/exec.h"
+#include "gate/base/text.h"
+
+namespace importgate {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::chrono::seconds kPatience{20};
+constexpr std::size_t kMaxAnswerBytes = std::size_t{64} << 10;
+
+bool is_program(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+}
+
+// False if it took too long or said too much.
+bool read_answer(const Fd& pipe, std::string& answer) {
+  const auto deadline = Clock::now() + kPatience;
+  while (answer.size() < kMaxAnswerBytes) {
+    pollfd waiting{pipe.get(), POLLIN, 0};
+    if (TEMP_FAILURE_RETRY(poll(&waiting, 1, milliseconds_until(deadline))) <= 0) return false;
+    const std::string part = read_some(pipe.get(), kMaxAnswerBytes);
+    if (part.empty()) return true;
+    answer += part;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<std::string> find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) {
+    if (!is_program(name)) return std::nullopt;
+    return fs::absolute(name);
+  }
+  const char* search_path = std::getenv("PATH");
+  for (const auto folder : split(search_path != nullptr ? search_path : "/usr/bin:/bin", ':')) {
+    const fs::path candidate = fs::path(folder) / name;
+    if (candidate.is_absolute() && is_program(candidate)) return candidate;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> ask_program(const std::vector<std::string>& argv) {
+  const Fd nothing(checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));
+  FdPair out = make_pipe();
+  const Fd complaints = make_memory_file("stderr", "");
+  Spawn child{argv.at(0), argv, {}, {nothing.get(), out.theirs.get(), complaints.get()}};
+  // A version manager's shim needs the environment to choose the real program.
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    child.environment.emplace_back(*variable);
+  }
+  const pid_t pid = spawn(child);
+  out.theirs.close();
+
+  std::string answer;
+  const bool is_whole = read_answer(out.ours, answer);
+  if (!is_whole) kill(-pid, SIGKILL);
+  if (wait_for(pid) != 0 || !is_whole) {
+    lseek(complaints.get(), 0, SEEK_SET);
+    const std::string complaint = read_some(complaints.get(), 1024);
+    throw std::runtime_error(complaint.empty() ? "it gave no answer"
+                                               : complaint.substr(0, complaint.find('\n')));
+  }
+  const auto parts = split(answer, '\0');
+  return {parts.begin(), parts.end()};
+}
+
+}  // namespace importgate

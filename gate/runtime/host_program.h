@@ -1,0 +1,17 @@
+// The operator's own programs, on the host. No script's text ever reaches these.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace importgate {
+
+// The absolute path of a program, with links left as they are. A bare name is looked up in PATH,
+// but never in a relative part of it: a script's folder must not supply its own sandbox.
+std::optional<std::string> find_program(const std::string& name);
+
+// What a program prints, split at NUL bytes. Throws unless it succeeds within a few seconds.
+std::vector<std::string> ask_program(const std::vector<std::string>& argv);
+
+}  // namespace importgate

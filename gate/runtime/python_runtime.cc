@@ -1,0 +1,145 @@
+#include "gate/runtime/python_runtime.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "gate/base/posix.h"
+#include "gate/base/text.h"
+#include "gate/refusal.h"
+#include "gate/runtime/host_program.h"
+
+namespace importgate {
+
+namespace embedded {
+std::string_view describe_python();
+std::string_view sitecustomize();
+}  // namespace embedded
+
+namespace {
+
+namespace fs = std::filesystem;
+
+// A venv is rebuilt here, so that the project folder around it stays out of sight.
+constexpr const char* kVenv = "/importgate/venv";
+constexpr const char* kMovedPrefix = "/importgate/python";
+constexpr const char* kStartUpFolder = "/importgate/start-up";
+
+struct Interpreter {
+  std::string version;
+  fs::path executable;  // inside the venv, if there is one
+  fs::path prefix;
+  std::string library_name;  // "python3.11"
+  std::vector<std::string> site_folders;
+};
+
+[[noreturn]] void refuse(const std::string& choice, const std::string& cause) {
+  throw Refusal(Refusal::Reason::environment,
+                fmt::format("cannot use '{}' as Python: {}. Pass --python with the path of an "
+                            "interpreter or a venv",
+                            choice, cause));
+}
+
+bool is_present(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+Interpreter describe(const std::string& choice) {
+  auto program = find_program(choice);
+  for (const char* inside : {"/bin/python", "/bin/python3"}) {
+    if (!program && !choice.empty()) program = find_program(choice + inside);
+  }
+  if (!program) refuse(choice, "there is no such program, and no such folder with a bin/python");
+  std::vector<std::string> facts;
+  try {
+    facts = ask_program({*program, "-I", "-S", "-c", std::string(embedded::describe_python())});
+  } catch (const std::runtime_error& error) {
+    refuse(choice, error.what());
+  }
+  if (facts.size() < 5 || !is_present(facts[1]))
+    refuse(choice, "it does not answer as Python does");
+  return {facts[0], facts[1], facts[2], facts[3], {facts.begin() + 4, facts.end()}};
+}
+
+// A venv holds a link to its interpreter, or a copy.
+fs::path real_program(const Interpreter& python) {
+  const fs::path real = fs::canonical(python.executable);
+  const fs::path original = python.prefix / "bin" / python.library_name;
+  const bool is_copy = is_present(real.parent_path().parent_path() / "pyvenv.cfg");
+  return is_copy && is_present(original) ? fs::canonical(original) : real;
+}
+
+// Mounts only what an interpreter needs of its prefix, which may be as wide as a home folder.
+// Gives the program's path in the sandbox.
+fs::path add_installation(const Interpreter& python, Runtime& runtime) {
+  const bool is_moved = is_reserved_in_sandbox(python.prefix);
+  const fs::path prefix = is_moved ? kMovedPrefix : python.prefix;
+  const bool is_conda = is_present(python.prefix / "conda-meta");
+  std::vector<std::string> parts{"lib", "lib64"};
+  if (is_conda) parts.insert(parts.end(), {"share/zoneinfo", "etc/fonts", "fonts"});
+  for (const std::string& part : parts) {
+    runtime.filesystem.mount(python.prefix / part, prefix / part);
+  }
+  // Conda's programs find their libraries wherever they are; others look where they were built.
+  if (is_moved && !is_conda) {
+    runtime.environment.push_back(fmt::format("LD_LIBRARY_PATH={}/lib", kMovedPrefix));
+  }
+  const fs::path real = real_program(python);
+  fs::path program = prefix / "bin" / real.filename();
+  runtime.filesystem.mount(real, program);
+  return program;
+}
+
+void add_packages(const Interpreter& python, const fs::path& program, Runtime& runtime) {
+  const fs::path venv = python.executable.parent_path().parent_path();
+  const auto settings = read_small_file(venv / "pyvenv.cfg");
+  const bool sees_base =
+      !settings || RE2::PartialMatch(*settings, R"((?mi)^include-system-site-packages\s*=\s*true)");
+  if (sees_base) runtime.package_folders = python.site_folders;
+  if (!settings) return;
+
+  const fs::path packages = fs::path("lib") / python.library_name / "site-packages";
+  runtime.package_folders.push_back(venv / packages);
+  runtime.filesystem.mount(venv / packages, kVenv / packages);
+  runtime.filesystem.files.push_back({fmt::format("{}/pyvenv.cfg", kVenv),
+                                      fmt::format("home = {}\ninclude-system-site-packages = {}\n",
+                                                  program.parent_path().string(), sees_base)});
+}
+
+}  // namespace
+
+Runtime find_python(const std::string& choice) {
+  const Interpreter python = describe(choice);
+  const std::string programs = fmt::format("{}/bin", kVenv);
+  Runtime runtime = system_runtime(programs);
+  runtime.name = "python";
+  runtime.version = python.version;
+  runtime.host_program = python.executable;
+
+  const fs::path program = add_installation(python, runtime);
+  add_packages(python, program, runtime);
+  for (const char* name : {"/python", "/python3"}) {
+    runtime.filesystem.links.push_back({programs + name, program});
+  }
+  runtime.filesystem.files.push_back(
+      {fmt::format("{}/sitecustomize.py", kStartUpFolder), std::string(embedded::sitecustomize())});
+  runtime.argv = {programs + "/python"};
+  runtime.environment.insert(runtime.environment.end(),
+                             {fmt::format("PYTHONPATH={}", kStartUpFolder), "PYTHONUNBUFFERED=1",
+                              "PYTHONDONTWRITEBYTECODE=1", "PYTHONNOUSERSITE=1", "MPLBACKEND=agg"});
+  return runtime;
+}
+
+bool has_python_package(const Runtime& runtime, std::string_view top_level_name) {
+  return std::ranges::any_of(runtime.package_folders, [&](const std::string& folder) {
+    return std::ranges::any_of(list_folder(AT_FDCWD, folder), [&](const std::string& entry) {
+      return split(entry, '.').front() == top_level_name;
+    });
+  });
+}
+
+}  // namespace importgate

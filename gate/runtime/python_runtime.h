@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "gate/runtime/runtime.h"
+
+namespace importgate {
+
+// `choice` is an interpreter, by path or by name, or the folder of a venv or an installation.
+// Throws a Refusal if it is none of these.
+Runtime find_python(const std::string& choice);
+
+bool has_python_package(const Runtime& runtime, std::string_view top_level_name);
+
+}  // namespace importgate

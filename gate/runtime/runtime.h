@@ -1,0 +1,54 @@
+// A runtime is all that a script sees of the host: an interpreter, its packages, and the system's
+// programs and libraries.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace importgate {
+
+// A sandbox's read-only files. Every `path` is as the sandbox sees it.
+struct RootFilesystem {
+  struct Mount {
+    std::string host_path;
+    std::string path;
+  };
+  struct Link {
+    std::string path;
+    std::string target;
+  };
+  struct Generated {
+    std::string path;
+    std::string bytes;
+  };
+
+  // Mirrors a file, folder or link of the host at its own path. Does nothing if it is absent.
+  void mirror(const std::string& path);
+  // Does nothing if `host_path` is absent, or already in sight at `path`.
+  void mount(const std::string& host_path, const std::string& path);
+
+  std::vector<Mount> mounts;
+  std::vector<Link> links;
+  std::vector<Generated> files;
+};
+
+struct Runtime {
+  std::string name;
+  std::string version;
+  // As the host sees it.
+  std::string host_program;
+  RootFilesystem filesystem;
+  // The script's path is added at the end.
+  std::vector<std::string> argv;
+  std::vector<std::string> environment;
+  // Where installed packages lie on the host.
+  std::vector<std::string> package_folders;
+};
+
+// What every language starts from. `program_folder` comes first on the sandbox's PATH.
+Runtime system_runtime(const std::string& program_folder);
+
+// Whether the sandbox has something else at this path, so that a runtime cannot be mounted there.
+bool is_reserved_in_sandbox(const std::string& path);
+
+}  // namespace importgate

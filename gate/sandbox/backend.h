@@ -1,0 +1,47 @@
+// The one interface behind which the tiers differ.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "gate/guest/protocol.h"
+#include "gate/keeper/protocol.h"
+#include "gate/request.h"
+#include "gate/runtime/runtime.h"
+#include "gate/sandbox/bubblewrap.h"
+#include "gate/sandbox/seccomp.h"
+
+namespace importgate {
+
+// The folders that a script can write to. Each is a tmpfs of its own.
+inline constexpr std::array kScratchPaths{guest::kWorkspace, "/tmp", "/dev/shm"};
+
+struct Launch {
+  // Ends by starting the supervisor, with its standard input as the channel.
+  Bubblewrap command;
+  // The most tasks that the sandbox may have on the host.
+  std::uint64_t host_tasks = 0;
+  // Whether the host's kernel holds the scratch folders, so that the watchdog must add them up.
+  bool scratch_is_on_host = false;
+  SharedMemory shared_memory = SharedMemory::any;
+};
+
+struct Backend {
+  Isolation isolation;
+  std::string_view name;
+  // Throws a Refusal if a program that it needs is missing.
+  Launch (*plan)(const RootFilesystem& filesystem, const Limits& limits,
+                 keeper::Mechanism mechanism);
+};
+
+Launch plan_container(const RootFilesystem&, const Limits&, keeper::Mechanism);
+Launch plan_gvisor(const RootFilesystem&, const Limits&, keeper::Mechanism);
+
+// Cheapest first.
+inline constexpr std::array kBackends{
+    Backend{Isolation::container, "bubblewrap", plan_container},
+    Backend{Isolation::kernel, "gvisor", plan_gvisor},
+};
+
+}  // namespace importgate

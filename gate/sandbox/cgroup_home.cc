@@ -1,0 +1,103 @@
+#include "gate/sandbox/cgroup_home.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <system_error>
+
+#include "gate/base/posix.h"
+#include "gate/base/text.h"
+
+namespace importgate {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kOwnLeaf = "gate";
+
+bool lists(std::string_view list, char separator, std::string_view word) {
+  if (list.ends_with('\n')) list.remove_suffix(1);
+  return std::ranges::count(split(list, separator), word) > 0;
+}
+
+bool is_writable(const fs::path& folder) {
+  return access(folder.c_str(), W_OK) == 0 && access((folder / "cgroup.procs").c_str(), W_OK) == 0;
+}
+
+bool lists_our_controllers(const fs::path& file) {
+  const std::string controllers = read_small_file(file).value_or("");
+  return lists(controllers, ' ', "memory") && lists(controllers, ' ', "pids");
+}
+
+// Lines are "ID:CONTROLLERS:PATH".
+std::optional<std::string_view> own_cgroup(std::string_view controller, std::string_view cgroups) {
+  for (const std::string_view line : split(cgroups, '\n')) {
+    const auto fields = split(line, ':');
+    if (fields.size() >= 3 && lists(fields[1], ',', controller)) {
+      return line.substr(fields[0].size() + fields[1].size() + 2);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<fs::path> prepare_v2(const fs::path& own) {
+  // An earlier gate of this process has moved it already.
+  const fs::path home = own.filename() == kOwnLeaf ? own.parent_path() : own;
+  if (!is_writable(home) || !lists_our_controllers(home / "cgroup.controllers")) return {};
+  if (lists_our_controllers(home / "cgroup.subtree_control")) return home;
+  if (read_small_file(home / "cgroup.procs") != std::to_string(getpid()) + "\n") return {};
+  try {
+    mkdir((home / kOwnLeaf).c_str(), 0755);
+    write_small_file(home / kOwnLeaf / "cgroup.procs", "0");
+    write_small_file(home / "cgroup.subtree_control", "+memory +pids");
+  } catch (const std::system_error&) {
+    return {};
+  }
+  return home;
+}
+
+}  // namespace
+
+std::optional<std::string> own_cgroup_folder(std::string_view controller, std::string_view cgroups,
+                                             std::string_view mounts) {
+  const auto cgroup = own_cgroup(controller, cgroups);
+  if (!cgroup || cgroup->starts_with("/..")) return std::nullopt;
+  // Lines are "ID PARENT DEVICE ROOT MOUNT-POINT ... - TYPE SOURCE OPTIONS".
+  for (const std::string_view line : split(mounts, '\n')) {
+    const auto fields = split(line, ' ');
+    if (fields.size() < 10) continue;
+    const std::string_view type = fields[fields.size() - 3];
+    const bool fits = controller.empty()
+                          ? type == "cgroup2"
+                          : type == "cgroup" && lists(fields.back(), ',', controller);
+    const std::string_view root = fields[3] == "/" ? "" : fields[3];
+    if (!fits || !is_within(*cgroup, root)) continue;
+    const std::string_view below = cgroup->substr(root.size());
+    return std::string(fields[4]) + std::string(below == "/" ? "" : below);
+  }
+  return std::nullopt;
+}
+
+keeper::CgroupHome find_cgroup_home() {
+  const std::string cgroups = read_small_file("/proc/self/cgroup").value_or("");
+  const std::string mounts = read_small_file("/proc/self/mountinfo").value_or("");
+  const auto writable_folder = [&](std::string_view controller) {
+    const auto folder = own_cgroup_folder(controller, cgroups, mounts);
+    return folder && is_writable(*folder) ? folder : std::nullopt;
+  };
+  const auto memory = writable_folder("memory");
+  const auto pids = writable_folder("pids");
+  const auto cpu = writable_folder("cpuacct");
+  if (memory && pids && cpu) return {keeper::Mechanism::cgroup_v1, *memory, *pids, *cpu};
+
+  if (const auto own = own_cgroup_folder("", cgroups, mounts)) {
+    if (const auto home = prepare_v2(*own)) {
+      return {keeper::Mechanism::cgroup_v2, *home, *home, *home};
+    }
+  }
+  return {};
+}
+
+}  // namespace importgate

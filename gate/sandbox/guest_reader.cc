@@ -1,0 +1,86 @@
+#include "gate/sandbox/guest_reader.h"
+
+#include <algorithm>
+#include <climits>
+
+#include "analyzer/report/safe_text.h"
+#include "gate/admit.h"
+#include "gate/base/text.h"
+
+namespace importgate {
+namespace {
+
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw wire::Malformed(otherwise);
+}
+
+}  // namespace
+
+void GuestReader::read(const wire::Frame& frame) {
+  if (exited_) return read_artifact(frame);
+  if (frame.is<guest::Output>()) return read_output(frame.as<guest::Output>());
+  exited_ = frame.as<guest::Exited>();
+}
+
+void GuestReader::read_output(const guest::Output& output) {
+  Stream& stream = output.is_stderr ? outcome_.err : outcome_.out;
+  const std::string_view kept =
+      std::string_view(output.bytes).substr(0, start_.output_bytes - stream.bytes.size());
+  stream.bytes += kept;
+  stream.truncated |= kept.size() < output.bytes.size();
+  if (listener_ && !kept.empty()) listener_(output.is_stderr, kept);
+}
+
+void GuestReader::read_artifact(const wire::Frame& frame) {
+  if (frame.is<guest::Data>()) {
+    const std::string bytes = frame.as<guest::Data>().bytes;
+    artifact_bytes_ += bytes.size();
+    require(arriving_.has_value(), "an artifact has no name");
+    require(artifact_bytes_ <= guest::kMaxArtifactBytes, "the artifacts are too large");
+    arriving_->bytes += bytes;
+    return;
+  }
+  finish_artifact();
+  if (frame.is<guest::FileStart>()) {
+    require(outcome_.artifacts.size() < guest::kMaxArtifacts, "there are too many artifacts");
+    std::string path = frame.as<guest::FileStart>().path;
+    arriving_is_usable_ = accept_path(path);
+    arriving_ = File{std::move(path), ""};
+  } else if (frame.is<guest::Missing>()) {
+    const auto missing = frame.as<guest::Missing>();
+    require(missing.absence <= guest::Absence::bad_name, "an artifact is absent for no reason");
+    accept_path(missing.path);
+    outcome_.missing_artifacts.push_back({escape_controls(missing.path), missing.absence});
+  } else {
+    frame.as<guest::Done>();
+    is_done_ = true;
+  }
+}
+
+bool GuestReader::accept_path(const std::string& path) {
+  require(path.size() <= guest::kMaxPathDepth * (NAME_MAX + 1), "an artifact's path is too long");
+  require(std::ranges::any_of(start_.artifact_paths,
+                              [&](const std::string& asked) { return is_within(path, asked); }),
+          "an artifact was not asked for");
+  require(paths_.insert(path).second, "an artifact came twice");
+  require(paths_.size() <= guest::kMaxArtifacts + guest::kMaxArtifactEntries,
+          "there are too many artifact paths");
+  try {
+    return workspace_path(path, "artifact") == path;
+  } catch (const Refusal&) {
+    return false;
+  }
+}
+
+void GuestReader::finish_artifact() {
+  if (!arriving_) return;
+  if (arriving_is_usable_) {
+    outcome_.artifacts.push_back(std::move(*arriving_));
+  } else {
+    outcome_.missing_artifacts.push_back(
+        {escape_controls(arriving_->path), guest::Absence::bad_name});
+  }
+  arriving_.reset();
+}
+
+}  // namespace importgate

@@ -1,0 +1,48 @@
+// Builds an outcome from what a supervisor sends after Started, trusting none of it.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string_view>
+
+#include "gate/base/wire.h"
+#include "gate/guest/protocol.h"
+#include "gate/result.h"
+
+namespace importgate {
+
+// Gets the output that is kept, as it arrives. It should not block.
+using OutputListener = std::function<void(bool is_stderr, std::string_view bytes)>;
+
+class GuestReader {
+ public:
+  GuestReader(const guest::Start& start, Outcome& outcome, const OutputListener& listener)
+      : start_(start), outcome_(outcome), listener_(listener) {}
+
+  // Throws wire::Malformed at a frame that is out of turn or past a limit.
+  void read(const wire::Frame& frame);
+
+  const std::optional<guest::Exited>& exited() const { return exited_; }
+  bool is_done() const { return is_done_; }
+
+ private:
+  void read_output(const guest::Output& output);
+  void read_artifact(const wire::Frame& frame);
+  // False if it was asked for, but no file on the host should have such a name.
+  bool accept_path(const std::string& path);
+  void finish_artifact();
+
+  const guest::Start& start_;
+  Outcome& outcome_;
+  const OutputListener& listener_;
+  std::optional<guest::Exited> exited_;
+  bool is_done_ = false;
+  std::set<std::string> paths_;
+  // Joins the outcome only once it is whole.
+  std::optional<File> arriving_;
+  bool arriving_is_usable_ = false;
+  std::size_t artifact_bytes_ = 0;
+};
+
+}  // namespace importgate

@@ -1,0 +1,75 @@
+#include "gate/sandbox/keeper_process.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include "gate/base/exec.h"
+
+namespace importgate {
+
+namespace embedded {
+std::string_view keeper();
+}
+
+KeeperProcess::KeeperProcess(keeper::Plan plan, int input, const std::vector<int>& more_fds)
+    : KeeperProcess(make_socket_pair(), make_pipe(), std::move(plan), input, more_fds) {}
+
+KeeperProcess::KeeperProcess(FdPair channel, FdPair diagnostics, keeper::Plan plan, int input,
+                             const std::vector<int>& more_fds)
+    : channel_(std::move(channel.ours)), diagnostics_(std::move(diagnostics.ours)) {
+  // The pipe is read only at the end. Until then, a full one must hold nobody up.
+  const int complaints = diagnostics.theirs.get();
+  checked(fcntl(complaints, F_SETFL, O_NONBLOCK), "fcntl");
+  checked(fcntl(diagnostics_.get(), F_SETFL, O_NONBLOCK), "fcntl");
+
+  const Fd program = make_memory_file("importgate-keeper", embedded::keeper());
+  static_assert(keeper::kProgramFd == 3 && keeper::kFirstSandboxFd == 4);
+  std::vector<int> fds{channel.theirs.get(), complaints, complaints, program.get(), input,
+                       complaints,           complaints};
+  fds.insert(fds.end(), more_fds.begin(), more_fds.end());
+  plan.fd_count = fds.size() - keeper::kFirstSandboxFd;
+  pid_ = spawn({.program = "/proc/self/fd/" + std::to_string(keeper::kProgramFd),
+                .argv = {"sandbox-keeper"},
+                .fds = fds});
+  channel.theirs.close();
+  try {
+    channel_.send(plan);
+  } catch (const ChannelClosed&) {
+    end();
+  }
+}
+
+KeeperProcess::~KeeperProcess() {
+  if (pid_ < 0) return;
+  shutdown(channel_.fd(), SHUT_WR);
+  wait_for(pid_);
+}
+
+void KeeperProcess::arm(const keeper::Arm& arm) {
+  channel_.send(arm);
+  const wire::Frame answer = channel_.receive();
+  if (answer.is<keeper::Armed>()) return;
+  ending_.final = answer.as<keeper::Final>();
+  throw ChannelClosed();
+}
+
+void KeeperProcess::allow_for(std::chrono::milliseconds time) {
+  channel_.send(keeper::Extend{static_cast<std::uint64_t>(time.count())});
+}
+
+const KeeperProcess::Ending& KeeperProcess::end() {
+  if (pid_ < 0) return ending_;
+  shutdown(channel_.fd(), SHUT_WR);
+  std::string silence;
+  try {
+    if (!ending_.final) ending_.final = channel_.receive().as<keeper::Final>();
+  } catch (const ChannelClosed&) {
+    silence = "the sandbox's keeper was killed";
+  }
+  wait_for(std::exchange(pid_, -1));
+  ending_.diagnostics = read_some(diagnostics_.get(), 2048);
+  if (ending_.diagnostics.empty()) ending_.diagnostics = silence;
+  return ending_;
+}
+
+}  // namespace importgate

@@ -1,0 +1,44 @@
+// The gate's handle on a keeper.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "gate/base/channel.h"
+#include "gate/keeper/protocol.h"
+
+namespace importgate {
+
+class KeeperProcess {
+ public:
+  struct Ending {
+    // Nothing if the keeper failed or was killed.
+    std::optional<keeper::Final> final;
+    // What the keeper, bubblewrap, runsc and the supervisor wrote: never the script's output.
+    std::string diagnostics;
+  };
+
+  // The sandbox gets `input` as its standard input, and `more_fds` from descriptor 3 on.
+  KeeperProcess(keeper::Plan plan, int input, const std::vector<int>& more_fds);
+  KeeperProcess(const KeeperProcess&) = delete;
+  KeeperProcess& operator=(const KeeperProcess&) = delete;
+  ~KeeperProcess();
+
+  // These two throw ChannelClosed if the sandbox has already ended.
+  void arm(const keeper::Arm& arm);
+  void allow_for(std::chrono::milliseconds time);
+
+  // Destroys the sandbox, and returns when nothing of it is left.
+  const Ending& end();
+
+ private:
+  KeeperProcess(FdPair channel, FdPair diagnostics, keeper::Plan plan, int input,
+                const std::vector<int>& more_fds);
+
+  Channel channel_;
+  Fd diagnostics_;
+  pid_t pid_ = -1;
+  Ending ending_;
+};
+
+}  // namespace importgate

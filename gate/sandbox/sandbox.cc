@@ -1,0 +1,205 @@
+#include "gate/sandbox/sandbox.h"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "analyzer/report/safe_text.h"
+#include "gate/base/text.h"
+#include "gate/sandbox/remedy.h"
+#include "gate/units.h"
+
+namespace importgate {
+namespace {
+
+using keeper::Breach;
+using Reason = Refusal::Reason;
+
+// For starting, and for moving files in or out. None of it counts against the script's deadline.
+constexpr std::chrono::milliseconds kStepTime = std::chrono::seconds(30);
+// The supervisor ends the script at its deadline. If it has not by this much later, the keeper
+// does.
+constexpr std::chrono::milliseconds kGrace = std::chrono::seconds(1);
+
+keeper::Plan keeper_plan(const SandboxSpec& spec, const Launch& launch) {
+  return {.argv = launch.command.argv(),
+          .staged_paths = launch.command.staged_paths(),
+          .cgroups = spec.cgroups,
+          .memory_bytes = spec.limits.memory_bytes,
+          .host_tasks = launch.host_tasks,
+          .start_up_ms = kStepTime.count()};
+}
+
+std::vector<int> bubblewrap_fds(const Launch& launch, const Fd& info) {
+  std::vector<int> fds{info.get()};
+  for (const Fd& file : launch.command.files()) fds.push_back(file.get());
+  return fds;
+}
+
+guest::Setup guest_setup(const SandboxSpec& spec, const Launch& launch) {
+  guest::Setup setup{.seccomp_program = seccomp_program(launch.shared_memory),
+                     .scratch_paths = {kScratchPaths.begin(), kScratchPaths.end()},
+                     .disk_bytes = spec.limits.disk_bytes,
+                     .processes = spec.limits.processes,
+                     .argv = spec.argv,
+                     .environment = spec.environment};
+  for (const auto& mount : spec.filesystem.mounts) setup.runtime_paths.push_back(mount.path);
+  setup.environment.push_back(fmt::format("IMPORTGATE_HANDSHAKE_FD={}", guest::kHandshakeFd));
+  return setup;
+}
+
+// Bubblewrap wrote this before it started the supervisor.
+int first_pid(const Fd& info) {
+  constexpr std::string_view kKey = "\"child-pid\":";
+  const std::string text = read_some(info.get(), 4096);
+  const std::size_t at = text.find(kKey);
+  const auto pid =
+      at == std::string::npos ? std::nullopt : leading_number(text.substr(at + kKey.size()));
+  if (!pid) throw wire::Malformed("bubblewrap did not name its first process");
+  return static_cast<int>(*pid);
+}
+
+std::string one_line(std::string_view text) {
+  std::string line;
+  for (const std::string_view part : split(text.substr(0, 2048), '\n')) {
+    if (!part.empty()) line += (line.empty() ? "" : "; ") + escape_controls(part);
+  }
+  return line;
+}
+
+}  // namespace
+
+Sandbox::Sandbox(const Backend& backend, const SandboxSpec& spec)
+    : Sandbox(spec, backend.plan(spec.filesystem, spec.limits, spec.cgroups.mechanism)) {}
+
+Sandbox::Sandbox(const SandboxSpec& spec, const Launch& launch)
+    : Sandbox(spec, launch, make_socket_pair(), make_pipe()) {}
+
+Sandbox::Sandbox(const SandboxSpec& spec, const Launch& launch, FdPair channel, FdPair info)
+    : limits_(spec.limits),
+      guest_(std::move(channel.ours), spec.cancel_fd),
+      keeper_(keeper_plan(spec, launch), channel.theirs.get(),
+              bubblewrap_fds(launch, info.theirs)) {
+  channel.theirs.close();
+  info.theirs.close();
+  try {
+    const guest::Setup setup = guest_setup(spec, launch);
+    guest_.send(setup);
+    receive_unless_failed().as<guest::Ready>();
+    keeper::Arm arm{.init_pid = first_pid(info.ours),
+                    .cpu_ms = static_cast<std::uint64_t>(limits_.cpu_time().count())};
+    if (launch.scratch_is_on_host) arm.scratch_paths = setup.scratch_paths;
+    keeper_.arm(arm);
+  } catch (const ChannelClosed&) {
+    refuse_for_collapse();
+  }
+}
+
+wire::Frame Sandbox::receive_unless_failed() {
+  wire::Frame frame = guest_.receive();
+  if (!frame.is<guest::Failure>()) return frame;
+  const auto& final = keeper_.end().final;
+  if (final && final->breach != Breach::none) refuse_for_collapse();
+  const auto failure = frame.as<guest::Failure>();
+  const std::string cause = one_line(failure.message);
+  switch (failure.fault) {
+    case guest::Fault::interpreter:
+      throw Refusal(Reason::environment, cause);
+    case guest::Fault::inputs:
+      throw Refusal(Reason::request, "the files do not fit in the workspace: " + cause);
+    default:
+      throw Refusal(Reason::isolation, "a wall of the sandbox does not stand: " + cause);
+  }
+}
+
+void Sandbox::refuse_for_collapse() {
+  const auto& [final, diagnostics] = keeper_.end();
+  const Breach breach = final ? final->breach : Breach::none;
+  if (breach == Breach::memory) {
+    throw Refusal(Reason::request,
+                  fmt::format("the memory limit of {} does not hold the sandbox, the interpreter "
+                              "and the input files: raise it",
+                              format_size(limits_.memory_bytes)));
+  }
+  if (breach == Breach::cpu) {
+    throw Refusal(Reason::request, "the CPU limit was used up before the script started: raise it");
+  }
+  std::string cause = one_line(diagnostics);
+  if (breach == Breach::deadline) cause = "no answer in " + format_seconds(kStepTime);
+  if (cause.empty()) cause = "it was killed";
+  throw Refusal(Reason::isolation, fmt::format("the sandbox did not start ({}). {}", cause,
+                                               remedy_for(cause, HostFacts::read())));
+}
+
+void Sandbox::send_files(const std::vector<const File*>& files) {
+  keeper_.allow_for(kStepTime);
+  for (const File* file : files) {
+    guest_.send(guest::FileStart{file->path});
+    for (std::size_t sent = 0; sent < file->bytes.size(); sent += guest::kChunkBytes) {
+      guest_.send(guest::Data{file->bytes.substr(sent, guest::kChunkBytes)});
+    }
+  }
+  guest_.send(guest::Ready{});
+  receive_unless_failed().as<guest::Ready>();
+}
+
+Outcome Sandbox::run(const std::vector<const File*>& files,
+                     const std::vector<std::string>& artifact_paths,
+                     const OutputListener& listener) {
+  try {
+    send_files(files);
+    keeper_.allow_for(limits_.timeout + kGrace);
+  } catch (const ChannelClosed&) {
+    refuse_for_collapse();
+  }
+
+  const guest::Start start{static_cast<std::uint64_t>(limits_.timeout.count()),
+                           limits_.output_bytes, artifact_paths};
+  Outcome outcome{.ran = Ran::unknown, .status = Status::lost};
+  GuestReader reader(start, outcome, listener);
+  try {
+    guest_.send(start);
+    guest_.receive().as<guest::Started>();
+    outcome.ran = Ran::yes;
+    while (!reader.exited()) reader.read(guest_.receive());
+    keeper_.allow_for(kStepTime);
+    while (!reader.is_done()) reader.read(guest_.receive());
+  } catch (const Interrupted&) {
+    outcome.status = Status::cancelled;
+  } catch (const std::exception& error) {
+    outcome.fault = error.what();
+  }
+  conclude(reader, outcome);
+  return outcome;
+}
+
+// The first cause wins.
+void Sandbox::conclude(const GuestReader& reader, Outcome& outcome) {
+  const auto& [final, diagnostics] = keeper_.end();
+  outcome.usage = final.value_or(keeper::Final{});
+  Breach& breach = outcome.usage.breach;
+  const auto& exited = reader.exited();
+  // A script that ended by itself was not stopped by a limit that a last reading shows passed.
+  if (reader.is_done() && breach != Breach::memory) breach = Breach::none;
+  if (exited && exited->timed_out) breach = Breach::deadline;
+
+  if (breach != Breach::none) {
+    outcome.status = breach == Breach::memory ? Status::out_of_memory : Status::timed_out;
+  } else if (reader.is_done()) {
+    outcome.status = exited->wait_status == 0 ? Status::completed : Status::failed;
+  }
+
+  if (outcome.status != Status::lost) {
+    outcome.fault.clear();
+  } else if (!diagnostics.empty()) {
+    outcome.fault = one_line(diagnostics);
+  }
+  if (exited && WIFEXITED(exited->wait_status)) {
+    outcome.exit_code = WEXITSTATUS(exited->wait_status);
+  } else if (exited || outcome.status != Status::lost) {
+    outcome.signal = exited ? WTERMSIG(exited->wait_status) : SIGKILL;
+  }
+}
+
+}  // namespace importgate

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+namespace importgate {
+
+enum class SharedMemory {
+  any,
+  // No memfd and no anonymous shared mapping.
+  files_only,
+};
+
+// The BPF program for a sandbox: an allowlist. Any other call fails with ENOSYS, which makes
+// libraries fall back (from clone3 to clone, whose flags can be checked), and a call through
+// another architecture's entry kills its process.
+std::string seccomp_program(SharedMemory shared_memory);
+
+}  // namespace importgate

@@ -1,0 +1,71 @@
+#include "gate/scan.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "analyzer/check.h"
+#include "analyzer/report/text_format.h"
+#include "gate/refusal.h"
+
+namespace importgate {
+namespace {
+
+// Empty, or ending in '/'.
+std::string_view folder_of(std::string_view path) {
+  return path.substr(0, path.rfind('/') + 1);
+}
+
+// Python looks for modules beside the script.
+std::string_view import_path(const Request& request, std::string_view path) {
+  const std::string_view root = folder_of(request.script.path);
+  return path.starts_with(root) ? path.substr(root.size()) : "";
+}
+
+std::string package_of(std::string_view import_path) {
+  std::string package(folder_of(import_path));
+  if (!package.empty()) package.pop_back();
+  std::ranges::replace(package, '/', '.');
+  return package;
+}
+
+}  // namespace
+
+Report scan_request(const Request& request, const Policy& policy,
+                    const std::function<bool(std::string_view name)>& is_installed) {
+  std::vector<const File*> sources{&request.script};
+  for (const File& input : request.inputs) {
+    if (input.path.ends_with(".py")) sources.push_back(&input);
+  }
+  // Each top-level name that the request supplies and, once asked, whether nothing else does.
+  std::map<std::string_view, std::optional<bool>> supplied;
+  for (const File* source : sources) {
+    const std::string_view path = import_path(request, source->path);
+    if (!path.empty()) supplied[path.substr(0, std::min(path.find('/'), path.rfind('.')))];
+  }
+  CheckContext context{.purpose = Purpose::run, .is_local = [&](std::string_view name) {
+                         const auto found = supplied.find(name);
+                         if (found == supplied.end()) return false;
+                         if (!found->second) found->second = !is_installed(name);
+                         return *found->second;
+                       }};
+
+  Report report{.policy_name = policy.name()};
+  for (const File* source : sources) {
+    context.package = package_of(import_path(request, source->path));
+    report.files.push_back(
+        check_source(source->path, source->bytes, request.language, policy, context));
+  }
+  return report;
+}
+
+void refuse_unless_allowed(const Report& report) {
+  const Verdict verdict = report.verdict();
+  if (verdict == Verdict::allowed) return;
+  std::string message = render_refusals(report, Colour::off);
+  message.erase(message.find_last_not_of('\n') + 1);
+  throw Refusal(verdict == Verdict::invalid ? Refusal::Reason::invalid : Refusal::Reason::policy,
+                message);
+}
+
+}  // namespace importgate

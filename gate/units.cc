@@ -1,0 +1,72 @@
+#include "gate/units.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+
+namespace importgate {
+namespace {
+
+// Far above every limit, and far below where a double stops being exact.
+constexpr double kLargest = 1e15;
+constexpr std::string_view kPrefixes = "KMGT";
+
+struct Quantity {
+  double number;
+  std::string unit;  // in capitals
+};
+
+std::optional<Quantity> parse_quantity(std::string_view text) {
+  double number = 0;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, number, std::chars_format::fixed);
+  if (parsed.ec != std::errc() || !std::isfinite(number) || number < 0) return std::nullopt;
+  std::string unit(parsed.ptr, end);
+  if (unit.starts_with(' ')) unit.erase(0, 1);
+  std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::toupper(c); });
+  return Quantity{number, unit};
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> parse_size(std::string_view text) {
+  const auto quantity = parse_quantity(text);
+  if (!quantity) return std::nullopt;
+  double bytes = quantity->number;
+  std::string_view unit = quantity->unit;
+  if (const auto power = unit.empty() ? std::string_view::npos : kPrefixes.find(unit[0]);
+      power != std::string_view::npos) {
+    bytes = std::ldexp(bytes, 10 * static_cast<int>(power + 1));
+    unit.remove_prefix(unit.substr(1) == "IB" || unit.substr(1) == "I" ? 2 : 1);
+  }
+  if ((!unit.empty() && unit != "B") || bytes > kLargest) return std::nullopt;
+  return static_cast<std::uint64_t>(bytes);
+}
+
+std::optional<std::chrono::milliseconds> parse_seconds(std::string_view text) {
+  const auto quantity = parse_quantity(text);
+  if (!quantity || (!quantity->unit.empty() && quantity->unit != "S")) return std::nullopt;
+  const double microseconds = std::round(quantity->number * 1e6);
+  if (microseconds > kLargest) return std::nullopt;
+  return std::chrono::ceil<std::chrono::milliseconds>(
+      std::chrono::microseconds(static_cast<std::int64_t>(microseconds)));
+}
+
+std::string format_size(std::uint64_t bytes) {
+  for (std::size_t power = kPrefixes.size(); power > 0; --power) {
+    const std::uint64_t unit = std::uint64_t{1} << (10 * power);
+    if (bytes >= unit && bytes % unit == 0) {
+      return fmt::format("{} {}iB", bytes / unit, kPrefixes[power - 1]);
+    }
+  }
+  return fmt::format("{} {}", bytes, bytes == 1 ? "byte" : "bytes");
+}
+
+std::string format_seconds(std::chrono::milliseconds time) {
+  return fmt::format("{} s", static_cast<double>(time.count()) / 1000);
+}
+
+}  // namespace importgate

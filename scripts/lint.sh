@@ -1,0 +1,22 @@
+#!/bin/sh
+# lint.sh check BUILD_FOLDER: runs every linter. lint.sh format: rewrites files in the house style.
+set -eu
+cd "$(dirname "$0")/.."
+
+files() {
+  git ls-files -z --cached --others --exclude-standard -- "$@"
+}
+
+if [ "$1" = format ]; then
+  files '*.cc' '*.h' | xargs -0 clang-format-19 -i
+  .venv/bin/ruff format --quiet
+  exit
+fi
+
+files '*.cc' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
+.venv/bin/ruff format --check
+.venv/bin/ruff check
+files '*.py' ':!tests' ':!examples' | xargs -0 .venv/bin/mypy
+files '*.cc' | xargs -0 -n 1 -P "$(getconf _NPROCESSORS_ONLN)" \
+  clang-tidy-19 -p "$2" --quiet --extra-arg=-fno-caret-diagnostics
+echo "Lint passed."

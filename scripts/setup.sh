@@ -1,0 +1,95 @@
+#!/bin/sh
+# setup.sh build|lint: installs what is missing on Debian and Ubuntu, and lists it elsewhere.
+set -eu
+
+missing=""
+packages=""
+
+# need DESCRIPTION PACKAGE TEST...
+need() {
+  description=$1 package=$2
+  shift 2
+  "$@" >/dev/null 2>&1 && return
+  missing="$missing
+  $description"
+  packages="$packages $package"
+}
+
+has_header() {
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -E -x c++ -
+}
+
+has_boost() {
+  printf '#include <boost/version.hpp>\n#if BOOST_VERSION < 108100\n#error\n#endif\n' |
+    "${CXX:-c++}" -E -x c++ -
+}
+
+has_venv() {
+  if [ -x /usr/bin/python3 ]; then python=/usr/bin/python3; else python=python3; fi
+  "$python" -c 'import ensurepip, venv'
+}
+
+find_missing() {
+  missing="" packages=""
+  if [ "$1" = lint ]; then
+    need "clang-format 19" clang-format-19 command -v clang-format-19
+    need "clang-tidy 19" clang-tidy-19 command -v clang-tidy-19
+    need "git" git command -v git
+    return
+  fi
+  need "a C++20 compiler, with static C and C++ libraries" g++ command -v "${CXX:-c++}"
+  need "make" make command -v make
+  need "CMake 3.22" cmake command -v cmake
+  need "Ninja" ninja-build command -v ninja
+  need "pkg-config" pkg-config command -v pkg-config
+  need "npm, to fetch the tree-sitter sources" npm command -v npm
+  need "Python 3.9, with venv" python3-venv has_venv
+  need "bubblewrap 0.8" bubblewrap command -v bwrap
+  need "gVisor (runsc)" runsc command -v runsc
+  need "Boost 1.81 (headers)" BOOST has_boost
+  need "CLI11" libcli11-dev has_header CLI/CLI.hpp
+  need "fmt" libfmt-dev has_header fmt/format.h
+  need "GoogleTest" libgmock-dev has_header gmock/gmock.h
+  need "libseccomp" libseccomp-dev has_header seccomp.h
+  need "OpenSSL" libssl-dev has_header openssl/evp.h
+  need "RE2" libre2-dev has_header re2/re2.h
+  need "toml++" libtomlplusplus-dev has_header toml++/toml.h
+  need "utf8proc" libutf8proc-dev has_header utf8proc.h
+  need "time zone data" tzdata test -e /usr/share/zoneinfo/UTC
+}
+
+give_up() {
+  printf '%s%s\n' "$1" "$missing" >&2
+  exit 1
+}
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Debian 12 has a new enough Boost only under its own version's name.
+boost_package() {
+  version=$(apt-cache policy libboost-dev | sed -n 's/^ *Candidate: //p')
+  if dpkg --compare-versions "$version" ge 1.81; then echo libboost-dev; else echo libboost1.81-dev; fi
+}
+
+export LC_ALL=C
+find_missing "${1:-build}"
+[ -n "$packages" ] || exit 0
+
+command -v apt-get >/dev/null ||
+  give_up "Install these (or later versions) with your package manager, then try again:"
+[ "$(id -u)" = 0 ] || command -v sudo >/dev/null ||
+  give_up "Run scripts/setup.sh ${1:-build} as root, to install:"
+
+printf 'Installing:%s\n' "$missing"
+as_root apt-get update -qq
+packages=$(echo "$packages" | sed "s/BOOST/$(boost_package)/")
+# The list is meant to be split into words.
+# shellcheck disable=SC2086
+as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+  ca-certificates $packages ||
+  give_up "apt could not install all of these (Debian 12 or Ubuntu 24.04, or later, has them):"
+
+find_missing "${1:-build}"
+[ -z "$packages" ] || give_up "Still missing:"
