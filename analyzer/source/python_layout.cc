@@ -12,9 +12,6 @@
 namespace importgate {
 namespace {
 
-// CPython's own limit.
-constexpr std::size_t kMaxBlockDepth = 99;
-
 bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
 }

@@ -10,6 +10,9 @@
 
 namespace importgate {
 
+// CPython's own limit.
+inline constexpr std::size_t kMaxBlockDepth = 99;
+
 // Whether a line starts with a keyword such as `if` or `def`. `match` and `case` are not keywords.
 bool starts_with_block_keyword(const LogicalLine& line);
 bool is_match_header(const LogicalLine& line);

@@ -31,11 +31,17 @@ class Descent {
   Descent& operator=(const Descent&) = delete;
   ~Descent() { ts_tree_cursor_delete(&cursor_); }
 
-  // Moves to the first token that ends after `offset`.
-  TSNode token_at(std::uint32_t offset) {
+  TSNode token_at(std::uint32_t offset) { return move_to(offset, false); }
+  TSNode outermost_node_from(std::uint32_t offset) { return move_to(offset, true); }
+  std::size_t depth() const { return depth_; }
+
+ private:
+  // Heads for the first token that ends after `offset`.
+  TSNode move_to(std::uint32_t offset, bool stop_at_start) {
     while (true) {
       const TSNode node = ts_tree_cursor_current_node(&cursor_);
       if (ts_node_end_byte(node) > offset) {
+        if (stop_at_start && ts_node_start_byte(node) >= offset) return node;
         if (!ts_tree_cursor_goto_first_child(&cursor_)) return node;
         ++depth_;
         continue;
@@ -47,9 +53,6 @@ class Descent {
     }
   }
 
-  std::size_t depth() const { return depth_; }
-
- private:
   TSTreeCursor cursor_;
   std::size_t depth_ = 0;
 };
@@ -115,6 +118,21 @@ void check_strings_agree(const TSTree* tree, const StandIn& stand_in) {
   }
 }
 
+// The grammar takes a line break for a space wherever a statement cannot end.
+void check_lines_agree(const TSTree* tree, const StandIn& stand_in) {
+  Descent descent(tree);
+  for (const std::uint32_t start : stand_in.line_starts()) {
+    const std::string_view type = ts_node_type(descent.outermost_node_from(start));
+    if (type.ends_with("_statement") || type.ends_with("_definition") ||
+        type.ends_with("_clause") || type == "decorator" || type == "block" || type == "module") {
+      continue;
+    }
+    const std::size_t begin = stand_in.source_offset(start);
+    throw SyntaxFault(begin, begin + 1,
+                      "invalid syntax: the statement before this line is incomplete");
+  }
+}
+
 // Leaves each inserted token in the tree with no width, and so every node at its source offset.
 void remove_insertions(TSTree* tree, const StandIn& stand_in) {
   const std::vector<ByteRange>& insertions = stand_in.insertions();
@@ -149,6 +167,7 @@ std::variant<SyntaxTree, SourceError> parse_python(const SourceText& source) {
     SyntaxTree tree(importgate_parse_strictly(python_language(), stand_in.input(), &accepted));
     if (!tree) throw explain_refusal(source.text(), stand_in, accepted);
     check_strings_agree(tree.get(), stand_in);
+    check_lines_agree(tree.get(), stand_in);
     remove_insertions(tree.get(), stand_in);
     return tree;
   } catch (const SyntaxFault& fault) {

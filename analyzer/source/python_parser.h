@@ -28,7 +28,7 @@ const TSLanguage* python_language();
 //   a tuple where `*` unpacks. `return *a, b` is `return (*a, b)`, and `x[*a]` is `x[(*a,)]`.
 // - `[*a for a in b]` is `[(*a,) for a in b]`, and `{**a for a in b}` is `{(*a,) for a in b}`.
 // - The target `*(a, b)` is the three targets `*_, (a, b), *_`, each `_` an empty identifier.
-//   A tuple_pattern always unpacks: `(a) = b` is `a = b`.
+//   `(a) = b` is `a = b`; only in `(a): int` is there a tuple_pattern that does not unpack.
 // - `lazy import x` is `import x`.
 // - A type parameter's default is one more bound: `[T: A = B]` is `[T: A: B]`, in constrained_type
 //   nodes. `*Ts` and `**P` may be a splat_type, and an alias's `X[T]` is a generic_type.

@@ -1,5 +1,6 @@
 #include "analyzer/source/python_repairs.h"
 
+#include <array>
 #include <utility>
 
 #include "analyzer/source/python_layout.h"
@@ -8,6 +9,14 @@ namespace importgate {
 namespace {
 
 constexpr std::uint32_t kNoToken = UINT32_MAX;
+
+// Starts a line that is indented more than any block.
+constexpr auto kBreakAndIndent = [] {
+  std::array<char, kMaxBlockDepth + 2> text{};
+  text.fill(' ');
+  text.front() = '\n';
+  return text;
+}();
 
 // Tokens [begin, end) at one level of nesting.
 struct Span {
@@ -60,9 +69,10 @@ void disguise_soft_keywords(LogicalLine& line) {
   for (std::uint32_t index = 0; index < line.size(); ++index) {
     if (!line.is(index, TokenKind::name)) continue;
     const std::string_view name = line.text(index);
+    const std::string_view next = line.text(index + 1);
     if (name == "print" || name == "exec" || name == "type" || name == "match" ||
-        (name == "_" && line.is(index + 1, TokenKind::assign)) ||
-        (name == "__future__" && !line.is_keyword(index + 1, "import"))) {
+        (name == "_" && (next == "=" || next == "." || next == "(")) ||
+        (name == "__future__" && next != "import")) {
       line.tokens[index].first_byte = 'z';
     }
   }
@@ -78,15 +88,20 @@ class Repairer {
       const std::uint32_t colon = line_.find(TokenKind::colon, 0, line_.size());
       queue_header(colon, in_match);
       begin = colon + 1;
+      // In `def f() -> a: b[0] = 1` the grammar would take `a: b[0]` for one type.
+      if (line_.find(TokenKind::arrow, 0, colon) != colon) {
+        wrap({begin, line_.size()}, {kBreakAndIndent.data(), kBreakAndIndent.size()}, "");
+      }
     }
     while (begin < line_.size()) {
       const std::uint32_t end = line_.find(TokenKind::semicolon, begin, line_.size());
       queue_statement({begin, end});
+      // After `a, b` the grammar would read on into the next line, for the rest of a target.
+      if (end == line_.size() && line_.find(TokenKind::comma, begin, end) != end) {
+        wrap({0, end}, "", ";");
+      }
       begin = end + 1;
     }
-    // After `a,` the grammar would look for more targets on the next line.
-    if (line_.tokens.back().kind == TokenKind::comma) wrap({0, line_.size()}, "", ";");
-
     while (!queue_.empty()) {
       const auto [span, context] = queue_.back();
       queue_.pop_back();
@@ -135,8 +150,11 @@ class Repairer {
       if (trailing_comma) line_.tokens[colon - 1].dropped = true;
       queue({line_.is(1, TokenKind::star) ? 2U : 1U, trailing_comma ? colon - 1 : colon},
             Context::header);
+    } else if (keyword == "match") {
+      line_.tokens[0].first_byte = 0;
+      wrap({1, colon});  // or `match [a]:` could start an annotation of a subscript
+      queue({1, colon}, Context::enclosed);
     } else {
-      line_.tokens[0].first_byte = 0;  // here `match` is a keyword
       queue({first + 1, colon}, Context::header);
     }
   }
@@ -203,8 +221,9 @@ class Repairer {
 
   bool holds_targets(const List& list) const {
     if (list.context == Context::targets) return true;
+    // Not what is annotated: `(a): int`, unlike `a: int`, makes no local name.
     return list.context == Context::statement && !line_.is(list.before, TokenKind::colon) &&
-           (line_.is(list.after, TokenKind::assign) || line_.is(list.after, TokenKind::colon) ||
+           (line_.is(list.after, TokenKind::assign) ||
             line_.is(list.after, TokenKind::augmented_assign));
   }
 

@@ -73,6 +73,7 @@ void StandIn::add_line(const LogicalLine& line, std::span<const Wrap> wraps, std
   };
 
   start_line(*std::ranges::find(line.tokens, false, &Token::dropped), depth);
+  line_starts_.push_back(size());
   for (std::uint32_t index = 0; index < line.size(); ++index) {
     const Token& token = line.tokens[index];
     if (!token.dropped) fill_to(token.begin, kWideSpace);
@@ -83,7 +84,10 @@ void StandIn::add_line(const LogicalLine& line, std::span<const Wrap> wraps, std
 }
 
 void StandIn::start_line(const Token& first, std::size_t depth) {
-  if (bytes_.empty()) return;
+  if (line_starts_.empty()) {
+    fill_to(first.begin, kWideSpace);
+    return;
+  }
   if (first.begin - copied_ <= depth) {
     // A tab and a backslash can count for more columns than they have bytes.
     throw SyntaxFault(first.begin, first.end, "a backslash in the indentation: use spaces only");

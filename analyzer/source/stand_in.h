@@ -30,10 +30,11 @@ class StandIn {
   // Valid while this object is unchanged.
   TSInput input();
 
-  // Both in order, in the stand-in's offsets: the text that wraps added, which shifts all after it,
-  // and the tokens that start and end strings.
+  // All in order, in the stand-in's offsets: the text that wraps added, which shifts all after it,
+  // the tokens that start and end strings, and where each logical line starts.
   const std::vector<ByteRange>& insertions() const { return insertions_; }
   const std::vector<ByteRange>& quotes() const { return quotes_; }
+  const std::vector<std::uint32_t>& line_starts() const { return line_starts_; }
 
   // Takes linear time.
   std::uint32_t source_offset(std::uint32_t offset) const;
@@ -53,6 +54,7 @@ class StandIn {
   std::uint32_t copied_ = 0;  // how much of the script `bytes_` stands for
   std::vector<ByteRange> insertions_;
   std::vector<ByteRange> quotes_;
+  std::vector<std::uint32_t> line_starts_;
 };
 
 }  // namespace importgate
