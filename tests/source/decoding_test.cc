@@ -2,14 +2,16 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
+#include <cstdio>
+#include <fstream>
+#include <sstream>
 #include <string>
 #include <vector>
 
 #include "analyzer/source/python_tokens.h"
 #include "analyzer/source/source_text.h"
-#include "tests/support/process.h"
-#include "tests/support/temp_folder.h"
 
 namespace importgate {
 namespace {
@@ -34,33 +36,30 @@ std::string hex(std::string_view bytes) {
   return digits;
 }
 
-test::Finished run_python(std::string_view file_bytes, std::string input = {}) {
-  const test::TempFolder folder;
-  const std::string script = folder.write("script.py", file_bytes);
-  return test::Process(
-             {.argv = {"/usr/bin/env", "python3", "-I", "-S", script}, .input = std::move(input)})
-      .wait();
+// What CPython prints, errors included, when it runs a file with these bytes.
+std::string run_python(std::string_view file_bytes) {
+  std::string path = testing::TempDir() + "importgate-source-XXXXXX";
+  close(mkstemp(path.data()));
+  std::ofstream(path, std::ios::binary) << file_bytes;
+  std::string output;
+  if (FILE* python = popen(fmt::format("python3 -I -S -W ignore '{}' 2>&1", path).c_str(), "r")) {
+    for (int byte = fgetc(python); byte != EOF; byte = fgetc(python)) {
+      output += static_cast<char>(byte);
+    }
+    pclose(python);
+  }
+  unlink(path.c_str());
+  return output;
 }
 
-// Gives `program` each item as a line of hex, and takes a line for each.
-std::vector<std::string> ask_python(std::string_view program,
-                                    const std::vector<std::string>& items) {
-  std::string input;
-  for (const std::string& item : items) input += hex(item) + "\n";
-  const test::Finished finished = run_python(fmt::format("import sys\n{}\nfor line in sys.stdin:\n"
-                                                         "    print(answer(bytes.fromhex(line)))\n",
-                                                         program),
-                                             input);
-  EXPECT_EQ(finished.status, 0) << finished.err;
-  std::vector<std::string> answers(1);
-  for (const char byte : finished.out) {
-    if (byte == '\n') {
-      answers.emplace_back();
-    } else {
-      answers.back() += byte;
-    }
+// `program` defines answer(), which takes an item's bytes and gives one line.
+std::vector<std::string> ask_python(std::string program, const std::vector<std::string>& items) {
+  for (const std::string& item : items) {
+    program += fmt::format("\nprint(answer(bytes.fromhex('{}')))", hex(item));
   }
-  answers.pop_back();
+  std::istringstream output(run_python(program));
+  std::vector<std::string> answers;
+  for (std::string line; std::getline(output, line);) answers.push_back(line);
   return answers;
 }
 
@@ -205,14 +204,13 @@ TEST(FileBytes, CPythonReadsTheScannedTextOnTheSameLines) {
                            "# coding=cp1251\n#coding:utf-7\n",
                            "# coding: coding:unicode_escape\n#\\nprint('hidden')\n"}) {
     const SourceText source(head + "import sys; print(ascii('é'), sys._getframe().f_lineno)\n"s);
-    const test::Finished finished = run_python(python_file_bytes(source));
-    EXPECT_EQ(finished.out, "'\\xe9' 3\n") << head << finished.err;
+    EXPECT_EQ(run_python(python_file_bytes(source)), "'\\xe9' 3\n") << head;
   }
 }
 
 TEST(FileBytes, ASecondMarkStaysPartOfTheText) {
   const SourceText source(text_of("\xEF\xBB\xBF\xEF\xBB\xBF# coding: latin-1\nprint(1)\n"));
-  EXPECT_THAT(run_python(python_file_bytes(source)).err, HasSubstr("U+FEFF"));
+  EXPECT_THAT(run_python(python_file_bytes(source)), HasSubstr("U+FEFF"));
 }
 
 TEST(Tokens, NamesAreNormalisedAsInCPython) {
