@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <boost/json/basic_parser_impl.hpp>
 #include <set>
 #include <utility>
@@ -122,9 +123,11 @@ Value parse_json_document(std::string_view text, std::string_view file) {
     }
     if (!error && used < line.size()) error = json::error::extra_data;
     if (error) {
-      const std::string_view rest = std::string_view(line).substr(used, 30);
+      // After a malformed comment, Boost 1.81 gives a count that is not within the line.
+      const std::string_view rest =
+          std::string_view(line).substr(used < line.size() ? used : 0, 30);
       fail_at(file, builder.line(),
-              "not valid JSON: " + error.message() + " at " +
+              "not valid JSON: " + error.message() + " near " +
                   backticked(rest.substr(0, rest.find('\n'))));
     }
   } while (!text.empty());

@@ -118,7 +118,8 @@ Policy resolve(PolicyFile top, const PolicyReader& read, const PolicyFlags& flag
   while (chain.back().extends() != nullptr) chain.push_back(base_of(chain, read));
 
   Settings settings;
-  for (auto file = chain.rbegin(); file != chain.rend(); ++file) file->apply_to(settings);
+  std::for_each(chain.rbegin(), chain.rend(),
+                [&](const PolicyFile& file) { file.apply_to(settings); });
   add_flags(flags, List::allow, settings);
   add_flags(flags, List::deny, settings);
   return make_policy(chain.front().name(), std::move(settings));

@@ -14,7 +14,9 @@ void reject_deep_keys(std::string_view text, std::string_view file) {
       R"re((?:\.[ \t]*(?:[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*')[ \t]*){32})re");
   re2::StringPiece found;
   if (kDeepKey.Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, &found, 1)) {
-    const auto line = 1 + std::count(text.data(), found.data(), '\n');
+    const std::string_view before =
+        text.substr(0, static_cast<std::size_t>(found.data() - text.data()));
+    const auto line = 1 + std::count(before.begin(), before.end(), '\n');
     fail_at(file, static_cast<std::size_t>(line), "a dotted name has more than 32 components");
   }
 }

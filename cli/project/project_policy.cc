@@ -17,10 +17,10 @@ bool is_present(const fs::path& path) {
 std::optional<std::string> find_policy_file(const fs::path& start) {
   for (fs::path folder = start;; folder = folder.parent_path()) {
     const fs::path own = (folder / "importgate.toml").lexically_relative(start);
-    if (is_present(own)) return own;
+    if (is_present(own)) return own.string();
     const fs::path shared = (folder / "pyproject.toml").lexically_relative(start);
     if (is_present(shared) && pyproject_has_policy(read_file(shared, kMaxPolicyBytes), shared))
-      return shared;
+      return shared.string();
     if (folder == folder.root_path()) return std::nullopt;
   }
 }
@@ -41,7 +41,7 @@ ProjectPolicy::ProjectPolicy(PolicyOptions options)
 std::optional<std::string> ProjectPolicy::path_in_policy(const fs::path& location) const {
   for (const fs::path* folder : {&policy_folder_, &working_folder_}) {
     const fs::path relative = location.lexically_relative(*folder);
-    if (!relative.empty() && *relative.begin() != "..") return relative;
+    if (!relative.empty() && *relative.begin() != "..") return relative.string();
   }
   return std::nullopt;
 }
