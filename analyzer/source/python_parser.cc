@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <string_view>
 
 #include "analyzer/source/python_layout.h"
@@ -148,8 +149,8 @@ void remove_insertions(TSTree* tree, const StandIn& stand_in) {
                         SourceError::Cause::too_deep);
     }
   }
-  for (auto insertion = insertions.rbegin(); insertion != insertions.rend(); ++insertion) {
-    const TSInputEdit edit{insertion->begin, insertion->end, insertion->begin, {}, {}, {}};
+  for (const ByteRange insertion : std::views::reverse(insertions)) {
+    const TSInputEdit edit{insertion.begin, insertion.end, insertion.begin, {}, {}, {}};
     ts_tree_edit(tree, &edit);
   }
 }

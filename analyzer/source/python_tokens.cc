@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 #include "analyzer/source/ascii_names.h"
@@ -16,6 +17,10 @@ namespace {
 
 constexpr std::string_view kEscapeLetters = "\\'\"abfnrtv";
 constexpr std::string_view kEscapeValues = "\\'\"\a\b\f\n\r\t\v";
+
+// The two halves of NFKC.
+constexpr auto kDecompose = static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT);
+constexpr auto kCompose = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
 
 void append_utf8(utf8proc_int32_t character, std::string& text) {
   std::array<utf8proc_uint8_t, 4> encoded{};
@@ -87,8 +92,7 @@ std::vector<utf8proc_int32_t> decompose(std::string_view utf8) {
     utf8.remove_prefix(width > 0 ? width : 1);
     std::array<utf8proc_int32_t, 32> parts{};  // the longest decomposition has 18
     const utf8proc_ssize_t count = utf8proc_decompose_char(
-        width > 0 ? character : 0xFFFD, parts.data(), parts.size(),
-        static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT), nullptr);
+        width > 0 ? character : 0xFFFD, parts.data(), parts.size(), kDecompose, nullptr);
     characters.insert(characters.end(), parts.begin(), parts.begin() + count);
   }
   return characters;
@@ -96,14 +100,17 @@ std::vector<utf8proc_int32_t> decompose(std::string_view utf8) {
 
 // utf8proc's own ordering takes quadratic time on a long run of combining marks.
 void order_marks(std::vector<utf8proc_int32_t>& characters) {
-  const auto class_of = [](utf8proc_int32_t character) {
-    return utf8proc_get_property(character)->combining_class;
-  };
-  for (auto run = characters.begin(); run != characters.end();) {
-    const auto end = std::ranges::find(run, characters.end(), 0, class_of);
-    std::ranges::stable_sort(run, end, {}, class_of);
-    run = end == characters.end() ? end : end + 1;
+  // By run, then combining class, then place. A character of class 0 starts a run.
+  std::vector<std::tuple<std::size_t, int, std::size_t, utf8proc_int32_t>> keyed;
+  std::size_t run = 0;
+  for (const utf8proc_int32_t character : characters) {
+    const int combining_class = utf8proc_get_property(character)->combining_class;
+    if (combining_class == 0) ++run;
+    keyed.emplace_back(run, combining_class, keyed.size(), character);
   }
+  std::ranges::sort(keyed);
+  std::ranges::transform(keyed, characters.begin(),
+                         [](const auto& key) { return std::get<3>(key); });
 }
 
 }  // namespace
@@ -112,9 +119,8 @@ std::string python_name(std::string_view identifier) {
   if (std::ranges::all_of(identifier, is_ascii)) return std::string(identifier);
   std::vector<utf8proc_int32_t> characters = decompose(identifier);
   order_marks(characters);
-  characters.resize(
-      utf8proc_normalize_utf32(characters.data(), static_cast<utf8proc_ssize_t>(characters.size()),
-                               static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE)));
+  characters.resize(utf8proc_normalize_utf32(
+      characters.data(), static_cast<utf8proc_ssize_t>(characters.size()), kCompose));
   std::string name;
   for (const utf8proc_int32_t character : characters) append_utf8(character, name);
   return name;

@@ -24,7 +24,7 @@ std::uint32_t decode(const std::uint8_t* bytes, std::uint32_t /*size*/, std::int
     *character = *bytes;
     return 1;
   }
-  *character = (*bytes & kMarkBits) == kWideSpace ? ' ' : kLetter;
+  *character = (*bytes & kMarkBits) == kWideSpace ? std::int32_t{' '} : std::int32_t{kLetter};
   return std::uint32_t{1} << (*bytes & ~kMarkBits);
 }
 
