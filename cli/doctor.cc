@@ -18,7 +18,7 @@ namespace importgate::cli {
 namespace {
 
 void heading(std::string_view text) {
-  write_stdout(escape_controls(text) + "\n");
+  write_stdout("\n" + escape_controls(text) + "\n");
 }
 
 void row(std::string_view label, std::string_view text) {
@@ -35,7 +35,7 @@ void describe_runtime(const Runtime& runtime) {
 }
 
 void describe_mechanism(const keeper::CgroupHome& cgroups) {
-  heading(fmt::format("\nLimits are enforced by: {}", name_of(cgroups.mechanism)));
+  heading(fmt::format("Limits are enforced by: {}", name_of(cgroups.mechanism)));
   if (cgroups.mechanism != keeper::Mechanism::watchdog) return row("below", cgroups.memory);
   row("note",
       "No cgroup is delegated to this process, so rlimits and a watchdog stand in. The watchdog "
@@ -51,7 +51,7 @@ std::string what_happened(const Result& result) {
 }
 
 bool try_tier(const Backend& backend, GateOptions options, const std::vector<Probe>& probes) {
-  heading(fmt::format("\nTier {} ({}){}", name_of(backend.isolation), backend.name,
+  heading(fmt::format("Tier {} ({}){}", name_of(backend.isolation), backend.name,
                       backend.isolation == kDefaultFloor ? ", the default floor" : ""));
   options.floor = options.ceiling = backend.isolation;
   Gate gate(std::move(options));

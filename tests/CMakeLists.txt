@@ -17,11 +17,14 @@ endfunction()
 
 file(GLOB support_files CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support STATIC ${support_files})
-target_compile_definitions(test_support PRIVATE IMPORTGATE_PROGRAM="$<TARGET_FILE:importgate>")
-target_link_libraries(test_support PUBLIC importgate_options boost_json)
+target_compile_definitions(test_support PRIVATE
+  IMPORTGATE_PROGRAM="$<TARGET_FILE:importgate>" IMPORTGATE_ROOT="${PROJECT_SOURCE_DIR}")
+target_compile_options(test_support PRIVATE -O0)
+target_link_libraries(test_support PUBLIC importgate_options boost_json GTest::gtest)
 
 importgate_test(source importgate_source)
 importgate_test(policy importgate_policy)
 importgate_test(analyzer importgate_analyzer)
 importgate_test(cli test_support)
-add_dependencies(cli_test importgate)
+importgate_test(sandbox test_support importgate_gate)
+add_dependencies(test_support importgate)

@@ -1,7 +1,6 @@
 #include "gate/guest/script_process.h"
 
 #include <fcntl.h>
-#include <grp.h>
 #include <linux/capability.h>
 #include <poll.h>
 #include <sys/resource.h>
@@ -15,7 +14,6 @@
 #include <csignal>
 
 #include "gate/base/exec.h"
-#include "gate/guest/workspace.h"
 
 namespace importgate::guest {
 namespace {
@@ -30,7 +28,7 @@ void set_limit(int resource, rlim_t most) {
 }
 
 void become_script_user() {
-  if (getuid() != kScriptId) become_user(kScriptId);
+  checked(setresuid(kScriptId, kScriptId, kScriptId), "become the script's user");
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
   std::array<__user_cap_data_struct, 2> none{};
   checked(syscall(SYS_capset, &header, none.data()), "drop capabilities");
@@ -64,9 +62,6 @@ ScriptProcess::ScriptProcess(const Setup& setup) : child_signals_(watch_signals(
   FdPair out = make_pipe();
   FdPair err = make_pipe();
   FdPair handshake = make_socket_pair();
-  // /dev/stdout opens the pipe anew, which only its owner may.
-  give_to_script(out.theirs.get());
-  give_to_script(err.theirs.get());
   const Fd nothing(checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));
 
   pid_ = fork_child([&] {

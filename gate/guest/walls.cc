@@ -70,16 +70,24 @@ void check_mounts(const Setup& setup) {
   }
 }
 
+// Under gVisor, which does not shield process 1 from signals, we start as root and keep that as
+// our real uid. What we create must still belong to the script.
+void act_as_script_user() {
+  checked(setresgid(kScriptId, kScriptId, kScriptId), "take the script's group");
+  checked(setresuid(0, kScriptId, 0), "take the script's user");
+}
+
 }  // namespace
 
 void raise_walls(const Setup& setup) {
-  // As process 1 we get no signal from the script, and kill(-1) reaches the script alone.
+  // As process 1 we inherit every orphan, and kill(-1) reaches the script alone.
   require(getpid() == 1, "the sandbox has no PID namespace");
-  // Keeps the script out of our memory and descriptors, even where it has our uid.
-  checked(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "set dumpable");
   install_seccomp(setup.seccomp_program);
   check_network();
   check_mounts(setup);
+  if (getuid() == 0) act_as_script_user();
+  // Keeps the script out of our memory and descriptors, even where it has our uid.
+  checked(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "set dumpable");
 }
 
 }  // namespace importgate::guest

@@ -22,11 +22,9 @@ Fd create_input(const std::string& path) {
     mkdirat(folder.get(), name.c_str(), 0755);
     folder = open_at(folder.get(), name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
     if (!folder) throw_errno("make the folders of " + path);
-    give_to_script(folder.get());
   }
   Fd file = open_at(folder.get(), std::string(parts.back()), O_WRONLY | O_CREAT | O_EXCL, 0644);
   if (!file) throw_errno("create " + path);
-  give_to_script(file.get());
   return file;
 }
 
@@ -96,10 +94,6 @@ class ArtifactSender {
 };
 
 }  // namespace
-
-void give_to_script(int fd) {
-  if (getuid() != kScriptId) checked(fchown(fd, kScriptId, kScriptId), "chown");
-}
 
 void receive_inputs(Channel& gate) {
   Fd file;

@@ -9,9 +9,6 @@
 
 namespace importgate::guest {
 
-// Makes the script's user the owner of an open file.
-void give_to_script(int fd);
-
 // Writes the files that the gate sends, up to its Ready. It reads that far even if it will throw.
 void receive_inputs(Channel& gate);
 

@@ -39,8 +39,7 @@ std::string oci_config(const Limits& limits) {
   for (const char* type : {"pid", "network", "ipc", "uts", "mount"}) {
     namespaces.push_back(json::object{{"type", type}});
   }
-  const json::array capabilities{"CAP_SETUID", "CAP_SETGID", "CAP_KILL", "CAP_CHOWN",
-                                 "CAP_DAC_OVERRIDE"};
+  const json::array capabilities{"CAP_SETUID", "CAP_SETGID"};
   json::object process{{"cwd", "/"}, {"noNewPrivileges", true}};
   process["args"].emplace_array().emplace_back(guest::kSupervisorPath);
   process["user"] = json::object{{"uid", 0}, {"gid", 0}};
@@ -80,6 +79,8 @@ Launch plan_gvisor(const RootFilesystem& filesystem, const Limits& limits,
   RootFilesystem libraries;
   for (const char* path : {"/usr/lib", "/usr/lib64", "/lib", "/lib64"}) libraries.mirror(path);
   libraries.mount(*runsc, "/gvisor/runsc");
+  // Newer releases keep parts of themselves beside it.
+  libraries.mount(fs::canonical(*runsc).replace_filename("gvisor-bin"), "/gvisor/gvisor-bin");
   command.add_root(libraries, "");
   command.add_file("/bundle/config.json", oci_config(limits));
   command.add({"--", "/gvisor/runsc", "--root=/tmp/state", "--rootless", "--network=none",

@@ -1,0 +1,188 @@
+// However a run ends, nothing of it stays on the host.
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <map>
+#include <set>
+#include <thread>
+
+#include "gate/base/text.h"
+#include "gate/keeper/process_stat.h"
+#include "gate/sandbox/cgroup_home.h"
+#include "tests/support/run_fixture.h"
+
+namespace importgate::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::HasSubstr;
+
+// Leaves a daemon behind, in a session of its own.
+constexpr const char* kLingering = R"(
+import os, time
+if os.fork() == 0:
+    os.setsid()
+    if os.fork() == 0:
+        print("started")
+        time.sleep(120)
+    os._exit(0)
+)";
+
+std::string proc_file(pid_t pid, const std::string& name) {
+  return read_small_file("/proc/" + std::to_string(pid) + "/" + name).value_or("");
+}
+
+// Parents before their children.
+std::vector<pid_t> descendants(pid_t ancestor) {
+  const Fd proc = open_at(AT_FDCWD, "/proc", O_PATH);
+  std::multimap<pid_t, pid_t> children;
+  for (const std::string& name : list_folder(proc.get(), ".")) {
+    const auto stat = keeper::read_process_stat(proc.get(), name);
+    if (stat && leading_number(name)) children.emplace(stat->parent, std::stoi(name));
+  }
+  std::vector<pid_t> found{ancestor};
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    for (auto [child, end] = children.equal_range(found[i]); child != end; ++child) {
+      found.push_back(child->second);
+    }
+  }
+  return {found.begin() + 1, found.end()};
+}
+
+// What a running gate has on the host.
+class Footprint {
+ public:
+  explicit Footprint(const Process& gate) : pids_(descendants(gate.pid())) {
+    EXPECT_GE(pids_.size(), 4U);
+    for (const pid_t pid : pids_) {
+      exits_.emplace_back(syscall(SYS_pidfd_open, pid, 0));
+      for (const char* controller : {"memory", "pids", "cpuacct", ""}) {
+        const auto cgroup =
+            own_cgroup_folder(controller, proc_file(pid, "cgroup"), proc_file(getpid(), "mountinfo"));
+        if (cgroup && fs::path(*cgroup).filename().string().starts_with("importgate-")) {
+          cgroups_.insert(*cgroup);
+        }
+      }
+    }
+  }
+
+  pid_t keeper() const { return pids_.at(0); }
+  std::vector<pid_t> sandbox() const { return {pids_.begin() + 1, pids_.end()}; }
+
+  bool has_processes(int patience_ms = 0) const {
+    return std::ranges::any_of(exits_, [&](const Fd& exit) {
+      pollfd waiting{exit.get(), POLLIN, 0};
+      return exit && poll(&waiting, 1, patience_ms) == 0;
+    });
+  }
+  bool has_cgroups() const {
+    return std::ranges::any_of(cgroups_, [](const auto& path) { return fs::exists(path); });
+  }
+
+ private:
+  std::vector<pid_t> pids_;
+  std::vector<Fd> exits_;
+  std::set<std::string> cgroups_;
+};
+
+constexpr int kPatienceMs = 20'000;
+
+class Lifetime : public RunFixture {
+ protected:
+  Invocation lingering(const std::string& rest, const Arguments& arguments = {}) const {
+    return invocation(kLingering + rest, arguments);
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Lifetime, testing::ValuesIn(every_setting()), setting_name);
+
+TEST_P(Lifetime, TheScriptsExitEndsEverything) {
+  Process gate(lingering("time.sleep(2)"));
+  ASSERT_TRUE(gate.await_output("started"));
+  const Footprint footprint(gate);
+  EXPECT_EQ(gate.wait().status, 0);
+  EXPECT_FALSE(footprint.has_processes());
+  EXPECT_FALSE(footprint.has_cgroups());
+}
+
+TEST_P(Lifetime, NoProcessIsRootAndNoMountOrFolderIsMadeOnTheHost) {
+  const TempFolder scratch;
+  Invocation call = lingering("time.sleep(120)");
+  call.prepare = [&, usual = call.prepare] {
+    usual();
+    for (const char* name : {"TMPDIR", "HOME", "XDG_RUNTIME_DIR"}) {
+      setenv(name, scratch.path().c_str(), 1);
+    }
+  };
+  Process gate(call);
+  ASSERT_TRUE(gate.await_output("started"));
+  const Footprint footprint(gate);
+  for (const pid_t pid : footprint.sandbox()) {
+    EXPECT_THAT(proc_file(pid, "status"),
+                testing::Not(testing::ContainsRegex("\n(Uid|Gid|Groups):[0-9\t ]*[\t ]0[\t \n]")));
+  }
+  EXPECT_TRUE(footprint.has_cgroups() || !GetParam().as_root);
+  // The fixture gives root one mount of its own, for the venv.
+  EXPECT_EQ(split(proc_file(gate.pid(), "mountinfo"), '\n').size(),
+            split(proc_file(getpid(), "mountinfo"), '\n').size() + (geteuid() == 0 ? 1 : 0));
+  EXPECT_TRUE(fs::is_empty(scratch.path()));
+  EXPECT_THAT(list_folder(AT_FDCWD, folder.path()), testing::ElementsAre("main.py"));
+}
+
+TEST_P(Lifetime, CtrlCStopsTheSandbox) {
+  Process gate(lingering("time.sleep(120)"));
+  ASSERT_TRUE(gate.await_output("started"));
+  const Footprint footprint(gate);
+  kill(gate.pid(), SIGINT);
+  const Finished finished = gate.wait();
+  EXPECT_EQ(finished.status, 128 + SIGINT);
+  EXPECT_EQ(finished.err, "importgate: cancelled\n");
+  EXPECT_FALSE(footprint.has_processes());
+  EXPECT_FALSE(footprint.has_cgroups());
+}
+
+TEST_P(Lifetime, AKilledGateLeavesNothing) {
+  Process gate(lingering("time.sleep(120)", {"--timeout", "300"}));
+  ASSERT_TRUE(gate.await_output("started"));
+  const Footprint footprint(gate);
+  kill(gate.pid(), SIGKILL);
+  EXPECT_FALSE(footprint.has_processes(kPatienceMs));
+  EXPECT_FALSE(footprint.has_cgroups());
+}
+
+TEST_P(Lifetime, AKilledKeeperTakesTheSandboxAndTheNextRunClearsItsCgroup) {
+  Process gate(lingering("time.sleep(120)", {"--timeout", "300"}));
+  ASSERT_TRUE(gate.await_output("started"));
+  const Footprint footprint(gate);
+  kill(footprint.keeper(), SIGKILL);
+  const Finished finished = gate.wait();
+  EXPECT_EQ(finished.status, 125);
+  EXPECT_THAT(finished.err, HasSubstr("the sandbox was lost"));
+  EXPECT_FALSE(footprint.has_processes(kPatienceMs));
+  EXPECT_EQ(output_of("print(1)"), "1\n");
+  EXPECT_FALSE(footprint.has_cgroups());
+}
+
+TEST_P(Lifetime, TheDeadlineHoldsWhileTheGateIsStopped) {
+  Process gate(lingering("time.sleep(120)", {"--timeout", "2"}));
+  ASSERT_TRUE(gate.await_output("started"));
+  const Footprint footprint(gate);
+  kill(gate.pid(), SIGSTOP);
+  EXPECT_FALSE(footprint.has_processes(kPatienceMs));
+  kill(gate.pid(), SIGCONT);
+  EXPECT_EQ(gate.wait().status, 124);
+}
+
+TEST_P(Lifetime, ASlowReaderCostsTheScriptNoTime) {
+  Process gate(invocation("print('x' * 900_000)", {"--timeout", "2"}));
+  std::this_thread::sleep_for(std::chrono::seconds(4));
+  const Finished finished = gate.wait();
+  EXPECT_EQ(finished.status, 0) << finished.err;
+  EXPECT_EQ(finished.out.size(), 900'001U);
+}
+
+}  // namespace
+}  // namespace importgate::test

@@ -1,0 +1,113 @@
+#include "tests/support/run_fixture.h"
+
+#include <grp.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+namespace importgate::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr uid_t kOrdinaryId = 54321;
+constexpr const char* kVenv = IMPORTGATE_ROOT "/.venv";
+
+void must(int result, const char* what) {
+  if (result == 0) return;
+  perror(what);
+  _exit(127);
+}
+
+// The checkout may lie in a folder that only root can enter.
+void expose_venv(const fs::path& at) {
+  must(unshare(CLONE_NEWNS), "unshare");
+  must(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "detach the mounts");
+  must(mount(kVenv, at.c_str(), nullptr, MS_BIND, nullptr), "mount .venv (run `make venv`)");
+}
+
+}  // namespace
+
+std::vector<Setting> every_setting() {
+  std::vector<Setting> settings;
+  for (const char* tier : {"container", "kernel"}) {
+    settings.push_back({tier, false});
+    if (geteuid() == 0) settings.push_back({tier, true});
+  }
+  return settings;
+}
+
+std::string setting_name(const testing::TestParamInfo<Setting>& info) {
+  return info.param.tier + (info.param.as_root ? "_root" : "_user");
+}
+
+void become_ordinary_user() {
+  must(setgroups(0, nullptr), "setgroups");
+  must(setgid(kOrdinaryId), "setgid");
+  must(setuid(kOrdinaryId), "setuid");
+}
+
+RunResult::RunResult(Finished finished) : finished_(std::move(finished)) {
+  boost::json::error_code error;
+  json_ = boost::json::parse(finished_.out, error);
+  if (error) ADD_FAILURE() << "no JSON result: " << finished_.out << finished_.err;
+}
+
+std::string RunResult::operator[](std::string_view pointer) const {
+  boost::json::error_code error;
+  const boost::json::value* found = json_.find_pointer(pointer, error);
+  if (found == nullptr) return "(absent)";
+  return found->is_string() ? std::string(found->get_string()) : boost::json::serialize(*found);
+}
+
+RunFixture::RunFixture() {
+  fs::copy_file(importgate_program(), tools_.path() / "importgate");
+  fs::permissions(tools_.path() / "importgate", fs::perms::others_read | fs::perms::others_exec,
+                  fs::perm_options::add);
+  fs::create_directory(tools_.path() / "venv");
+}
+
+std::string RunFixture::venv() const {
+  return geteuid() == 0 ? (tools_.path() / "venv").string() : kVenv;
+}
+
+Invocation RunFixture::invocation(const std::string& code, const Arguments& arguments) const {
+  folder.write("main.py", code);
+  Invocation call{.argv = {tools_.path() / "importgate", "run", "main.py"},
+                  .directory = folder.path()};
+  call.argv.insert(call.argv.end(), arguments.begin(), arguments.end());
+  for (const auto& [flag, usual] : {std::pair<std::string, std::string>{"--policy", "none"},
+                                    {"--python", venv()},
+                                    {"--min-isolation", GetParam().tier}}) {
+    if (std::ranges::count(arguments, flag) == 0) call.argv.insert(call.argv.end(), {flag, usual});
+  }
+  call.prepare = [at = venv(), as_root = GetParam().as_root] {
+    if (geteuid() != 0) return;
+    expose_venv(at);
+    if (!as_root) become_ordinary_user();
+  };
+  return call;
+}
+
+RunResult RunFixture::run(const std::string& code, Arguments arguments) const {
+  arguments.insert(arguments.end(), {"--format", "json"});
+  RunResult result(Process(invocation(code, arguments)).wait());
+  // A stronger tier standing in for a broken one would pass every other check.
+  if (result["/ran"] == "true") {
+    EXPECT_EQ(result["/record/isolation"], GetParam().tier);
+  }
+  return result;
+}
+
+std::string RunFixture::output_of(const std::string& code, const Arguments& arguments) const {
+  const RunResult result = run(code, arguments);
+  EXPECT_EQ(result["/status"], "completed") << result.text();
+  EXPECT_EQ(result["/stderr"], "");
+  return result["/stdout"];
+}
+
+}  // namespace importgate::test
