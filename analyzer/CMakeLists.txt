@@ -16,3 +16,5 @@ add_library(importgate_analyzer STATIC ${analyzer_files})
 target_link_libraries(importgate_analyzer
   PUBLIC importgate_source importgate_policy
   PRIVATE PkgConfig::utf8proc)
+importgate_embed(importgate_analyzer python_module_table
+  ${CMAKE_CURRENT_SOURCE_DIR}/python/module_table.txt)

@@ -1,0 +1,108 @@
+#include "analyzer/check.h"
+
+#include <algorithm>
+#include <array>
+#include <variant>
+
+#include "analyzer/facts.h"
+#include "analyzer/judge/judge.h"
+#include "analyzer/python/front_end.h"
+#include "analyzer/source/python_parser.h"
+#include "analyzer/source/source_text.h"
+
+namespace importgate {
+namespace {
+
+using Cause = SourceError::Cause;
+
+struct Fault {
+  std::string_view rule;
+  std::string_view help;
+};
+
+Fault describe(Cause cause) {
+  switch (cause) {
+    case Cause::too_large:
+      return {"too-large", "make the script smaller, and pass data as input files"};
+    case Cause::too_deep:
+      return {"too-complex", "simplify the script, or split it into modules"};
+    case Cause::binary:
+    case Cause::encoding:
+      return {"encoding", "give the script as UTF-8 text"};
+    case Cause::syntax:
+      break;
+  }
+  return {"syntax", "correct the syntax"};
+}
+
+void report_fault(FileReport& report, const SourceError& error, Fault fault) {
+  report.verdict = Verdict::invalid;
+  report.findings = {{.line = error.start.line,
+                      .column = error.start.column,
+                      .end_line = error.end.line,
+                      .end_column = error.end.column,
+                      .kind = FindingKind::syntax,
+                      .decision = Decision::refused,
+                      .rule = std::string(fault.rule),
+                      .message = error.message,
+                      .help = std::string(fault.help)}};
+}
+
+// Whether nothing that a scan could find would change the verdict.
+bool refuses_nothing(const Policy& policy, Language language) {
+  constexpr std::array kEffects{Effect::file_read, Effect::file_write, Effect::file_inspect,
+                                Effect::process,   Effect::network,    Effect::environment,
+                                Effect::native,    Effect::deserialize};
+  return policy.mode(language) == Mode::none &&
+         std::ranges::none_of(kEffects, [&](Effect effect) { return policy.denies(effect); });
+}
+
+// For text that was decoded, but cannot be scanned.
+void report_unscanned(FileReport& report, const SourceError& error, const Policy& policy) {
+  report_fault(report, error, describe(error.cause));
+  if (!refuses_nothing(policy, report.language) || error.cause == Cause::too_large) return;
+  report.verdict = Verdict::allowed;
+  report.findings.front().decision = Decision::skipped;
+  report.findings.front().help.clear();
+}
+
+void check_python(FileReport& report, std::string_view bytes, const Policy& policy,
+                  const CheckContext& context) {
+  const auto decoded = decode_python(bytes);
+  if (const auto* error = std::get_if<SourceError>(&decoded)) {
+    report_fault(report, *error, describe(error->cause));
+    return;
+  }
+  const auto& source = std::get<SourceText>(decoded);
+  report.text = source.text();
+  const auto parsed = parse_python(source);
+  if (const auto* error = std::get_if<SourceError>(&parsed)) {
+    report_unscanned(report, *error, policy);
+    return;
+  }
+  try {
+    const Facts facts = python::find_facts(source, *std::get<SyntaxTree>(parsed), context.package);
+    judge(facts, source, policy, context, report);
+  } catch (const TooComplex& error) {
+    report_unscanned(report,
+                     {Cause::too_deep, source.position_of(error.span.begin),
+                      source.position_of(error.span.end), error.what()},
+                     policy);
+  }
+}
+
+}  // namespace
+
+FileReport check_source(std::string path, std::string_view bytes, Language language,
+                        const Policy& policy, const CheckContext& context) {
+  FileReport report{.path = std::move(path), .language = language};
+  if (language == Language::python) {
+    check_python(report, bytes, policy, context);
+  } else {
+    report_fault(report, {.message = "only Python can be checked, not JavaScript"},
+                 {"unsupported-language", "write the script in Python"});
+  }
+  return report;
+}
+
+}  // namespace importgate

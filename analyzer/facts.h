@@ -1,0 +1,103 @@
+// What a language front end learns from a script. Facts know no policy and no syntax tree.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "analyzer/report/report.h"
+
+namespace importgate {
+
+// Byte offsets into the script's decoded text.
+struct Span {
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+  auto operator<=>(const Span&) const = default;
+};
+
+// Thrown by a front end or the judge when a script is past a limit in docs/rules.md.
+class TooComplex : public std::runtime_error {
+ public:
+  TooComplex(Span where, const std::string& message) : std::runtime_error(message), span(where) {}
+  Span span;
+};
+
+inline constexpr std::size_t kMaxFindings = 100'000;
+
+enum class FactKind : std::uint8_t {
+  import,   // `name` is imported
+  hold,     // `name` is reached, and all that is then done with it has facts of its own
+  use,      // `name` is called, assigned to or otherwise used as a whole
+  release,  // `name` may be a module, and goes where the front end cannot follow it
+  mention,  // `name` is another spelling of something: only an entry for exactly it applies
+  route,    // `via` leads to a module that is not written down
+  exec,     // `via` runs text as code
+  effect,   // `via` probably has `effect`
+};
+
+// How the script gives a module's name, a member's name, or the text to run.
+enum class Spelling : std::uint8_t {
+  syntax,    // in an import statement
+  literal,   // as one string literal
+  folded,    // as an expression whose values constants prove
+  unknown,   // as anything else
+  released,  // not at all: the function that takes it goes out of sight
+  broken,    // text to run that is known, but does not parse
+};
+
+// What a fact rests on. A policy that skips or refuses the ground says nothing more of the fact.
+struct Grounds {
+  bool folded_name = false;    // a module or member was named by a folded expression
+  bool executed_text = false;  // the code is in text given to exec or its kin
+  bool type_checking = false;  // the code is in a block that only type checkers read
+
+  bool operator==(const Grounds&) const = default;
+  Grounds operator|(Grounds other) const {
+    return {folded_name || other.folded_name, executed_text || other.executed_text,
+            type_checking || other.type_checking};
+  }
+};
+
+struct Fact {
+  FactKind kind = FactKind::import;
+  Span span;
+  // An absolute dotted name; empty where it is unknown.
+  std::string_view name;
+  // The function or construct at work, as a user would write it; may be empty.
+  std::string_view via;
+  Spelling spelling = Spelling::syntax;
+  Effect effect = Effect::file_read;
+  Grounds grounds;
+  // An import that is an instruction to the compiler, which no policy refuses.
+  bool directive = false;
+};
+
+// Facts in any order, and the text that they point to.
+class Facts {
+ public:
+  Facts() = default;
+  Facts(Facts&&) = default;
+  Facts& operator=(Facts&&) = default;
+
+  void add(Fact fact) {
+    fact.name = keep(fact.name);
+    fact.via = keep(fact.via);
+    facts_.push_back(fact);
+  }
+  const std::vector<Fact>& all() const { return facts_; }
+
+ private:
+  std::string_view keep(std::string_view text) {
+    return text.empty() ? std::string_view() : *words_.emplace(text).first;
+  }
+
+  std::vector<Fact> facts_;
+  std::unordered_set<std::string> words_;
+};
+
+}  // namespace importgate

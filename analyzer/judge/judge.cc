@@ -1,0 +1,223 @@
+#include "analyzer/judge/judge.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+#include <unordered_set>
+
+#include "analyzer/judge/name_judge.h"
+#include "analyzer/judge/wording.h"
+
+namespace importgate {
+namespace {
+
+// Imports come first wherever they stand, since a refused one silences its uses.
+std::vector<const Fact*> in_judging_order(const Facts& facts) {
+  std::vector<const Fact*> order;
+  order.reserve(facts.all().size());
+  for (const Fact& fact : facts.all()) order.push_back(&fact);
+  std::ranges::stable_sort(order, {}, [](const Fact* fact) {
+    return std::pair(fact->kind != FactKind::import, fact->span.begin);
+  });
+  return order;
+}
+
+auto place_of(const Finding& finding) {
+  return std::tie(finding.line, finding.column, finding.end_line, finding.end_column);
+}
+
+auto identity_of(const Finding& finding) {
+  return std::tuple_cat(place_of(finding),
+                        std::tie(finding.name, finding.message, finding.decision));
+}
+
+class Judge {
+ public:
+  Judge(const SourceText& source, const Policy& policy, const CheckContext& context,
+        Language language)
+      : source_(source),
+        policy_(policy),
+        names_(policy, language, context),
+        unrestricted_(policy.mode(language) == Mode::none),
+        skips_type_checking_(context.purpose == Purpose::lint &&
+                             policy.ignores_type_checking_blocks()) {}
+
+  void consider(const Fact& fact) {
+    if (fact.grounds.type_checking && skips_type_checking_) {
+      pass_over(fact);
+    } else if (fact.kind == FactKind::effect) {
+      effects.push_back({source_.position_of(fact.span.begin).line, fact.effect});
+      if (policy_.denies(fact.effect)) add(fact, effect_finding(fact));
+    } else if (!rests_on_unresolved(fact.grounds)) {
+      decide(fact);
+    }
+  }
+
+  std::vector<Finding> findings;
+  std::vector<EffectSite> effects;
+
+ private:
+  // Whether the policy has already skipped or refused what led here.
+  bool rests_on_unresolved(Grounds grounds) const {
+    return !unrestricted_ && ((grounds.executed_text && policy_.exec() != Handling::resolve) ||
+                              (grounds.folded_name && policy_.computed() != Handling::resolve));
+  }
+
+  void pass_over(const Fact& fact) {
+    if (fact.kind != FactKind::import || fact.name.empty()) return;
+    Finding finding = import_finding(fact);
+    finding.decision = Decision::skipped;
+    finding.rule = "type-checking";
+    finding.message = fmt::format("`{}` is imported only for type checkers", fact.name);
+    add(fact, std::move(finding));
+  }
+
+  void decide(const Fact& fact) {
+    switch (fact.kind) {
+      case FactKind::import:
+        decide_import(fact);
+        break;
+      case FactKind::route:
+        decide_route(fact);
+        break;
+      case FactKind::exec:
+        decide_exec(fact);
+        break;
+      default:
+        if (!unrestricted_) decide_reach(fact);
+    }
+  }
+
+  static Finding import_finding(const Fact& fact) {
+    Finding finding{.kind = FindingKind::computed_import, .name = std::string(fact.name)};
+    if (fact.spelling == Spelling::syntax) finding.kind = FindingKind::import;
+    if (fact.spelling == Spelling::literal) finding.kind = FindingKind::dynamic_import;
+    return finding;
+  }
+
+  void decide_import(const Fact& fact) {
+    const bool unresolved = fact.spelling == Spelling::folded && !unrestricted_ &&
+                            policy_.computed() != Handling::resolve;
+    if (fact.name.empty() || unresolved) {
+      add_unless_ignored(fact, computed_import_finding(fact), policy_.computed());
+      return;
+    }
+    Finding finding = import_finding(fact);
+    if (fact.directive || unrestricted_) {
+      finding.rule = "unrestricted";
+      finding.message = fact.directive ? fmt::format("`{}` is always allowed", fact.name)
+                                       : "the policy's mode is `none`, which allows every import";
+    } else if (names_.ruling(fact.name).standing == Standing::refused) {
+      refuse_name(fact, std::move(finding));
+      silenced_.insert(fact.name);
+      // `import a.b` also binds `a`.
+      const std::string_view root = names_.root_of(fact.name);
+      if (names_.ruling(root).standing == Standing::refused) silenced_.insert(root);
+      return;
+    } else {
+      names_.explain_allowed(fact.name, finding);
+    }
+    add(fact, std::move(finding));
+  }
+
+  void decide_reach(const Fact& fact) {
+    const NameRuling& ruling = names_.ruling(fact.name);
+    const Standing standing = ruling.standing;
+    if (standing == Standing::allowed || is_silenced(fact.name)) return;
+    if (fact.kind == FactKind::release && standing != Standing::refused) {
+      add_unless_ignored(fact, release_finding(fact), policy_.computed());
+      return;
+    }
+    if (standing == Standing::mostly_allowed) return;
+    if (fact.kind == FactKind::hold && standing == Standing::partly_allowed) return;
+    if (fact.kind == FactKind::mention && ruling.match.entry != fact.name) return;
+    refuse_name(fact, {.kind = FindingKind::attribute, .name = std::string(fact.name)});
+    if (fact.kind == FactKind::hold) silenced_.insert(fact.name);
+  }
+
+  void decide_route(const Fact& fact) {
+    const bool resolves = unrestricted_ || policy_.computed() == Handling::resolve;
+    if ((fact.spelling == Spelling::folded && resolves) || is_silenced(fact.name)) return;
+    add_unless_ignored(fact, route_finding(fact), policy_.computed());
+  }
+
+  void decide_exec(const Fact& fact) {
+    const Handling handling = unrestricted_ ? Handling::resolve : policy_.exec();
+    Finding finding = exec_finding(fact, handling == Handling::reject);
+    const bool known = fact.spelling == Spelling::literal || fact.spelling == Spelling::folded;
+    if (!known || handling != Handling::resolve) {
+      add_unless_ignored(fact, std::move(finding), handling);
+      return;
+    }
+    finding.decision = Decision::allowed;
+    finding.message += ", and is checked as code";
+    add(fact, std::move(finding));
+  }
+
+  bool is_silenced(std::string_view name) const {
+    while (!silenced_.empty() && !name.empty()) {
+      if (silenced_.contains(name)) return true;
+      const std::size_t cut = name.rfind(names_.separator());
+      name = name.substr(0, cut == std::string_view::npos ? 0 : cut);
+    }
+    return false;
+  }
+
+  void refuse_name(const Fact& fact, Finding finding) {
+    finding.decision = Decision::refused;
+    names_.explain_refused(fact.name, finding);
+    add(fact, std::move(finding));
+  }
+
+  void add_unless_ignored(const Fact& fact, Finding refusal, Handling handling) {
+    if (unrestricted_ || handling == Handling::ignore) refusal.decision = Decision::skipped;
+    add(fact, std::move(refusal));
+  }
+
+  void add(const Fact& fact, Finding finding) {
+    if (findings.size() == kMaxFindings) {
+      throw TooComplex(fact.span, fmt::format("there are more than {} findings", kMaxFindings));
+    }
+    const Position start = source_.position_of(fact.span.begin);
+    const Position end = source_.position_of(fact.span.end);
+    finding.line = start.line;
+    finding.column = start.column;
+    finding.end_line = end.line;
+    finding.end_column = end.column;
+    if (finding.decision != Decision::refused) finding.help.clear();
+    if (fact.grounds.executed_text) finding.message += " (in text that is run as code)";
+    findings.push_back(std::move(finding));
+  }
+
+  const SourceText& source_;
+  const Policy& policy_;
+  NameJudge names_;
+  bool unrestricted_;
+  bool skips_type_checking_;
+  // Refused names whose further uses need no findings of their own.
+  std::unordered_set<std::string_view> silenced_;
+};
+
+}  // namespace
+
+void judge(const Facts& facts, const SourceText& source, const Policy& policy,
+           const CheckContext& context, FileReport& report) {
+  Judge judge(source, policy, context, report.language);
+  for (const Fact* fact : in_judging_order(facts)) judge.consider(*fact);
+
+  std::ranges::sort(judge.findings, {}, identity_of);
+  const auto repeated_findings = std::ranges::unique(judge.findings, {}, identity_of);
+  judge.findings.erase(repeated_findings.begin(), repeated_findings.end());
+  std::ranges::sort(judge.effects);
+  const auto repeated_effects = std::ranges::unique(judge.effects);
+  judge.effects.erase(repeated_effects.begin(), repeated_effects.end());
+
+  report.findings = std::move(judge.findings);
+  report.effects = std::move(judge.effects);
+  const bool refused =
+      std::ranges::count(report.findings, Decision::refused, &Finding::decision) != 0;
+  report.verdict = refused ? Verdict::refused : Verdict::allowed;
+}
+
+}  // namespace importgate

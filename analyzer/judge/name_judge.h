@@ -1,0 +1,58 @@
+// What the policy's lists say of a dotted name, and how to put that to the script's author.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "analyzer/check.h"
+
+namespace importgate {
+
+enum class Standing {
+  allowed,
+  mostly_allowed,  // but for a denied part
+  partly_allowed,  // refused, but for an allowed part
+  refused,
+};
+
+struct NameRuling {
+  Standing standing = Standing::refused;
+  Match match;
+  bool local = false;
+};
+
+class NameJudge {
+ public:
+  NameJudge(const Policy& policy, Language language, const CheckContext& context)
+      : policy_(policy), language_(language), context_(context) {}
+
+  // `name` must outlive this object.
+  const NameRuling& ruling(std::string_view name);
+
+  // The rule and message of a finding about `name`, and for a refusal its help.
+  void explain_allowed(std::string_view name, Finding& finding);
+  void explain_refused(std::string_view name, Finding& finding);
+
+  // The first component of a name.
+  std::string_view root_of(std::string_view name) const;
+  // Whether `name` is `ancestor`, or below it.
+  bool is_within(std::string_view name, std::string_view ancestor) const;
+  char separator() const { return language_ == Language::python ? '.' : '/'; }
+
+ private:
+  bool is_local(std::string_view name) const;
+  const std::vector<std::string>& entries();
+  std::string relatives_of(std::string_view name);
+  const std::string& overview();
+
+  const Policy& policy_;
+  Language language_;
+  const CheckContext& context_;
+  std::unordered_map<std::string_view, NameRuling> rulings_;
+  std::vector<std::string> entries_;
+  std::string overview_;
+};
+
+}  // namespace importgate

@@ -1,0 +1,92 @@
+#include "analyzer/judge/wording.h"
+
+#include <fmt/core.h>
+
+namespace importgate {
+namespace {
+
+Finding refusal(FindingKind kind, std::string rule, std::string message, std::string help) {
+  return {.kind = kind,
+          .decision = Decision::refused,
+          .rule = std::move(rule),
+          .message = std::move(message),
+          .help = std::move(help)};
+}
+
+std::string released_message(const Fact& fact, std::string_view power) {
+  return fmt::format("`{}` is passed on or stored, so it could {} unseen", fact.via, power);
+}
+
+}  // namespace
+
+Finding computed_import_finding(const Fact& fact) {
+  Finding finding =
+      refusal(FindingKind::computed_import, "computed-import",
+              fmt::format("the module that `{}` loads cannot be worked out before the script runs",
+                          fact.via),
+              "name the module in a plain import statement");
+  if (fact.spelling == Spelling::released) {
+    finding.message = released_message(fact, "import any module");
+  } else if (fact.spelling == Spelling::folded) {
+    finding.name = fact.name;
+    finding.message = fmt::format("the name `{}` is computed, not written out", fact.name);
+  }
+  return finding;
+}
+
+Finding release_finding(const Fact& fact) {
+  Finding finding = refusal(
+      FindingKind::computed_import, "module-escape",
+      fmt::format("only part of `{}` is allowed, and here all of it is {}", fact.name,
+                  fact.via.empty() ? "passed on, returned or stored" : "taken"),
+      fmt::format("name each member that you need, and use or pass that instead of `{}` itself",
+                  fact.name));
+  finding.name = fact.name;
+  return finding;
+}
+
+Finding route_finding(const Fact& fact) {
+  Finding finding =
+      refusal(FindingKind::introspection, "introspection",
+              fmt::format("`{}` can reach modules that the script does not name", fact.via),
+              "import what you need with a plain import statement, and refer to it by name");
+  if (fact.spelling == Spelling::released) {
+    finding.message = released_message(fact, "reach any module");
+  } else if (fact.spelling == Spelling::folded) {
+    finding.message = fmt::format("the name given to `{}` is computed, not written out", fact.via);
+  }
+  if (!fact.name.empty()) {
+    finding.help = fmt::format(
+        "write out each member of `{}` that you need; to choose one by name, put them in a dict",
+        fact.name);
+  }
+  return finding;
+}
+
+Finding exec_finding(const Fact& fact, bool rejected) {
+  Finding finding = refusal(
+      FindingKind::exec, "exec",
+      fmt::format("the code given to `{}` cannot be worked out before the script runs", fact.via),
+      "write the code directly; to read data, parse it, as with int(), float() or a JSON parser");
+  if (fact.spelling == Spelling::released) {
+    finding.message = released_message(fact, "run any code");
+  } else if (rejected) {
+    finding.message = fmt::format("the policy allows no use of `{}`", fact.via);
+  } else if (fact.spelling == Spelling::broken) {
+    finding.message =
+        fmt::format("the text given to `{}` is not valid code, so it cannot be checked", fact.via);
+    finding.help = "correct the text, or write the code directly";
+  } else if (fact.spelling != Spelling::unknown) {
+    finding.message = fmt::format("`{}` runs text that is known", fact.via);
+  }
+  return finding;
+}
+
+Finding effect_finding(const Fact& fact) {
+  return refusal(FindingKind::effect, "denied-effect",
+                 fmt::format("`{}` has the effect `{}`, which the policy denies", fact.via,
+                             name_of(fact.effect)),
+                 fmt::format("do without `{}`, and anything else that has this effect", fact.via));
+}
+
+}  // namespace importgate

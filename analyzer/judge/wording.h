@@ -1,0 +1,18 @@
+// The findings that are not about the lists, as they read when refused.
+#pragma once
+
+#include "analyzer/facts.h"
+#include "analyzer/report/report.h"
+
+namespace importgate {
+
+// An import whose name is not a literal.
+Finding computed_import_finding(const Fact& fact);
+// A module that goes out of sight, though not all of it is allowed.
+Finding release_finding(const Fact& fact);
+Finding route_finding(const Fact& fact);
+// `rejected` says that the policy refuses even text that is known.
+Finding exec_finding(const Fact& fact, bool rejected);
+Finding effect_finding(const Fact& fact);
+
+}  // namespace importgate

@@ -1,0 +1,246 @@
+#include "analyzer/python/flow.h"
+
+#include <algorithm>
+
+#include "analyzer/python/effect_table.h"
+#include "analyzer/python/limits.h"
+#include "analyzer/python/module_table.h"
+#include "analyzer/python/words.h"
+
+namespace importgate::python {
+namespace {
+
+// Names of modules that are also everyday names of attributes, so prove nothing by themselves.
+constexpr std::string_view kEverydayAttributes =
+    "array calendar code copy datetime errors keyword locale logging numbers operator path "
+    "platform "
+    "queue random re resource select signal stat string text time token types warnings";
+
+template <typename Map>
+const typename Map::mapped_type& entry_or_empty(const Map& map, std::uint32_t key) {
+  static const typename Map::mapped_type empty;
+  const auto found = map.find(key);
+  return found == map.end() ? empty : found->second;
+}
+
+}  // namespace
+
+Flow::Flow(Model& model)
+    : model_(model), tree_(model.tree), steps_left_(kMaxFlowSteps + std::size_t{2} * tree_.size()) {
+  for (NodeId id = 0; id < tree_.size(); ++id) {
+    const Kind kind = tree_.kind(id);
+    if (kind == Kind::import || kind == Kind::import_as || kind == Kind::member ||
+        kind == Kind::wildcard) {
+      seed_import(id);
+    }
+  }
+  for (NodeId id = 0; id < tree_.size(); ++id) {
+    const Role role = model.scopes.place(id).role;
+    if (tree_.kind(id) == Kind::name && (role == Role::read || role == Role::update)) seed_name(id);
+  }
+  // Guesses wait until all else is known, as they are only for objects of unknown origin.
+  while (!pending_.empty() || !guesses_.empty()) {
+    const bool is_guess = pending_.empty();
+    std::vector<Sighting>& queue = is_guess ? guesses_ : pending_;
+    Sighting next = queue.back();
+    queue.pop_back();
+    if (is_guess) {
+      const auto known = referents(tree_.child(next.node, 0));
+      if (known.empty() || name_of(known.front()) == "__main__") add(next.node, next.referent);
+    } else if (next.fate = follow(next.node, next.referent); next.fate == Fate::escaped) {
+      escape(next.node, next.referent);
+    } else {
+      sightings_.push_back(next);
+    }
+  }
+}
+
+std::span<const Referent> Flow::referents(NodeId id) const {
+  return entry_or_empty(at_node_, id);
+}
+
+std::string_view Flow::name_of(const Referent& referent) const {
+  return referent.shape == Shape::variables ? "" : tree_.text_of(referent.name);
+}
+
+const Route* Flow::route_of(const Referent& referent) const {
+  return referent.shape == Shape::named ? find_route(name_of(referent)) : nullptr;
+}
+
+bool Flow::is_module(const Referent& referent) const {
+  return referent.shape == Shape::named &&
+         (imported_modules_.contains(referent.name) || is_inspected_module(name_of(referent)));
+}
+
+bool Flow::may_be_module(const Referent& referent) const {
+  return is_module(referent) ||
+         (referent.shape == Shape::named && !is_inspected_module(first_part(name_of(referent))));
+}
+
+std::vector<Referent> Flow::results_of(const ImportRequest& request, Grounds grounds) {
+  grounds.folded_name = grounds.folded_name || request.spelling == Spelling::folded;
+  std::vector<Referent> results;
+  results.reserve(request.results.size());
+  for (const std::string& name : request.results) {
+    if (!name.empty()) results.push_back({.name = tree_.intern(name), .grounds = grounds});
+  }
+  return results;
+}
+
+void Flow::seed_import(NodeId id) {
+  const ImportRequest request = request_of_statement(model_, id);
+  const Grounds grounds = model_.grounds_at(id);
+  for (const std::string& module : request.starred) {
+    const Referent star{.name = tree_.intern(module), .grounds = grounds};
+    spend(id, star_modules_.size());
+    if (std::ranges::count(star_modules_, star) == 0) star_modules_.push_back(star);
+  }
+  for (const Referent& referent : results_of(request, grounds)) {
+    spend(id, 1 + name_of(referent).size() / 64);
+    if (tree_.kind(id) != Kind::member) {
+      imported_modules_.insert(referent.name);
+      imported_modules_.insert(tree_[id].text);
+    }
+    // The variables that carry it are not all known yet.
+    pending_.push_back({id, referent});
+  }
+}
+
+void Flow::seed_name(NodeId id) {
+  const Lookup& lookup = model_.bindings.lookup(id);
+  if (lookup.only_target != kNone) {
+    sole_readers_[lookup.only_target].push_back(id);
+  } else if (lookup.variable != kNone) {
+    readers_[lookup.variable].push_back(id);
+  }
+  if (lookup.fallback != kNone) readers_[lookup.fallback].push_back(id);
+  if (lookup.may_be_unbound || model_.bindings.star_may_replace(id)) seed_from_stars(id);
+  if (!lookup.may_be_unbound) return;
+
+  const std::string_view name = tree_.text(id);
+  if (name == "__builtins__") add(id, {.name = tree_.intern("builtins"), .imported = false});
+  if (is_watched_builtin(name) && !model_.is_hidden_by_star(id)) {
+    add(id, {.name = tree_.intern("builtins." + std::string(name)), .imported = false});
+  }
+}
+
+// A star import of a partly allowed module is refused whole, so only those members matter that
+// lead somewhere else or have an effect.
+void Flow::seed_from_stars(NodeId id) {
+  const std::string_view name = tree_.text(id);
+  if (name.size() > kMaxNameBytes) return;
+  for (const Referent& star : star_modules_) {
+    spend(id);
+    const std::string_view module = name_of(star);
+    if (is_watched_builtin(name) && module != "builtins" && !star_import_hides(module, name))
+      continue;
+    const std::string member = member_name(module, name);
+    if (member == name || is_inspected_module(member) || find_route(member) != nullptr ||
+        member == "sys.modules" || matters_to_effects(member)) {
+      add(id, {.name = tree_.intern(member), .grounds = star.grounds});
+    }
+  }
+}
+
+bool Flow::hold(std::vector<Referent>& held, Referent referent, bool& is_new) {
+  is_new = std::ranges::find(held, referent) == held.end();
+  if (is_new && held.size() >= kMaxReferents) {
+    is_new = false;
+    return false;
+  }
+  if (is_new) held.push_back(referent);
+  return true;
+}
+
+void Flow::add(NodeId id, Referent referent) {
+  spend(id);
+  bool is_new = false;
+  if (!hold(at_node_[id], referent, is_new)) escape(id, referent);
+  if (is_new) pending_.push_back({id, referent});
+}
+
+bool Flow::bind(NodeId target, Referent referent) {
+  if (tree_.kind(target) != Kind::name) return false;
+  bool is_new = false;
+  if (!hold(at_target_[target], referent, is_new)) return false;
+  const VariableId variable = model_.bindings.lookup(target).variable;
+  const ScopeId home = model_.bindings[variable].scope;
+  bool in_sight = true;
+  if (is_new) {
+    for (const NodeId read : entry_or_empty(sole_readers_, target)) add(read, referent);
+    for (const NodeId read : entry_or_empty(readers_by_key_, variable)) add(read, referent);
+    if (exposed_scopes_.contains(home)) escape(exposed_scopes_.at(home), referent);
+    is_new = readers_.contains(variable);
+    in_sight = !is_new || hold(in_variable_[variable], referent, is_new);
+  }
+  if (is_new) {
+    for (const NodeId read : readers_.at(variable)) add(read, referent);
+  }
+  // A variable of a class, or in a dict given to exec, can be read without its name.
+  const bool in_dict = model_.scopes[model_.scopes.place(target).scope].kind == ScopeKind::text &&
+                       tree_.unit_of(target).names >= Namespace::shared;
+  return in_sight && !in_dict && model_.scopes[home].kind != ScopeKind::class_body;
+}
+
+void Flow::read_variable(VariableId variable, NodeId reader) {
+  readers_by_key_[variable].push_back(reader);
+  for (const Binding& binding : model_.bindings[variable].bindings) {
+    spend(reader);
+    for (const Referent& referent : entry_or_empty(at_target_, binding.target))
+      add(reader, referent);
+  }
+}
+
+void Flow::expose_scope(ScopeId scope, NodeId culprit) {
+  if (!exposed_scopes_.try_emplace(scope, culprit).second) return;
+  for (const VariableId variable : model_.bindings.variables_of(scope)) {
+    for (const Binding& binding : model_.bindings[variable].bindings) {
+      for (const Referent& referent : entry_or_empty(at_target_, binding.target)) {
+        if (referent.shape != Shape::variables) escape(culprit, referent);
+      }
+    }
+  }
+}
+
+void Flow::escape(NodeId id, Referent referent) {
+  spend(id);
+  sightings_.push_back({id, referent, Fate::escaped});
+  if (is_module(referent) && escaped_modules_.insert(referent.name).second) guess_uses_of(referent);
+}
+
+// Once `random` is out of sight, any `x._os` in the script may be `random._os`.
+void Flow::guess_uses_of(const Referent& module) {
+  if (escaped_modules_.size() == 1) {
+    for (NodeId id = 0; id < tree_.size(); ++id) {
+      if (tree_.kind(id) != Kind::attribute) continue;
+      if (model_.scopes.place(id).role == Role::read) {
+        attribute_reads_[tree_[id].text].push_back(id);
+      } else {
+        stored_attributes_.insert(tree_[id].text);
+      }
+    }
+  }
+  const std::string_view name = name_of(module);
+  std::vector<Exposure> exposures = exposures_of(name);
+  std::erase_if(exposures, [&](const Exposure& exposure) {
+    return first_part(exposure.target) == first_part(name) ||
+           is_one_of(exposure.attribute, kEverydayAttributes);
+  });
+  if (name == "sys") exposures.push_back({"modules", "sys.modules"});
+  for (const auto& [attribute, target] : exposures) {
+    const auto text = tree_.find_text(attribute);
+    if (!text || (stored_attributes_.contains(*text) && !attribute.starts_with('_'))) continue;
+    for (const NodeId read : entry_or_empty(attribute_reads_, *text)) {
+      spend(read);
+      if (model_.is_called(read) && target == "sys.modules") continue;
+      guesses_.push_back({read, {.name = tree_.intern(target), .grounds = module.grounds}});
+    }
+  }
+}
+
+void Flow::spend(NodeId id, std::size_t steps) {
+  if (steps > steps_left_) tree_.too_complex(id, "too many names may stand for too many modules");
+  steps_left_ -= steps;
+}
+
+}  // namespace importgate::python

@@ -1,0 +1,114 @@
+// Answers "which dotted names may this expression be?". Each reference is followed forwards from
+// the import or built-in that makes it, until it is used up or goes out of sight.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "analyzer/python/import_requests.h"
+#include "analyzer/python/model.h"
+
+namespace importgate::python {
+
+enum class Shape : std::uint8_t {
+  named,      // the module or object `name`
+  instance,   // an instance of the class `name`
+  members,    // the dict of the module `name`
+  variables,  // the dict of the scope whose id is in `name`
+};
+
+struct Referent {
+  TextId name = 0;
+  Shape shape = Shape::named;
+  bool imported = true;  // or else a built-in or a method, which the lists do not judge
+  Grounds grounds;
+  bool operator==(const Referent&) const = default;
+};
+
+// What the code around an expression does with its value.
+enum class Fate : std::uint8_t {
+  extended,   // reads an attribute of it, which is followed
+  followed,   // passes it on in plain sight
+  inspected,  // looks at it, and keeps nothing
+  called,
+  indexed,   // looks up a key in a dict of modules, members or variables
+  assigned,  // the expression is a target
+  escaped,   // anything else
+};
+
+struct Sighting {
+  NodeId node = kNone;
+  Referent referent;
+  Fate fate = Fate::escaped;
+};
+
+class Flow {
+ public:
+  explicit Flow(Model& model);
+
+  const std::vector<Sighting>& sightings() const { return sightings_; }
+  std::span<const Referent> referents(NodeId id) const;
+  std::string_view name_of(const Referent& referent) const;
+  // Nothing unless it is a named function or object with a route.
+  const Route* route_of(const Referent& referent) const;
+  bool is_module(const Referent& referent) const;
+  // True also of whatever is in a package that was not inspected.
+  bool may_be_module(const Referent& referent) const;
+
+ private:
+  using Holders = std::unordered_map<std::uint32_t, std::vector<Referent>>;
+
+  // flow.cc: where references start, and how variables carry them.
+  void seed_import(NodeId id);
+  void seed_name(NodeId id);
+  void seed_from_stars(NodeId id);
+  std::vector<Referent> results_of(const ImportRequest& request, Grounds grounds);
+  void add(NodeId id, Referent referent);
+  // Each of these says whether the referent stays in sight.
+  bool hold(std::vector<Referent>& held, Referent referent, bool& is_new);
+  bool bind(NodeId target, Referent referent);
+  void read_variable(VariableId variable, NodeId reader);
+  void expose_scope(ScopeId scope, NodeId culprit);
+  void escape(NodeId id, Referent referent);
+  void guess_uses_of(const Referent& module);
+  void spend(NodeId id, std::size_t steps = 1);
+
+  // flow_steps.cc: what one construct does with a reference.
+  Fate follow(NodeId id, const Referent& referent);
+  Fate follow_value(NodeId id, NodeId parent, const Referent& referent);
+  Fate follow_container(NodeId id, const Referent& referent);
+  Fate follow_instance(NodeId id, const Referent& referent);
+  Fate follow_item(NodeId id, const Referent& referent);
+  Fate follow_argument(NodeId id, const Referent& referent);
+  void follow_into_function(NodeId call, NodeId argument, const Referent& referent);
+  void follow_call(NodeId call, const Referent& callee);
+  void follow_attribute_call(NodeId call, const Route& route, const Referent& owner);
+  void follow_key(const KeyLookup& lookup, const Referent& container);
+  bool step(NodeId result, Referent owner, std::string_view attribute);
+
+  Model& model_;
+  Tree& tree_;
+  std::vector<Sighting> sightings_;
+  std::vector<Sighting> pending_;
+  std::vector<Sighting> guesses_;
+  Holders at_node_;
+  Holders at_target_;
+  Holders in_variable_;
+  // Reads by the one target that reaches them, and by variable where there is no such target.
+  std::unordered_map<NodeId, std::vector<NodeId>> sole_readers_;
+  std::unordered_map<VariableId, std::vector<NodeId>> readers_;
+  std::unordered_map<VariableId, std::vector<NodeId>> readers_by_key_;
+  std::unordered_map<ScopeId, NodeId> exposed_scopes_;
+  std::unordered_set<TextId> imported_modules_;
+  std::vector<Referent> star_modules_;
+  std::unordered_set<TextId> escaped_modules_;
+  std::unordered_map<TextId, std::vector<NodeId>> attribute_reads_;
+  std::unordered_set<TextId> stored_attributes_;
+  std::size_t steps_left_;
+};
+
+}  // namespace importgate::python

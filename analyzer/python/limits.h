@@ -1,0 +1,21 @@
+// The bounds that keep a scan linear in the size of the script. docs/rules.md states them.
+#pragma once
+
+#include <cstddef>
+
+namespace importgate::python {
+
+// Past these a script is too complex to check.
+inline constexpr std::size_t kMaxNesting = 256;  // scopes in scopes, or loops in loops
+inline constexpr std::size_t kMaxNameBytes = 512;
+inline constexpr std::size_t kMaxFlowSteps = 500'000;  // and two for each node of the tree
+
+// Past these a value is unknown, or out of sight.
+inline constexpr std::size_t kMaxAlternatives = 256;
+inline constexpr std::size_t kMaxFoldedBytes = std::size_t{32} << 20;
+inline constexpr std::size_t kMaxReferents = 32;
+inline constexpr std::size_t kMaxExecDepth = 8;
+inline constexpr std::size_t kMaxExecBytes = std::size_t{2} << 20;
+inline constexpr std::size_t kMaxExecTexts = 10'000;
+
+}  // namespace importgate::python

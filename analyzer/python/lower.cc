@@ -1,0 +1,138 @@
+#include "analyzer/python/lower.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "analyzer/python/node_builder.h"
+#include "analyzer/python/words.h"
+#include "analyzer/source/python_parser.h"
+
+namespace importgate::python {
+namespace {
+
+struct GrammarSymbol {
+  std::string_view type;
+  NodeBuilder::Rule rule = nullptr;  // none for a token
+  bool ignored = false;
+  bool opaque = false;  // its children are of no interest
+};
+
+GrammarSymbol describe(TSSymbol symbol) {
+  GrammarSymbol result{ts_language_symbol_name(python_language(), symbol)};
+  if (ts_language_symbol_type(python_language(), symbol) != TSSymbolTypeRegular) return result;
+  result.ignored = is_one_of(result.type, "comment line_continuation");
+  result.opaque = is_one_of(result.type,
+                            "string_start string_content string_end type_conversion import_prefix "
+                            "positional_separator");
+  if (result.opaque) return result;
+  // Whatever has no rule still has all its children scanned.
+  result.rule = build_plain<Kind::other>;
+  for (const auto rules : {expression_rules(), statement_rules(), string_rules()}) {
+    const auto found = std::ranges::find(rules, result.type, &NamedRule::type);
+    if (found != rules.end()) result.rule = found->rule;
+  }
+  return result;
+}
+
+const std::vector<GrammarSymbol>& grammar_symbols() {
+  static const std::vector<GrammarSymbol> symbols = [] {
+    std::vector<GrammarSymbol> all(ts_language_symbol_count(python_language()));
+    for (std::size_t i = 0; i < all.size(); ++i) all[i] = describe(static_cast<TSSymbol>(i));
+    return all;
+  }();
+  return symbols;
+}
+
+class Cursor {
+ public:
+  explicit Cursor(const TSTree& syntax) : cursor_(ts_tree_cursor_new(ts_tree_root_node(&syntax))) {}
+  Cursor(const Cursor&) = delete;
+  Cursor& operator=(const Cursor&) = delete;
+  ~Cursor() { ts_tree_cursor_delete(&cursor_); }
+
+  TSNode node() const { return ts_tree_cursor_current_node(&cursor_); }
+  bool down() { return ts_tree_cursor_goto_first_child(&cursor_); }
+  bool next() { return ts_tree_cursor_goto_next_sibling(&cursor_); }
+  void up() { ts_tree_cursor_goto_parent(&cursor_); }
+
+ private:
+  TSTreeCursor cursor_;
+};
+
+struct OpenNode {
+  const GrammarSymbol* symbol;
+  Span span;
+  std::size_t first_part;
+};
+
+}  // namespace
+
+void NodeBuilder::start(Span whole, std::span<const Part> all_parts) {
+  span = whole;
+  parts = all_parts;
+  nodes.clear();
+  for (const Part& part : parts) {
+    if (part.node != kNone) nodes.push_back(part.node);
+  }
+}
+
+bool NodeBuilder::has_token(std::string_view token) const {
+  return std::ranges::any_of(
+      parts, [&](const Part& part) { return part.node == kNone && part.type == token; });
+}
+
+TextId NodeBuilder::take_text(NodeId id) {
+  tree[id].kind = Kind::absent;
+  tree[id].child_count = 0;
+  return tree[id].text;
+}
+
+void NodeBuilder::splice(std::size_t index) {
+  const NodeId id = nodes[index];
+  const auto inner = tree.children(id);
+  nodes.insert(nodes.erase(nodes.begin() + static_cast<std::ptrdiff_t>(index)), inner.begin(),
+               inner.end());
+  take_text(id);
+}
+
+void NodeBuilder::splice_all(std::string_view type) {
+  nodes.clear();
+  for (const Part& part : parts) {
+    if (part.node == kNone) continue;
+    nodes.push_back(part.node);
+    if (part.type == type) splice(nodes.size() - 1);
+  }
+}
+
+NodeId lower(const TSTree& syntax, std::string_view text, std::uint32_t offset, Tree& tree) {
+  const std::vector<GrammarSymbol>& symbols = grammar_symbols();
+  const auto size = static_cast<std::uint32_t>(text.size());
+  NodeBuilder builder(tree, text, offset);
+  std::vector<OpenNode> open;
+  std::vector<Part> parts;
+
+  const auto close = [&] {
+    const auto [symbol, span, first_part] = open.back();
+    open.pop_back();
+    NodeId built = kNone;
+    if (symbol->rule != nullptr && !symbol->ignored) {
+      builder.start(span, std::span(parts).subspan(first_part));
+      built = symbol->rule(builder);
+    }
+    parts.resize(first_part);
+    if (!symbol->ignored) parts.push_back({built, span, symbol->type});
+  };
+
+  for (Cursor cursor(syntax);;) {
+    const TSNode node = cursor.node();
+    const GrammarSymbol& symbol = symbols.at(ts_node_symbol(node));
+    const Span span{offset + std::min(ts_node_start_byte(node), size),
+                    offset + std::min(ts_node_end_byte(node), size)};
+    open.push_back({&symbol, span, parts.size()});
+    if (symbol.rule != nullptr && cursor.down()) continue;
+    for (close(); !open.empty() && !cursor.next(); close()) cursor.up();
+    if (open.empty()) return parts.back().node;
+  }
+}
+
+}  // namespace importgate::python

@@ -1,0 +1,109 @@
+#include "analyzer/python/routes.h"
+
+#include <array>
+#include <unordered_map>
+
+#include "analyzer/python/words.h"
+
+namespace importgate::python {
+namespace {
+
+using enum RouteKind;
+
+// Here `name` holds several names.
+constexpr auto kRoutes = std::to_array<Route>({
+    {"builtins.__import__ importlib.__import__ importlib._bootstrap.__import__ "
+     "_frozen_importlib.__import__",
+     dunder_import, "name"},
+    {"importlib.import_module importlib._bootstrap._gcd_import _frozen_importlib._gcd_import",
+     import_module, "name"},
+    {"importlib.util.find_spec importlib.find_loader", find_module, "name"},
+    {"runpy.run_module runpy._run_module_as_main", find_module, "mod_name"},
+    {"pkgutil.get_loader", find_module, "module_or_name"},
+    {"pkgutil.find_loader", find_module, "fullname"},
+    {"pkgutil.get_data", find_module, "package"},
+    {"pkgutil.resolve_name logging.config._resolve", resolve_name, "name"},
+    {"pydoc.locate pydoc.safeimport", resolve_name, "path"},
+    {"unittest.mock._importer", resolve_name, "target"},
+    {"unittest.mock.patch", touch_name, "target"},
+    {"builtins.help pydoc.help", describe, "request"},
+    {"pydoc.doc pydoc.render_doc pydoc.resolve pydoc.writedoc", describe, "thing"},
+    {"importlib.resources.files", describe, "anchor"},
+
+    {"builtins.exec builtins.eval", exec, "source"},
+    {"builtins.compile codeop.compile_command code.compile_command", compile, "source"},
+    {"cProfile.run cProfile.runctx profile.run profile.runctx pdb.run pdb.runctx "
+     "profiling.tracing.run profiling.tracing.runctx",
+     compile, "statement"},
+    {"pdb.runeval", compile, "expression"},
+    {"timeit.timeit timeit.repeat timeit.Timer", time_text, "stmt"},
+    {"code.interact code.InteractiveConsole code.InteractiveInterpreter codeop.Compile "
+     "codeop.CommandCompiler types.CodeType types.FunctionType types.LambdaType",
+     run_unseen},
+
+    {"_imp.create_builtin _imp.create_dynamic _imp.exec_builtin _imp.exec_dynamic "
+     "_imp.get_frozen_object _imp.init_frozen _frozen_importlib_external "
+     "_frozen_importlib.BuiltinImporter _frozen_importlib.FrozenImporter "
+     "_frozen_importlib._builtin_from_name _frozen_importlib._find_and_load "
+     "_frozen_importlib._load importlib._bootstrap_external "
+     "importlib._bootstrap.BuiltinImporter importlib._bootstrap.FrozenImporter "
+     "importlib._bootstrap._builtin_from_name importlib._bootstrap._find_and_load "
+     "importlib._bootstrap._load importlib.machinery.BuiltinImporter "
+     "importlib.machinery.ExtensionFileLoader importlib.machinery.FileFinder "
+     "importlib.machinery.FrozenImporter importlib.machinery.PathFinder "
+     "importlib.machinery.SourceFileLoader importlib.machinery.SourcelessFileLoader "
+     "importlib.util.module_from_spec importlib.util.spec_from_file_location "
+     "importlib.util.spec_from_loader importlib.metadata.EntryPoint imp.init_builtin "
+     "imp.load_compiled imp.load_dynamic imp.load_module imp.load_package imp.load_source "
+     "pkgutil.get_importer pkgutil.iter_importers pkgutil.walk_packages pydoc.importfile "
+     "runpy.run_path zipimport.zipimporter sys.meta_path sys.path_hooks sys.path_importer_cache "
+     "gc.get_objects gc.get_referents gc.get_referrers inspect.getclosurevars inspect.getmodule "
+     "ctypes.pythonapi builtins.__loader__",
+     load_unseen},
+
+    {"builtins.getattr inspect.getattr_static", get_attribute},
+    {"builtins.setattr builtins.delattr", set_attribute},
+    {"inspect.getmembers inspect.getmembers_static", all_attributes, "object"},
+    {"operator.attrgetter operator.methodcaller", attribute_getter},
+    {"builtins.globals", global_variables},
+    {"builtins.locals builtins.vars", local_variables},
+});
+
+}  // namespace
+
+const Route* find_route(std::string_view name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, Route> routes;
+    for (const Route& row : kRoutes) {
+      for (const std::string_view one : split(row.name)) routes[one] = {one, row.kind, row.keyword};
+    }
+    return routes;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : &found->second;
+}
+
+bool imports_by_name(RouteKind kind) {
+  return kind <= describe;
+}
+
+bool holds_routes(std::string_view module) {
+  return is_one_of(module,
+                   "builtins importlib importlib._bootstrap importlib.machinery importlib.util "
+                   "_frozen_importlib _imp imp pkgutil pydoc runpy zipimport");
+}
+
+bool is_watched_builtin(std::string_view name) {
+  return is_one_of(name,
+                   "__import__ __loader__ compile delattr eval exec getattr globals help locals "
+                   "open setattr vars");
+}
+
+bool is_route_attribute(std::string_view attribute) {
+  if (!attribute.starts_with("__") && !attribute.starts_with("f_")) return false;
+  return is_one_of(attribute,
+                   "__builtins__ __globals__ __import__ __loader__ __subclasses__ f_builtins "
+                   "f_globals f_locals");
+}
+
+}  // namespace importgate::python

@@ -1,0 +1,122 @@
+// exec, eval, compile and their kin.
+#include <algorithm>
+
+#include "analyzer/python/rules.h"
+#include "analyzer/python/words.h"
+
+namespace importgate::python {
+namespace {
+
+using Type = Constant::Type;
+
+bool is_given(const Tree& tree, NodeId argument) {
+  return argument != kNone &&
+         !(tree.kind(argument) == Kind::singleton && tree.text(argument) == "None");
+}
+
+Namespace namespace_of(const Scan& scan, NodeId call, const Route& route) {
+  const Tree& tree = scan.tree;
+  // The text of `compile` is scanned again where it is run, if that is in sight.
+  if (route.kind != RouteKind::exec) return Namespace::elsewhere;
+  const NodeId globals = tree.argument(call, 1, "globals");
+  if (is_given(tree, tree.argument(call, 2, "locals"))) return Namespace::split;
+  if (!is_given(tree, globals)) return Namespace::caller;
+  const bool own_globals = tree.kind(globals) == Kind::call &&
+                           scan.model.bindings.is_builtin(tree.child(globals, 0), "globals");
+  return own_globals || tree.kind(globals) == Kind::dict ? Namespace::sealed : Namespace::shared;
+}
+
+// timeit takes text or a callable, and an unknown value is most often the latter.
+bool looks_like_text(const Scan& scan, NodeId argument) {
+  const Tree& tree = scan.tree;
+  const NodeId definition = scan.model.bindings.definition(argument);
+  if (tree.kind(definition) == Kind::assign) argument = tree.child(definition, 1);
+  if (tree.kind(argument) == Kind::call) {
+    return is_one_of(tree.text(tree.child(argument, 0)),
+                     "decode dedent format input join read read_text readline replace str strip");
+  }
+  const Kind kind = tree.kind(argument);
+  return kind == Kind::joined || kind == Kind::binary || kind == Kind::string;
+}
+
+void add_exec(Scan& scan, NodeId at, const Referent& function, Spelling spelling) {
+  scan.add(at, {.kind = FactKind::exec,
+                .via = display_name(scan.flow.name_of(function)),
+                .spelling = spelling,
+                .grounds = function.grounds});
+}
+
+void add_unknown(Scan& scan, NodeId at, const Referent& function, Spelling spelling) {
+  add_exec(scan, at, function, spelling);
+  // Unseen code may rebind any global, and change any list that it can name.
+  if (scan.flow.route_of(function)->kind == RouteKind::exec)
+    scan.tampering.globals = scan.tampering.locals = true;
+}
+
+// Whether all the values are text, within what is left of the budget for it.
+bool take_texts(Scan& scan, const std::vector<Constant>& values) {
+  for (const Constant& value : values) {
+    const bool is_text =
+        value.type == Type::string || value.type == Type::bytes || value.type == Type::code;
+    if (!is_text || value.text.size() >= scan.text_bytes_left) return false;
+    scan.text_bytes_left -= value.text.size() + 1;
+  }
+  return true;
+}
+
+void check_text(Scan& scan, NodeId call, NodeId argument, const Referent& function) {
+  const Route& route = *scan.flow.route_of(function);
+  if (argument == kNone) return;
+  const Values values = scan.model.folder.values(argument);
+  if (!values || !take_texts(scan, *values)) {
+    if (route.kind != RouteKind::time_text || looks_like_text(scan, argument)) {
+      add_unknown(scan, call, function, Spelling::unknown);
+    }
+    return;
+  }
+  const bool literal =
+      scan.tree.kind(argument) == Kind::string || scan.tree.kind(argument) == Kind::bytes;
+  add_exec(scan, call, function, literal ? Spelling::literal : Spelling::folded);
+  for (const Constant& value : *values) {
+    scan.texts.push_back({call, value.text, value.type == Type::bytes,
+                          namespace_of(scan, call, route), display_name(route.name),
+                          function.grounds});
+  }
+}
+
+void check_sighting(Scan& scan, const Sighting& sighting, const Route& route) {
+  if (sighting.fate == Fate::escaped) {
+    // A variable that is merely named `compile` is common, and compiling alone runs nothing.
+    const bool may_be_variable = scan.tree.kind(sighting.node) == Kind::name &&
+                                 !sighting.referent.imported &&
+                                 scan.tree.text(sighting.node) == "compile" &&
+                                 scan.model.bindings.lookup(sighting.node).variable != kNone;
+    if (route.kind <= RouteKind::compile && !may_be_variable) {
+      add_unknown(scan, sighting.node, sighting.referent, Spelling::released);
+    }
+  }
+  if (sighting.fate != Fate::called) return;
+  const NodeId call = scan.tree.parent(sighting.node);
+  if (route.kind == RouteKind::run_unseen) {
+    add_unknown(scan, call, sighting.referent, Spelling::unknown);
+    return;
+  }
+  check_text(scan, call, scan.tree.argument(call, 0, route.keyword), sighting.referent);
+  if (route.kind == RouteKind::time_text) {
+    check_text(scan, call, scan.tree.argument(call, 1, "setup"), sighting.referent);
+  }
+}
+
+}  // namespace
+
+void find_exec(Scan& scan) {
+  for (const Sighting& sighting : scan.flow.sightings()) {
+    const Route* route = scan.flow.route_of(sighting.referent);
+    if (route != nullptr && route->kind >= RouteKind::exec &&
+        route->kind <= RouteKind::run_unseen) {
+      check_sighting(scan, sighting, *route);
+    }
+  }
+}
+
+}  // namespace importgate::python

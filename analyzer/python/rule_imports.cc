@@ -1,0 +1,68 @@
+// Import statements, calls of import functions, and look-ups in sys.modules.
+#include "analyzer/python/import_requests.h"
+#include "analyzer/python/rules.h"
+
+namespace importgate::python {
+namespace {
+
+void add_request(Scan& scan, NodeId at, const ImportRequest& request, Fact fact) {
+  fact.spelling = request.spelling;
+  for (const std::string& name : request.imported) {
+    fact.name = name;
+    if (!name.empty()) scan.add(at, fact);
+  }
+  fact.grounds.folded_name = fact.grounds.folded_name || request.spelling == Spelling::folded;
+  for (const std::string& name : request.mentioned) {
+    scan.add(at, {.kind = FactKind::mention, .name = name, .grounds = fact.grounds});
+  }
+  for (const std::string& name : request.starred) {
+    scan.add(at, {.kind = FactKind::release, .name = name, .via = "*", .grounds = fact.grounds});
+  }
+  if (request.incomplete || request.folded_members) {
+    scan.add(at, {.kind = request.incomplete ? FactKind::import : FactKind::route,
+                  .via = fact.via,
+                  .spelling = request.incomplete ? Spelling::unknown : Spelling::folded,
+                  .grounds = fact.grounds});
+  }
+}
+
+void add_statement(Scan& scan, NodeId id) {
+  const bool from = scan.tree.kind(scan.tree.parent(id)) == Kind::import_from;
+  const bool directive = from && scan.tree.text(scan.tree.parent(id)) == "__future__";
+  const ImportRequest request = request_of_statement(scan.model, id);
+  add_request(scan, id, request,
+              {.via = request.incomplete ? "a relative import" : "", .directive = directive});
+}
+
+void add_sighting(Scan& scan, const Sighting& sighting) {
+  const std::string_view name = scan.flow.name_of(sighting.referent);
+  const Fact base{.via = display_name(name), .grounds = sighting.referent.grounds};
+  if (name == "sys.modules" && sighting.fate == Fate::indexed) {
+    const KeyLookup lookup = *scan.model.lookup_in(sighting.node);
+    add_request(scan, lookup.result, request_of_key(scan.model, lookup.key), base);
+  }
+  const Route* route = scan.flow.route_of(sighting.referent);
+  if (route == nullptr || !imports_by_name(route->kind)) return;
+  if (sighting.fate == Fate::called) {
+    const NodeId call = scan.tree.parent(sighting.node);
+    add_request(scan, call, request_of_call(scan.model, call, *route), base);
+  } else if (sighting.fate == Fate::escaped && route->kind != RouteKind::describe) {
+    scan.add(sighting.node,
+             {.via = base.via, .spelling = Spelling::released, .grounds = base.grounds});
+  }
+}
+
+}  // namespace
+
+void find_imports(Scan& scan) {
+  for (NodeId id = 0; id < scan.tree.size(); ++id) {
+    const Kind kind = scan.tree.kind(id);
+    if (kind == Kind::import || kind == Kind::import_as || kind == Kind::member ||
+        kind == Kind::wildcard) {
+      add_statement(scan, id);
+    }
+  }
+  for (const Sighting& sighting : scan.flow.sightings()) add_sighting(scan, sighting);
+}
+
+}  // namespace importgate::python

@@ -1,0 +1,188 @@
+// Members of a module, and variables of the script, that are reached by a computed name.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "analyzer/python/import_requests.h"
+#include "analyzer/python/limits.h"
+#include "analyzer/python/rules.h"
+#include "analyzer/python/words.h"
+
+namespace importgate::python {
+namespace {
+
+void add_route(Scan& scan, NodeId at, std::string_view via, const Referent& referent,
+               Spelling spelling = Spelling::unknown) {
+  const bool is_module = scan.flow.is_module(referent) || referent.shape == Shape::members;
+  scan.add(at, {.kind = FactKind::route,
+                .name = is_module && referent.imported ? scan.flow.name_of(referent) : "",
+                .via = via,
+                .spelling = spelling,
+                .grounds = referent.grounds});
+}
+
+void add_keyed_route(Scan& scan, NodeId at, std::string_view via, const Referent& referent,
+                     NodeId key) {
+  const Spelling spelling = scan.model.folder.strings(key).spelling;
+  if (spelling != Spelling::literal) add_route(scan, at, via, referent, spelling);
+}
+
+void note_tampering(Scan& scan, ScopeId scope, bool unbinds) {
+  const ScopeKind kind = scan.model.scopes[scope].kind;
+  (kind == ScopeKind::function ? scan.tampering.locals : scan.tampering.globals) = true;
+  scan.tampering.unbinds = scan.tampering.unbinds || (unbinds && kind != ScopeKind::function);
+}
+
+void check_variables(Scan& scan, const Sighting& sighting) {
+  const ScopeId scope = sighting.referent.name;
+  if (sighting.fate == Fate::followed || sighting.fate == Fate::inspected) return;
+  if (sighting.fate != Fate::indexed) {
+    const NodeId parent = scan.tree.parent(sighting.node);
+    const bool only_reads = scan.tree.kind(parent) == Kind::attribute &&
+                            is_one_of(scan.tree.text(parent), "copy items values");
+    note_tampering(scan, scope, sighting.fate == Fate::escaped && !only_reads);
+    return;
+  }
+  const KeyLookup lookup = *scan.model.lookup_in(sighting.node);
+  note_tampering(scan, scope, lookup.removes);
+  // An unknown global may be `__builtins__`, but calling that is only an error.
+  if (scope == kModuleScope && scan.model.scopes.place(lookup.result).role == Role::read &&
+      !lookup.removes && !scan.model.is_called(lookup.result) &&
+      !scan.model.folder.strings(lookup.key).known()) {
+    add_route(scan, lookup.result, "globals()[...]", sighting.referent);
+  }
+}
+
+void check_members(Scan& scan, const Sighting& sighting) {
+  const std::string via = fmt::format("{}.__dict__", scan.flow.name_of(sighting.referent));
+  if (sighting.fate == Fate::indexed) {
+    const KeyLookup lookup = *scan.model.lookup_in(sighting.node);
+    add_keyed_route(scan, lookup.result, via + "[...]", sighting.referent, lookup.key);
+  } else if (sighting.fate == Fate::escaped) {
+    add_route(scan, sighting.node, via, sighting.referent);
+  }
+}
+
+// setattr(module, "name", ...) is an assignment to `module.name`.
+void add_assigned_members(Scan& scan, NodeId call, const Referent& module) {
+  const Strings members = scan.model.folder.strings(scan.tree.argument(call, 1));
+  Grounds grounds = module.grounds;
+  grounds.folded_name = grounds.folded_name || members.spelling == Spelling::folded;
+  for (const std::string_view member : members.all) {
+    const std::string name =
+        member_name(scan.flow.name_of(module), member.substr(0, kMaxNameBytes));
+    if (module.imported) scan.add(call, {.kind = FactKind::use, .name = name, .grounds = grounds});
+  }
+}
+
+void check_attribute_call(Scan& scan, NodeId call, const Route& route) {
+  for (const Referent& owner : scan.flow.referents(scan.tree.argument(call, 0, route.keyword))) {
+    const std::string_view name = scan.flow.name_of(owner);
+    if (!scan.flow.is_module(owner) && name != "__main__") continue;
+    const std::string via = fmt::format("{}({}, ...)", display_name(route.name), name);
+    if (route.kind == RouteKind::set_attribute) {
+      add_assigned_members(scan, call, owner);
+      scan.tampering.globals = scan.tampering.globals || name == "builtins";
+    }
+    if (name == "__main__" &&
+        (route.kind != RouteKind::get_attribute || scan.model.is_called(call)))
+      continue;
+    if (route.kind == RouteKind::all_attributes) {
+      add_route(scan, call, via, owner);
+    } else {
+      add_keyed_route(scan, call, via, owner, scan.tree.argument(call, 1));
+    }
+  }
+}
+
+// For a call that hands a module to a getter whose names are not followed.
+void check_module_arguments(Scan& scan, NodeId call, std::string_view getter) {
+  for (const NodeId argument : scan.tree.children(call).subspan(1)) {
+    for (const Referent& referent : scan.flow.referents(argument)) {
+      if (scan.flow.is_module(referent)) add_route(scan, call, getter, referent);
+    }
+  }
+}
+
+class MemberRules {
+ public:
+  explicit MemberRules(Scan& scan) : scan_(scan) {}
+
+  void check_named(const Sighting& sighting) {
+    const std::string_view name = scan_.flow.name_of(sighting.referent);
+    const bool escaped = sighting.fate == Fate::escaped;
+    if (name == "__main__") scan_.tampering = {true, scan_.tampering.locals, true};
+    if (name.starts_with("builtins.") && sighting.fate == Fate::assigned)
+      scan_.tampering.globals = true;
+    if (escaped && sighting.referent.imported && (name == "sys.modules" || holds_routes(name))) {
+      add_route(scan_, sighting.node, name, sighting.referent, Spelling::released);
+    }
+    const NodeId parent = scan_.tree.parent(sighting.node);
+    if (scan_.tree.kind(parent) == Kind::attribute && scan_.flow.is_module(sighting.referent) &&
+        is_one_of(scan_.tree.text(parent), "__getattr__ __getattribute__ __getstate__")) {
+      add_route(scan_, parent, scan_.tree.text(parent), sighting.referent);
+    }
+    if (const Route* route = scan_.flow.route_of(sighting.referent)) check_route(sighting, *route);
+  }
+
+  void check_getter(NodeId getter, std::string_view name) {
+    const NodeId call = scan_.tree.parent(getter);
+    if (scan_.tree.kind(call) == Kind::call && checked_calls_.insert(call).second) {
+      check_module_arguments(scan_, call, name);
+    }
+  }
+
+ private:
+  void check_route(const Sighting& sighting, const Route& route) {
+    const std::string_view via = display_name(route.name);
+    if (route.kind == RouteKind::load_unseen && sighting.fate != Fate::inspected) {
+      add_route(scan_, sighting.node, via, sighting.referent);
+    }
+    if (route.kind < RouteKind::get_attribute) return;
+    if (sighting.fate == Fate::called && route.kind <= RouteKind::all_attributes) {
+      check_attribute_call(scan_, scan_.tree.parent(sighting.node), route);
+    } else if (sighting.fate == Fate::escaped) {
+      check_getter(sighting.node, via);
+      if (route.name == "builtins.globals")
+        add_route(scan_, sighting.node, via, sighting.referent, Spelling::released);
+      if (route.kind >= RouteKind::global_variables)
+        scan_.tampering = {true, true, scan_.tampering.unbinds};
+    }
+  }
+
+  Scan& scan_;
+  std::unordered_set<NodeId> checked_calls_;
+};
+
+}  // namespace
+
+void find_member_routes(Scan& scan) {
+  MemberRules rules(scan);
+  for (const Sighting& sighting : scan.flow.sightings()) {
+    switch (sighting.referent.shape) {
+      case Shape::named:
+        rules.check_named(sighting);
+        break;
+      case Shape::instance:
+        if (find_route(scan.flow.name_of(sighting.referent)) != nullptr) {
+          rules.check_getter(sighting.node, scan.flow.name_of(sighting.referent));
+        }
+        break;
+      case Shape::members:
+        check_members(scan, sighting);
+        break;
+      case Shape::variables:
+        check_variables(scan, sighting);
+        break;
+    }
+  }
+  if (!scan.tree.find_text("__getattribute__")) return;
+  for (NodeId id = 0; id < scan.tree.size(); ++id) {
+    if (scan.tree.kind(id) == Kind::attribute && scan.tree.text(id) == "__getattribute__") {
+      rules.check_getter(id, "__getattribute__");
+    }
+  }
+}
+
+}  // namespace importgate::python
