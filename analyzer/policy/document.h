@@ -12,9 +12,9 @@ namespace importgate {
 inline constexpr std::size_t kDeepestDocument = 32;
 
 struct Value {
-  enum class Type { table, list, string, boolean, integer, other };
+  enum class Type { table, list, string, boolean, integer, decimal, null, date };
 
-  Type type = Type::other;
+  Type type = Type::null;
   std::size_t line = 1;
   std::string key;           // of a table's member
   std::string text;          // of a string, boolean or integer

@@ -61,9 +61,9 @@ class TreeBuilder {
   bool on_uint64(std::uint64_t number, json::string_view, ErrorCode&) {
     return add(Value::Type::integer, std::to_string(number));
   }
-  bool on_double(double, json::string_view, ErrorCode&) { return add(Value::Type::other, {}); }
+  bool on_double(double, json::string_view, ErrorCode&) { return add(Value::Type::decimal, {}); }
   bool on_bool(bool flag, ErrorCode&) { return add(Value::Type::boolean, flag ? "true" : "false"); }
-  bool on_null(ErrorCode&) { return add(Value::Type::other, {}); }
+  bool on_null(ErrorCode&) { return add(Value::Type::null, {}); }
 
   static bool on_document_begin(ErrorCode&) { return true; }
   static bool on_document_end(ErrorCode&) { return true; }

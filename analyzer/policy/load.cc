@@ -40,6 +40,7 @@ bool looks_like_json(std::string_view text) {
 
 PolicyFile parse_file(const std::string& name, std::string_view bytes) {
   const std::string text = decode_policy_text(bytes, name);
+  if (text.starts_with("```")) fail_at(name, 1, "remove the Markdown fence around the policy");
   if (name.ends_with(".json") || looks_like_json(text))
     return {name, parse_json_document(text, name)};
   if (fs::path(name).filename() != "pyproject.toml") return {name, parse_toml_document(text, name)};

@@ -29,7 +29,8 @@ bool is_top_key(std::string_view key) {
 
 std::string_view describe(Value::Type type) {
   constexpr std::array kNames{"a table",       "a list",         "a string",
-                              "true or false", "a whole number", "null, a fraction or a date"};
+                              "true or false", "a whole number", "a number with a point",
+                              "null",          "a date or time"};
   return kNames.at(static_cast<std::size_t>(type));
 }
 

@@ -40,6 +40,8 @@ void copy_scalar(const toml::node& node, Value& value) {
   } else if (const auto* number = node.as_integer()) {
     value.type = Value::Type::integer;
     value.text = std::to_string(number->get());
+  } else {
+    value.type = node.is_floating_point() ? Value::Type::decimal : Value::Type::date;
   }
 }
 

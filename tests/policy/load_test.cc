@@ -114,11 +114,13 @@ TEST(Load, NamesTheLineAndTheNearestSpelling) {
 TEST(Load, RejectsWrongTypesAndPlaces) {
   expect_faults({
       {"deny = 'os'", 1, "`deny` must be a list, not a string"},
-      {"{\"deny\": null}", 1, "`deny` must be a list"},
+      {"{\"deny\": null}", 1, "`deny` must be a list, not null"},
       {"deny = [\n['os']]", 2, "each item of `deny` must be a string"},
       {"guard = 'false'", 1, "must be true or false"},
       {"extends = ['standard']", 1, "must be a string"},
       {"version = 2\nnew_key = 1", 1, "only version 1"},
+      {"version = 1.0", 1, "not a number with a point"},
+      {"```toml\nallow = []\n```", 1, "Markdown fence"},
       {"version = '1'", 1, "whole number"},
       {"[overrides]\npaths = ['a']", 1, "[[overrides]]"},
       {"[[overrides]]\ndeny = ['a']", 1, "needs `paths`"},
