@@ -68,7 +68,8 @@ std::string read_policy(const std::string& written, const std::string& path,
   try {
     return read(path);
   } catch (const PolicyError& error) {
-    if (written.find_first_of("./") != std::string::npos) throw;
+    if (written.find('/') != std::string::npos || fs::path(written).extension().string().size() > 1)
+      throw;
     throw PolicyError(fmt::format("{} or a readable file ({}); {}", unknown,
                                   escape_controls(error.what()), advice));
   }
