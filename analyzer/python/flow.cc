@@ -45,7 +45,8 @@ Flow::Flow(Model& model)
     Sighting next = queue.back();
     queue.pop_back();
     if (is_guess) {
-      const auto known = referents(tree_.child(next.node, 0));
+      const auto known =
+          referents(tree_.child(next.node, tree_.kind(next.node) == Kind::call ? 1 : 0));
       if (known.empty() || name_of(known.front()) == "__main__") add(next.node, next.referent);
     } else if (next.fate = follow(next.node, next.referent); next.fate == Fate::escaped) {
       escape(next.node, next.referent);
@@ -70,6 +71,11 @@ const Route* Flow::route_of(const Referent& referent) const {
 bool Flow::is_module(const Referent& referent) const {
   return referent.shape == Shape::named &&
          (imported_modules_.contains(referent.name) || is_inspected_module(name_of(referent)));
+}
+
+bool Flow::is_module(std::string_view name) const {
+  return is_inspected_module(name) ||
+         imported_modules_.contains(tree_.find_text(name).value_or(kNone));
 }
 
 bool Flow::may_be_module(const Referent& referent) const {
@@ -118,14 +124,18 @@ void Flow::seed_name(NodeId id) {
   if (!lookup.may_be_unbound) return;
 
   const std::string_view name = tree_.text(id);
-  if (name == "__builtins__") add(id, {.name = tree_.intern("builtins"), .imported = false});
+  if (name == "__builtins__") {
+    // It is the module in the main script, and the module's dict elsewhere.
+    const Shape shape = model_.lookup_in(id) ? Shape::members : Shape::named;
+    add(id, {tree_.intern("builtins"), shape, false});
+  }
   if (is_watched_builtin(name) && !model_.is_hidden_by_star(id)) {
     add(id, {.name = tree_.intern("builtins." + std::string(name)), .imported = false});
   }
 }
 
-// A star import of a partly allowed module is refused whole, so only those members matter that
-// lead somewhere else or have an effect.
+// Any name may come from any star import, so the lists judge only the members known to exist. A
+// star import of a partly allowed module is refused whole.
 void Flow::seed_from_stars(NodeId id) {
   const std::string_view name = tree_.text(id);
   if (name.size() > kMaxNameBytes) return;
@@ -135,10 +145,11 @@ void Flow::seed_from_stars(NodeId id) {
     if (is_watched_builtin(name) && module != "builtins" && !star_import_hides(module, name))
       continue;
     const std::string member = member_name(module, name);
-    if (member == name || is_inspected_module(member) || find_route(member) != nullptr ||
-        member == "sys.modules" || matters_to_effects(member)) {
-      add(id, {.name = tree_.intern(member), .grounds = star.grounds});
-    }
+    const bool exists = exposed_by(module, name) || is_inspected_module(member) ||
+                        find_route(member) != nullptr || member == "sys.modules" ||
+                        matters_to_effects(member);
+    spend(id, member.size() / 64);
+    add(id, {tree_.intern(member), Shape::named, exists, star.grounds});
   }
 }
 
@@ -205,21 +216,28 @@ void Flow::expose_scope(ScopeId scope, NodeId culprit) {
 void Flow::escape(NodeId id, Referent referent) {
   spend(id);
   sightings_.push_back({id, referent, Fate::escaped});
+  if (referent.shape == Shape::variables) expose_scope(referent.name, id);
   if (is_module(referent) && escaped_modules_.insert(referent.name).second) guess_uses_of(referent);
+}
+
+void Flow::index_attributes() {
+  for (NodeId id = 0; id < tree_.size(); ++id) {
+    const Kind kind = tree_.kind(id);
+    if (kind == Kind::attribute && model_.scopes.place(id).role != Role::read) {
+      stored_attributes_.insert(tree_[id].text);
+    } else if (kind == Kind::attribute) {
+      attribute_reads_[tree_[id].text].push_back(id);
+    } else if (kind == Kind::call && model_.bindings.is_builtin(tree_.child(id, 0), "getattr")) {
+      for (const std::string_view name : model_.folder.strings(tree_.child(id, 2)).all) {
+        attribute_reads_[tree_.intern(name)].push_back(id);
+      }
+    }
+  }
 }
 
 // Once `random` is out of sight, any `x._os` in the script may be `random._os`.
 void Flow::guess_uses_of(const Referent& module) {
-  if (escaped_modules_.size() == 1) {
-    for (NodeId id = 0; id < tree_.size(); ++id) {
-      if (tree_.kind(id) != Kind::attribute) continue;
-      if (model_.scopes.place(id).role == Role::read) {
-        attribute_reads_[tree_[id].text].push_back(id);
-      } else {
-        stored_attributes_.insert(tree_[id].text);
-      }
-    }
-  }
+  if (escaped_modules_.size() == 1) index_attributes();
   const std::string_view name = name_of(module);
   std::vector<Exposure> exposures = exposures_of(name);
   std::erase_if(exposures, [&](const Exposure& exposure) {

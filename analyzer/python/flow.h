@@ -56,6 +56,7 @@ class Flow {
   // Nothing unless it is a named function or object with a route.
   const Route* route_of(const Referent& referent) const;
   bool is_module(const Referent& referent) const;
+  bool is_module(std::string_view name) const;
   // True also of whatever is in a package that was not inspected.
   bool may_be_module(const Referent& referent) const;
 
@@ -74,6 +75,7 @@ class Flow {
   void read_variable(VariableId variable, NodeId reader);
   void expose_scope(ScopeId scope, NodeId culprit);
   void escape(NodeId id, Referent referent);
+  void index_attributes();
   void guess_uses_of(const Referent& module);
   void spend(NodeId id, std::size_t steps = 1);
 

@@ -76,11 +76,18 @@ bool only_lists_keys(const Model& model, NodeId id) {
 Fate Flow::follow(NodeId id, const Referent& referent) {
   const Kind kind = tree_.kind(id);
   const NodeId parent = tree_.parent(id);
-  if (name_of(referent) == "__main__") expose_scope(kModuleScope, id);
+  if (first_part(name_of(referent)) == "__main__") expose_scope(kModuleScope, id);
   if (kind == Kind::import || kind == Kind::import_as || kind == Kind::member) {
     return fate_if(bind(tree_.child(id, 0), referent));
   }
   if (kind != Kind::name && model_.scopes.place(id).role != Role::read) return Fate::assigned;
+  if (const NodeId call = model_.call_that_returns(id); call != kNone) {
+    if (tree_[parent].child_count > 1) return Fate::escaped;
+    Referent result = referent;
+    result.grounds.executed_text = true;
+    add(call, result);
+    return Fate::followed;
+  }
   if (referent.shape == Shape::instance) return follow_instance(id, referent);
   if (referent.shape != Shape::named || name_of(referent) == "sys.modules") {
     return follow_container(id, referent);
@@ -154,9 +161,7 @@ Fate Flow::follow_container(NodeId id, const Referent& referent) {
   // `globals().update(...)` puts values in, and takes none out.
   const bool only_writes = tree_.kind(parent) == Kind::attribute && model_.is_called(parent) &&
                            tree_.text(parent) == "update";
-  if (only_writes) return Fate::assigned;
-  expose_scope(referent.name, id);
-  return Fate::escaped;
+  return only_writes ? Fate::assigned : Fate::escaped;
 }
 
 void Flow::follow_key(const KeyLookup& lookup, const Referent& container) {

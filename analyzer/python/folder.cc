@@ -20,13 +20,14 @@ bool only_looks(const Tree& tree, const Scopes& scopes, const Bindings& bindings
     case Kind::for_loop:
     case Kind::for_clause:
     case Kind::starred:
-    case Kind::discard:
     case Kind::branch:
-    case Kind::field:
       return true;
+    case Kind::discard:
+      return tree.in_script(read) == read;  // eval returns it
+    case Kind::field:
+      return tree.kind(tree.parent(parent)) == Kind::joined;
     case Kind::compare:
-      return is_one_of(tree.text(parent), "in is") ? tree.child(parent, 1) == read
-                                                   : tree.text(parent) == "not in";
+      return tree.text(parent).ends_with("in") && tree.child(parent, 1) == read;
     case Kind::subscript:
       return tree.child(parent, 0) == read && scopes.place(parent).role == Role::read;
     case Kind::attribute:

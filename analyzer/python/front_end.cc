@@ -14,7 +14,7 @@ namespace importgate::python {
 namespace {
 
 // exec decodes bytes as it would a file. A str is decoded already, so a coding line in it is only
-// a comment; a line before it keeps the decoder from seeing one.
+// a comment; two lines before it keep the decoder from seeing one.
 std::variant<SourceText, SourceError> decode_text(const ExecText& text) {
   if (text.is_bytes) return decode_python(text.text);
   const std::size_t start = text.via == "eval" ? text.text.find_first_not_of(" \t") : 0;
@@ -32,6 +32,7 @@ class Program {
     for (const ExecText& text : scan.texts) {
       const auto [entry, is_new] = outcomes_.try_emplace({text.call, text.text});
       if (is_new) entry->second = add_text(text);
+      if (entry->second == Spelling::broken && text.may_be_prose) continue;
       if (entry->second == Spelling::literal || tree.size() != size_before) continue;
       scan.add(text.call, {.kind = FactKind::exec,
                            .via = text.via,
@@ -65,7 +66,9 @@ class Program {
     unit.first = tree.size();
     unit.root = lower(syntax, source.text(), next_offset_, tree);
     tree.add_unit(unit);
+    // No inner block ends where the root does, even on the last line.
     next_offset_ += static_cast<std::uint32_t>(source.text().size()) + 1;
+    tree[unit.root].span.end = next_offset_++;
   }
 
   std::map<std::pair<NodeId, std::string>, Spelling> outcomes_;

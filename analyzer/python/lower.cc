@@ -10,21 +10,18 @@
 namespace importgate::python {
 namespace {
 
+constexpr std::string_view kNamedTokens =
+    "import_prefix positional_separator string_content string_end string_start type_conversion";
+
 struct GrammarSymbol {
   std::string_view type;
   NodeBuilder::Rule rule = nullptr;  // none for a token
-  bool ignored = false;
-  bool opaque = false;  // its children are of no interest
 };
 
 GrammarSymbol describe(TSSymbol symbol) {
   GrammarSymbol result{ts_language_symbol_name(python_language(), symbol)};
   if (ts_language_symbol_type(python_language(), symbol) != TSSymbolTypeRegular) return result;
-  result.ignored = is_one_of(result.type, "comment line_continuation");
-  result.opaque = is_one_of(result.type,
-                            "string_start string_content string_end type_conversion import_prefix "
-                            "positional_separator");
-  if (result.opaque) return result;
+  if (is_one_of(result.type, kNamedTokens)) return result;
   // Whatever has no rule still has all its children scanned.
   result.rule = build_plain<Kind::other>;
   for (const auto rules : {expression_rules(), statement_rules(), string_rules()}) {
@@ -115,12 +112,12 @@ NodeId lower(const TSTree& syntax, std::string_view text, std::uint32_t offset, 
     const auto [symbol, span, first_part] = open.back();
     open.pop_back();
     NodeId built = kNone;
-    if (symbol->rule != nullptr && !symbol->ignored) {
+    if (symbol->rule != nullptr) {
       builder.start(span, std::span(parts).subspan(first_part));
       built = symbol->rule(builder);
     }
     parts.resize(first_part);
-    if (!symbol->ignored) parts.push_back({built, span, symbol->type});
+    parts.push_back({built, span, symbol->type});
   };
 
   for (Cursor cursor(syntax);;) {

@@ -1,4 +1,4 @@
-// Turns a tree-sitter tree into the flat form, and mends where the grammar and CPython disagree.
+// Turns a tree-sitter tree into the flat form.
 #pragma once
 
 #include <tree_sitter/api.h>

@@ -7,27 +7,9 @@
 namespace importgate::python {
 namespace {
 
-// The grammar binds `*` and `:=` too tightly: it reads `*f(x)` as a call of `*f`, and
-// `x := a if b else c` as a choice between `x := a` and `c`. This builds the current node around
-// the operand instead, and puts the prefix outside it.
-NodeId make_under_prefix(NodeBuilder& b, Kind kind, TextId text = 0) {
-  const NodeId first = b.nodes.front();
-  const Node prefix = b.tree[first];
-  const bool is_prefix = prefix.kind == Kind::starred || prefix.kind == Kind::walrus;
-  if (!is_prefix || prefix.span.begin != b.span.begin) return b.make(kind, text);
-
-  const NodeId target = b.tree.child(first, 0);
-  b.nodes.front() = b.tree.children(first).back();
-  b.take_text(first);
-  const Span inner_span{b.tree[b.nodes.front()].span.begin, b.span.end};
-  const NodeId inner = b.tree.add(kind, inner_span, b.nodes, text);
-  return prefix.kind == Kind::starred ? b.make(Kind::starred, {inner})
-                                      : b.make(Kind::walrus, {target, inner});
-}
-
 template <Kind kKind>
 NodeId build_infix(NodeBuilder& b) {
-  return make_under_prefix(b, kKind, b.parts.size() == 3 ? b.tree.intern(b.parts[1].type) : 0);
+  return b.make(kKind, b.parts.size() == 3 ? b.tree.intern(b.parts[1].type) : 0);
 }
 
 template <Kind kKind>
@@ -55,7 +37,7 @@ NodeId build_inner(NodeBuilder& b) {
 NodeId build_attribute(NodeBuilder& b) {
   const TextId name = b.take_text(b.nodes.back());
   b.nodes.pop_back();
-  return make_under_prefix(b, Kind::attribute, name);
+  return b.make(Kind::attribute, name);
 }
 
 NodeId build_subscript(NodeBuilder& b) {
@@ -63,7 +45,7 @@ NodeId build_subscript(NodeBuilder& b) {
     const NodeId index = b.tree.add(Kind::tuple, b.span, std::span(b.nodes).subspan(1));
     b.nodes = {b.nodes.front(), index};
   }
-  return make_under_prefix(b, Kind::subscript);
+  return b.make(Kind::subscript);
 }
 
 NodeId build_generic_type(NodeBuilder& b) {
@@ -89,16 +71,11 @@ NodeId build_slice(NodeBuilder& b) {
 
 NodeId build_call(NodeBuilder& b) {
   b.splice_all("argument_list");
-  return make_under_prefix(b, Kind::call);
+  return b.make(Kind::call);
 }
 
 NodeId build_keyword(NodeBuilder& b) {
   return b.make(Kind::keyword, {b.nodes.back()}, b.take_text(b.nodes.front()));
-}
-
-// `(a) = 1` assigns to `a`, but the grammar calls the target a tuple.
-NodeId build_tuple_pattern(NodeBuilder& b) {
-  return b.nodes.size() == 1 && !b.has_token(",") ? b.nodes.front() : b.make(Kind::tuple);
 }
 
 NodeId build_for_clause(NodeBuilder& b) {
@@ -124,7 +101,6 @@ constexpr auto kRules = std::to_array<NamedRule>({
     {"with_item", build_inner},
     {"type", build_inner},
     {"attribute", build_attribute},
-    {"member_type", build_attribute},
     {"subscript", build_subscript},
     {"generic_type", build_generic_type},
     {"slice", build_slice},
@@ -138,7 +114,6 @@ constexpr auto kRules = std::to_array<NamedRule>({
     {"not_operator", build_plain<Kind::discard>},
     {"if_clause", build_plain<Kind::discard>},
     {"binary_operator", build_infix<Kind::binary>},
-    {"union_type", build_infix<Kind::binary>},
     {"boolean_operator", build_infix<Kind::boolean>},
     {"comparison_operator", build_infix<Kind::compare>},
     {"conditional_expression", build_infix<Kind::conditional>},
@@ -146,7 +121,7 @@ constexpr auto kRules = std::to_array<NamedRule>({
     {"tuple", build_plain<Kind::tuple>},
     {"expression_list", build_plain<Kind::tuple>},
     {"pattern_list", build_plain<Kind::tuple>},
-    {"tuple_pattern", build_tuple_pattern},
+    {"tuple_pattern", build_plain<Kind::tuple>},
     {"list", build_plain<Kind::list>},
     {"list_pattern", build_plain<Kind::list>},
     {"set", build_plain<Kind::set>},

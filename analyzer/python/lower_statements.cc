@@ -37,26 +37,12 @@ NodeId build_augment(NodeBuilder& b) {
   return b.make(Kind::augment, b.tree.intern(operation));
 }
 
-// The grammar also takes `type(x).y = 1` and `type[x] = 1` for aliases, of `(x).y` and `[x]`.
+// Type parameters are read as part of the value: a name that they hide is then still judged.
 NodeId build_type_alias(NodeBuilder& b) {
-  const NodeId left = b.nodes.front();
   const NodeId value = wrap(b, Kind::annotation, b.nodes.back());
-  if (b.source(b.parts[1].span).find_first_of("([") != 0) {
-    if (b.tree.kind(left) != Kind::subscript) return b.make(Kind::assign, {left, value});
-    b.splice(0);
-    return b.make(Kind::assign, {b.nodes[0], value, wrap(b, Kind::annotation, b.nodes[1])});
-  }
-  // Only a store to the result is left of the target, so no name in it is bound, and `type(os).y`
-  // is not `os.y`.
-  const bool plain_store = b.tree.kind(left) == Kind::attribute && b.tree.text(left) != "__code__";
-  if (plain_store) b.tree[left].kind = Kind::other;
-  return b.make(Kind::other, {left, value});
-}
-
-// Python 2's statement, which is read as the call it stands for.
-NodeId build_exec(NodeBuilder& b) {
-  b.nodes.insert(b.nodes.begin(), make_name(b, "exec", b.parts.front().span));
-  return b.make(Kind::call);
+  if (b.tree.kind(b.nodes[0]) != Kind::subscript) return b.make(Kind::assign, {b.nodes[0], value});
+  b.splice(0);
+  return b.make(Kind::assign, {b.nodes[0], value, wrap(b, Kind::annotation, b.nodes[1])});
 }
 
 std::string take_dotted(NodeBuilder& b, NodeId dotted) {
@@ -233,7 +219,6 @@ constexpr auto kRules = std::to_array<NamedRule>({
     {"assignment", build_assignment},
     {"augmented_assignment", build_augment},
     {"type_alias_statement", build_type_alias},
-    {"exec_statement", build_exec},
     {"delete_statement", build_plain<Kind::del>},
     {"global_statement", build_plain<Kind::global>},
     {"nonlocal_statement", build_plain<Kind::nonlocal>},

@@ -52,13 +52,6 @@ NodeId build_concatenation(NodeBuilder& b) {
 }
 
 NodeId build_field(NodeBuilder& b) {
-  const Part& value = b.parts[1];
-  if (b.tree.kind(value.node) == Kind::walrus && b.tree[value.node].span == value.span) {
-    // In `f"{x:=5}"` the `=5` is a format, so nothing in it binds a name.
-    for (NodeId id = b.tree.child(value.node, 0); id <= value.node; ++id) {
-      if (b.tree.kind(id) == Kind::walrus) b.tree[id].kind = Kind::other;
-    }
-  }
   // Longer formats are never folded, and keeping nested ones whole would not be linear.
   constexpr std::size_t kLongestFormat = 16;
   const std::string_view format = b.source({b.parts[2].span.begin, b.parts.back().span.begin});

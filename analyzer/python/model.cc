@@ -111,6 +111,14 @@ std::optional<KeyLookup> Model::lookup_in(NodeId container) const {
   return KeyLookup{call, tree.argument(call, 0), tree.text(parent) == "pop"};
 }
 
+NodeId Model::call_that_returns(NodeId id) const {
+  const NodeId statement = tree.parent(id);
+  if (tree.kind(statement) != Kind::discard) return kNone;
+  const Unit& unit = tree.unit_of(id);
+  return tree.parent(statement) == unit.root && unit.names != Namespace::elsewhere ? unit.call
+                                                                                   : kNone;
+}
+
 std::string resolve_relative(std::string_view name, std::string_view package) {
   if (!name.starts_with('.')) return std::string(name);
   for (name.remove_prefix(1); name.starts_with('.'); name.remove_prefix(1)) {

@@ -33,6 +33,8 @@ class Model {
   std::optional<KeyLookup> lookup_in(NodeId container) const;
   // Whether a star import has surely hidden the built-in that the name at `id` would be.
   bool is_hidden_by_star(NodeId id) const;
+  // The call of eval that gives back the value of `id`, or a tuple with it; or kNone.
+  NodeId call_that_returns(NodeId id) const;
   bool is_called(NodeId id) const { return tree.is_child(id, Kind::call, 0); }
 
   Tree& tree;

@@ -36,6 +36,10 @@ constexpr auto kRoutes = std::to_array<Route>({
      "profiling.tracing.run profiling.tracing.runctx",
      compile, "statement"},
     {"pdb.runeval", compile, "expression"},
+    {"typing.ForwardRef annotationlib.ForwardRef", compile, "arg"},
+    {"typing.get_type_hints typing_extensions.get_type_hints inspect.get_annotations "
+     "annotationlib.get_annotations functools.singledispatch functools.singledispatchmethod",
+     run_annotations},
     {"timeit.timeit timeit.repeat timeit.Timer", time_text, "stmt"},
     {"code.interact code.InteractiveConsole code.InteractiveInterpreter codeop.Compile "
      "codeop.CommandCompiler types.CodeType types.FunctionType types.LambdaType",
@@ -85,6 +89,10 @@ const Route* find_route(std::string_view name) {
 
 bool imports_by_name(RouteKind kind) {
   return kind <= describe;
+}
+
+bool runs_code(RouteKind kind) {
+  return kind >= exec && kind <= run_unseen;
 }
 
 bool holds_routes(std::string_view module) {

@@ -6,6 +6,7 @@
 
 namespace importgate::python {
 
+// Kinds that are alike stand together, and are compared by order.
 enum class RouteKind : std::uint8_t {
   dunder_import,     // __import__
   import_module,     // takes a name and a package, and returns the module
@@ -16,6 +17,7 @@ enum class RouteKind : std::uint8_t {
   exec,              // takes text, globals and locals
   compile,           // takes text that runs somewhere else
   time_text,         // takes two texts or callables
+  run_annotations,   // evaluates the annotations that are strings
   run_unseen,        // runs code that is not an argument, when called
   load_unseen,       // yields modules that no argument names, however it is used
   get_attribute,     // getattr
@@ -35,6 +37,7 @@ struct Route {
 
 const Route* find_route(std::string_view name);
 bool imports_by_name(RouteKind kind);
+bool runs_code(RouteKind kind);
 // Whether a module holds an import function or exec, so that all of it must stay in sight.
 bool holds_routes(std::string_view module);
 // Whether the flow follows the built-in of this name.

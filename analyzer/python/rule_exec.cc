@@ -1,5 +1,5 @@
 // exec, eval, compile and their kin.
-#include <algorithm>
+#include <utility>
 
 #include "analyzer/python/rules.h"
 #include "analyzer/python/words.h"
@@ -84,6 +84,18 @@ void check_text(Scan& scan, NodeId call, NodeId argument, const Referent& functi
   }
 }
 
+// Only a string with a call in it can do anything when it is evaluated as a type.
+void check_annotations(Scan& scan, const Referent& function) {
+  for (NodeId id = 0; id < scan.tree.size(); ++id) {
+    if (scan.tree.kind(id) != Kind::string || !scan.model.scopes.place(id).in_annotation) continue;
+    const std::string_view text = scan.tree.text(id);
+    if (text.find('(') == std::string_view::npos) continue;
+    add_exec(scan, id, function, Spelling::literal);
+    scan.texts.push_back(
+        {id, std::string(text), false, Namespace::elsewhere, "eval", function.grounds, true});
+  }
+}
+
 void check_sighting(Scan& scan, const Sighting& sighting, const Route& route) {
   if (sighting.fate == Fate::escaped) {
     // A variable that is merely named `compile` is common, and compiling alone runs nothing.
@@ -110,11 +122,14 @@ void check_sighting(Scan& scan, const Sighting& sighting, const Route& route) {
 }  // namespace
 
 void find_exec(Scan& scan) {
+  bool annotations_checked = false;
   for (const Sighting& sighting : scan.flow.sightings()) {
     const Route* route = scan.flow.route_of(sighting.referent);
-    if (route != nullptr && route->kind >= RouteKind::exec &&
-        route->kind <= RouteKind::run_unseen) {
+    if (route == nullptr || !runs_code(route->kind)) continue;
+    if (route->kind != RouteKind::run_annotations) {
       check_sighting(scan, sighting, *route);
+    } else if (!std::exchange(annotations_checked, true)) {
+      check_annotations(scan, sighting.referent);
     }
   }
 }

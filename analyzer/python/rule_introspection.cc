@@ -118,6 +118,9 @@ class IntrospectionRules {
       leads_out = !is_only_inspected(id);
     } else if (name == "__subclasses__") {
       leads_out = !lists_own_subclasses(id, owner);
+    } else if (name == "get_field") {
+      // string.Formatter follows any chain of attributes, and returns the object at its end.
+      leads_out = tree_.find_text("Formatter") && !defined_.contains(name);
     } else if (name.ends_with("_module")) {
       leads_out = is_one_of(name, kLoaderMethods) && !defined_.contains(name) &&
                   tree_.kind(id) != Kind::member && scan_.flow.referents(owner).empty();

@@ -55,6 +55,7 @@ void check_variables(Scan& scan, const Sighting& sighting) {
 }
 
 void check_members(Scan& scan, const Sighting& sighting) {
+  if (!sighting.referent.imported) return;  // `__builtins__` is a route already
   const std::string via = fmt::format("{}.__dict__", scan.flow.name_of(sighting.referent));
   if (sighting.fate == Fate::indexed) {
     const KeyLookup lookup = *scan.model.lookup_in(sighting.node);
@@ -112,16 +113,15 @@ class MemberRules {
   void check_named(const Sighting& sighting) {
     const std::string_view name = scan_.flow.name_of(sighting.referent);
     const bool escaped = sighting.fate == Fate::escaped;
-    if (name == "__main__") scan_.tampering = {true, scan_.tampering.locals, true};
+    if (first_part(name) == "__main__") scan_.tampering = {true, scan_.tampering.locals, true};
     if (name.starts_with("builtins.") && sighting.fate == Fate::assigned)
       scan_.tampering.globals = true;
     if (escaped && sighting.referent.imported && (name == "sys.modules" || holds_routes(name))) {
       add_route(scan_, sighting.node, name, sighting.referent, Spelling::released);
     }
-    const NodeId parent = scan_.tree.parent(sighting.node);
-    if (scan_.tree.kind(parent) == Kind::attribute && scan_.flow.is_module(sighting.referent) &&
-        is_one_of(scan_.tree.text(parent), "__getattr__ __getattribute__ __getstate__")) {
-      add_route(scan_, parent, scan_.tree.text(parent), sighting.referent);
+    if (is_one_of(last_part(name), "__getattr__ __getattribute__ __getstate__") &&
+        scan_.flow.is_module(name.substr(0, name.rfind('.')))) {
+      add_route(scan_, sighting.node, name, sighting.referent);
     }
     if (const Route* route = scan_.flow.route_of(sighting.referent)) check_route(sighting, *route);
   }

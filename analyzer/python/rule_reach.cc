@@ -3,6 +3,7 @@
 
 #include "analyzer/python/module_table.h"
 #include "analyzer/python/rules.h"
+#include "analyzer/python/words.h"
 
 namespace importgate::python {
 namespace {
@@ -36,7 +37,7 @@ void find_reach(Scan& scan) {
     }
     const std::string_view name = scan.flow.name_of(sighting.referent);
     // The script's own module is no import when sys.modules or an import hands it back.
-    if (name == "__main__" || name.starts_with("__main__.")) continue;
+    if (first_part(name) == "__main__") continue;
     const FactKind kind = kind_of(scan, sighting);
     const Kind syntax = scan.tree.kind(sighting.node);
     const bool is_import =

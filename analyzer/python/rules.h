@@ -19,6 +19,7 @@ struct ExecText {
   Namespace names = Namespace::caller;
   std::string_view via;
   Grounds grounds;
+  bool may_be_prose = false;  // so it is no fault if it does not parse
 };
 
 // One pass of the rules over a model.

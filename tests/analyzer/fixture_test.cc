@@ -1,0 +1,133 @@
+// Checks each case in fixtures/*.py against the expectations written in it.
+//
+//   # case: what it shows      starts a case, which is a script of its own
+//   # policy: {...}            a JSON policy, for this case and those after it
+//   code  # refused: os, exec  the findings refused on this line, by name or by rule
+//   code  # skipped: ...       the same for skipped findings
+//   code  # allowed: ...       the same for allowed findings, where the line says so
+//   code  # effects: ...       the effects on this line, in files whose name starts with "effects"
+//
+// Any other refused or skipped finding fails the case.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "analyzer/check.h"
+#include "analyzer/policy/load.h"
+#include "analyzer/python/words.h"
+
+namespace importgate {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+struct Case {
+  std::string title;
+  std::string policy;
+  std::vector<std::string> lines;
+};
+
+std::vector<Case> read_cases(const fs::path& path) {
+  constexpr std::string_view kCase = "# case: ";
+  constexpr std::string_view kPolicy = "# policy: ";
+  std::vector<Case> cases;
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(kCase)) {
+      cases.push_back({line.substr(kCase.size()), cases.empty() ? "" : cases.back().policy});
+    } else if (line.starts_with(kPolicy)) {
+      cases.at(cases.size() - 1).policy = line.substr(kPolicy.size());
+    } else {
+      cases.at(cases.size() - 1).lines.push_back(line);
+    }
+  }
+  return cases;
+}
+
+Words expected(std::string_view line, std::string_view label) {
+  const std::string marker = "# " + std::string(label) + ": ";
+  const std::size_t start = line.find(marker);
+  if (start == std::string_view::npos) return {};
+  line.remove_prefix(start + marker.size());
+  Words words;
+  for (const std::string_view word : python::split(line.substr(0, line.find("  #")))) {
+    words.emplace_back(word.substr(0, word.find(',')));
+  }
+  return words;
+}
+
+// Each finding goes by its name if the lists decided it, and otherwise by its rule.
+Words found(const FileReport& report, std::size_t line, Decision decision) {
+  Words words;
+  for (const Finding& finding : report.findings) {
+    if (finding.line != line || finding.decision != decision) continue;
+    const bool by_name = finding.rule.ends_with("listed") || decision == Decision::allowed;
+    words.push_back(by_name ? finding.name.value_or(finding.rule) : finding.rule);
+  }
+  return words;
+}
+
+Words effects_on(const FileReport& report, std::size_t line) {
+  Words words;
+  for (const EffectSite& site : report.effects) {
+    if (site.line == line) words.emplace_back(name_of(site.effect));
+  }
+  return words;
+}
+
+void check_case(const Case& test, bool with_effects) {
+  std::string source;
+  for (const std::string& line : test.lines) source += line + "\n";
+  const FileReport report =
+      check_source("case.py", source, Language::python, parse_policy(test.policy));
+  const bool refused = source.find("# refused: ") != std::string::npos;
+  EXPECT_EQ(name_of(report.verdict), refused ? "refused" : "allowed") << test.title;
+
+  for (std::size_t number = 1; number <= test.lines.size(); ++number) {
+    const std::string& line = test.lines[number - 1];
+    for (const Decision decision : {Decision::refused, Decision::skipped, Decision::allowed}) {
+      const Words wanted = expected(line, name_of(decision));
+      if (decision == Decision::allowed && wanted.empty()) continue;
+      EXPECT_THAT(found(report, number, decision), testing::UnorderedElementsAreArray(wanted))
+          << name_of(decision) << " in '" << test.title << "': " << line;
+    }
+    if (!with_effects) continue;
+    EXPECT_THAT(effects_on(report, number),
+                testing::UnorderedElementsAreArray(expected(line, "effects")))
+        << "effects in '" << test.title << "': " << line;
+  }
+}
+
+const fs::path& fixture_folder() {
+  static const fs::path folder = fs::path(IMPORTGATE_ROOT) / "tests/analyzer/fixtures";
+  return folder;
+}
+
+std::vector<std::string> fixture_names() {
+  std::vector<std::string> names;
+  for (const auto& entry : fs::directory_iterator(fixture_folder())) {
+    names.push_back(entry.path().stem());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+class Fixture : public testing::TestWithParam<std::string> {};
+
+TEST_P(Fixture, MeetsItsExpectations) {
+  const std::vector<Case> cases = read_cases(fixture_folder() / (GetParam() + ".py"));
+  ASSERT_FALSE(cases.empty());
+  for (const Case& test : cases) check_case(test, GetParam().starts_with("effects"));
+}
+
+INSTANTIATE_TEST_SUITE_P(Python, Fixture, testing::ValuesIn(fixture_names()),
+                         [](const auto& fixture) { return fixture.param; });
+
+}  // namespace
+}  // namespace importgate
