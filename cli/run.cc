@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "analyzer/policy/spelling.h"
+#include "analyzer/report/safe_text.h"
 #include "cli/command.h"
 #include "cli/gate_options.h"
 #include "cli/output.h"
@@ -82,7 +83,7 @@ int run(const RunOptions& options) {
   if (is_text) {
     explain(result);
   } else {
-    write_stdout(boost::json::serialize(to_json(result)) + "\n");
+    write_stdout(escape_controls_in_json(boost::json::serialize(to_json(result))) + "\n");
   }
   obey_pending_signal(signals);
   return saved_all ? exit_status(result.outcome) : kGateErrorStatus;

@@ -95,6 +95,8 @@ std::string workspace_path(std::string_view path, std::string_view role) {
 void admit(Request& request) {
   check_limits(request.limits);
   request.script.path = workspace_path(request.script.path, "script");
+  // Python goes by the name, and would load it as bytecode.
+  if (request.script.path.ends_with(".pyc")) request.script.path += ".py";
   for (File& input : request.inputs) input.path = workspace_path(input.path, "input");
   check_inputs(request);
   if (request.artifact_paths.size() > guest::kMaxArtifacts) {

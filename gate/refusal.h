@@ -9,7 +9,7 @@ namespace importgate {
 // Why nothing of a script ran. Thrown inside the gate, and returned as part of a result.
 class Refusal : public std::runtime_error {
  public:
-  enum class Reason { policy, invalid, isolation, request, unsupported, environment };
+  enum class Reason { policy, invalid, isolation, request, environment };
 
   Refusal(Reason reason, const std::string& message)
       : std::runtime_error(message), reason_(reason) {}

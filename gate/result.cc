@@ -19,7 +19,7 @@ std::string_view name_of(Status status) {
 }
 
 std::string_view name_of(Refusal::Reason reason) {
-  return nth(reason, "policy", "invalid", "isolation", "request", "unsupported", "environment");
+  return nth(reason, "policy", "invalid", "isolation", "request", "environment");
 }
 
 std::string_view name_of(guest::Absence absence) {

@@ -26,5 +26,11 @@ importgate_test(source importgate_source)
 importgate_test(policy importgate_policy)
 importgate_test(analyzer importgate_analyzer)
 importgate_test(cli test_support)
+importgate_test(gate test_support importgate_gate PkgConfig::seccomp)
 importgate_test(sandbox test_support importgate_gate)
 add_dependencies(test_support importgate)
+
+add_test(NAME Install.TheInstalledProgramRunsAScript
+  COMMAND sh -c [[ "$0" --install "$1" --prefix "$1/installed" &&
+                   test "$("$1/installed/bin/importgate" run "$2")" = 6.0 ]]
+          ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/examples/allowed.py)

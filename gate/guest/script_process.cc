@@ -42,8 +42,9 @@ void check_readable(const std::string& path) {
 }
 
 void become_interpreter(const Setup& setup) {
-  // Where the supervisor has the script's uid, it counts against the same limit.
-  set_limit(RLIMIT_NPROC, setup.processes + (getuid() == kScriptId ? 1 : 0));
+  // In a container the supervisor has the script's uid, and counts. Under gVisor this process was
+  // born root's, and does not.
+  set_limit(RLIMIT_NPROC, getuid() == kScriptId ? setup.processes + 1 : setup.processes - 1);
   set_limit(RLIMIT_NOFILE, kOpenFiles);
   set_limit(RLIMIT_CORE, 0);
   checked(setsid(), "setsid");

@@ -14,13 +14,21 @@
 namespace importgate::guest {
 namespace {
 
+// O_NOFOLLOW alone will not do: with O_DIRECTORY, gVisor follows the link.
+Fd open_folder(const Fd& parent, const std::string& name) {
+  struct stat info{};
+  if (fstatat(parent.get(), name.c_str(), &info, AT_SYMLINK_NOFOLLOW) != 0) return {};
+  errno = ENOTDIR;
+  return S_ISDIR(info.st_mode) ? open_at(parent.get(), name, O_RDONLY | O_DIRECTORY) : Fd();
+}
+
 Fd create_input(const std::string& path) {
   const auto parts = split(path, '/');
   Fd folder = open_at(AT_FDCWD, kWorkspace, O_RDONLY | O_DIRECTORY);
   for (std::size_t i = 0; i + 1 < parts.size(); ++i) {
     const std::string name(parts[i]);
     mkdirat(folder.get(), name.c_str(), 0755);
-    folder = open_at(folder.get(), name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+    folder = open_folder(folder, name);
     if (!folder) throw_errno("make the folders of " + path);
   }
   Fd file = open_at(folder.get(), std::string(parts.back()), O_WRONLY | O_CREAT | O_EXCL, 0644);
@@ -36,7 +44,7 @@ class ArtifactSender {
     const auto parts = split(path, '/');
     Fd folder = open_at(AT_FDCWD, kWorkspace, O_RDONLY | O_DIRECTORY);
     for (std::size_t i = 0; folder && i + 1 < parts.size(); ++i) {
-      folder = open_at(folder.get(), std::string(parts[i]), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+      folder = open_folder(folder, std::string(parts[i]));
     }
     if (!folder) return miss(path, absence_for_errno());
     send_entry(folder.get(), std::string(parts.back()), path, parts.size());
@@ -45,7 +53,7 @@ class ArtifactSender {
  private:
   static Absence absence_for_errno() {
     if (errno == ENOENT) return Absence::not_found;
-    return errno == ENOTDIR || errno == ELOOP ? Absence::not_regular : Absence::unreadable;
+    return errno == ENOTDIR ? Absence::not_regular : Absence::unreadable;
   }
 
   void miss(const std::string& path, Absence absence) { gate_.send(Missing{path, absence}); }

@@ -61,8 +61,8 @@ class Footprint {
     for (const pid_t pid : pids_) {
       exits_.emplace_back(syscall(SYS_pidfd_open, pid, 0));
       for (const char* controller : {"memory", "pids", "cpuacct", ""}) {
-        const auto cgroup =
-            own_cgroup_folder(controller, proc_file(pid, "cgroup"), proc_file(getpid(), "mountinfo"));
+        const auto cgroup = own_cgroup_folder(controller, proc_file(pid, "cgroup"),
+                                              proc_file(getpid(), "mountinfo"));
         if (cgroup && fs::path(*cgroup).filename().string().starts_with("importgate-")) {
           cgroups_.insert(*cgroup);
         }

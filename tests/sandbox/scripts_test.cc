@@ -35,7 +35,7 @@ if __name__ == "__main__":
     print(asyncio.run(echo()))
     with tempfile.TemporaryDirectory() as folder:
         database = sqlite3.connect(folder + "/data.db")
-        database.executescript("pragma journal_mode=wal; create table t(x); insert into t values(4)")
+        database.executescript("pragma journal_mode=wal; create table t(x); insert into t values(4);")
         print(database.execute("select x from t").fetchall())
         database.close()
         shutil.copy2(folder + "/data.db", "copy.db")
@@ -50,14 +50,15 @@ if __name__ == "__main__":
 
 TEST_P(Script, NumPyPandasAndMatplotlibWork) {
   folder.write("data/in.csv", "x,y\n1,2\n2,4\n3,6\n");
-  const RunResult result = run(R"(
+  const RunResult result =
+      run(R"(
 import matplotlib.pyplot as plt, numpy as np, pandas as pd
 table = pd.read_csv("data/in.csv")
 print(np.polyfit(table.x, table.y, 1)[0].round(6), (np.ones((300, 300)) @ np.ones(300))[0])
 table.plot()
 plt.savefig("plot.png")
 )",
-                               {"--file", "data/in.csv", "--artifact", "plot.png", "--timeout", "200"});
+          {"--file", "data/in.csv", "--artifact", "plot.png", "--timeout", "200"});
   EXPECT_EQ(result["/stdout"], "2.0 300.0\n") << result.text();
   EXPECT_EQ(result["/artifacts/0/mime_type"], "image/png");
   EXPECT_THAT(result["/artifacts/0/content_base64"], StartsWith("iVBORw0KGgo"));
@@ -68,8 +69,9 @@ TEST_P(Script, ATracebackShowsOnlyTheScriptsLines) {
   EXPECT_THAT(result["/stderr"],
               StartsWith("Traceback (most recent call last):\n"
                          "  File \"/workspace/main.py\", line 3, in <module>\n    fail()\n"));
-  EXPECT_THAT(result["/stderr"], testing::EndsWith("  File \"/workspace/main.py\", line 2, in fail\n"
-                                                   "    raise ValueError('no')\nValueError: no\n"));
+  EXPECT_THAT(result["/stderr"],
+              testing::EndsWith("  File \"/workspace/main.py\", line 2, in fail\n"
+                                "    raise ValueError('no')\nValueError: no\n"));
   EXPECT_EQ(result["/status"], "failed");
   EXPECT_EQ(result.exit_status(), 1);
 }
@@ -79,17 +81,18 @@ TEST_P(Script, FilesAndOutputKeepTheirBytes) {
   for (int i = 0; i < 300'000; ++i) bytes += static_cast<char>(i * 7 % 256);
   folder.write("in put.bin", bytes);
   folder.write("empty", "");
-  const Finished finished = Process(invocation(R"(
+  const Finished finished =
+      Process(invocation(R"(
 import os, shutil, sys
 os.makedirs("out/deep")
 shutil.move("in put.bin", "out/deep/é.bin")
 shutil.move("renamed/empty", "out/empty")
 sys.stdout.buffer.write(open("out/deep/é.bin", "rb").read())
 )",
-                                               {"--file", "in put.bin", "--file",
-                                                "renamed/empty=" + (folder.path() / "empty").string(),
-                                                "--artifact", "./out/", "--out", "saved"}))
-                                .wait();
+                         {"--file", "in put.bin", "--file",
+                          "renamed/empty=" + (folder.path() / "empty").string(), "--artifact",
+                          "./out/", "--out", "saved"}))
+          .wait();
   ASSERT_EQ(finished.status, 0) << finished.err;
   EXPECT_TRUE(finished.out == bytes);
   EXPECT_TRUE(read_file(folder.path() / "saved/out/deep/é.bin") == bytes);
@@ -105,7 +108,8 @@ TEST_P(Script, OutputThatIsNotTextAlsoComesInBase64) {
 
 TEST_P(Script, OnlyRegularFilesWithinTheLimitsAreArtifacts) {
   Arguments arguments;
-  for (const char* name : {"absent", "link", "through/passwd", "pipe", "huge", "odd", "many", "d"}) {
+  for (const char* name :
+       {"absent", "link", "through/passwd", "pipe", "huge", "odd", "many", "d"}) {
     arguments.insert(arguments.end(), {"--artifact", name});
   }
   const RunResult result = run(R"(

@@ -209,8 +209,8 @@ TEST_P(Walls, AVenvGivesItsPackagesAndNothingAroundThem) {
   // The venv is the project folder itself, and a .pth file points at the project's source.
   const TempFolder project;
   const auto python = std::filesystem::canonical(IMPORTGATE_ROOT "/.venv/bin/python");
-  ASSERT_EQ(Process({.argv = {python, "-m", "venv", "--without-pip", project.path()}}).wait().status,
-            0);
+  ASSERT_EQ(
+      Process({.argv = {python, "-m", "venv", "--without-pip", project.path()}}).wait().status, 0);
   const auto packages =
       std::filesystem::directory_iterator(project.path() / "lib")->path() / "site-packages";
   const auto source = project.write("src/editable.py", "").parent_path();

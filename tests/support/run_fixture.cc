@@ -42,7 +42,11 @@ std::vector<Setting> every_setting() {
 }
 
 std::string setting_name(const testing::TestParamInfo<Setting>& info) {
-  return info.param.tier + (info.param.as_root ? "_root" : "_user");
+  return testing::PrintToString(info.param);
+}
+
+void PrintTo(const Setting& setting, std::ostream* stream) {
+  *stream << setting.tier << (setting.as_root ? "_root" : "_user");
 }
 
 void become_ordinary_user() {

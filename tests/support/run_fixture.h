@@ -20,6 +20,7 @@ struct Setting {
 // Both tiers as an ordinary user and, if the tests run as root, as root too.
 std::vector<Setting> every_setting();
 std::string setting_name(const testing::TestParamInfo<Setting>& info);
+void PrintTo(const Setting& setting, std::ostream* stream);
 
 // The JSON result of `importgate run`.
 class RunResult {
