@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "analyzer/python/effect_table.h"
@@ -29,6 +31,14 @@ bool is_plain_sequence(const Tree& tree, NodeId id) {
 
 bool is_iterated(const Tree& tree, NodeId id) {
   return tree.is_child(id, Kind::for_loop, 1) || tree.is_child(id, Kind::for_clause, 1);
+}
+
+// The `B` of `isinstance(a, B)` or `isinstance(a, (B, C))`.
+bool is_tested_type(const Model& model, NodeId id) {
+  const Tree& tree = model.tree;
+  if (tree.kind(tree.parent(id)) == Kind::tuple) id = tree.parent(id);
+  return tree.is_child(id, Kind::call, 2) &&
+         model.bindings.is_builtin(tree.child(tree.parent(id), 0), "isinstance issubclass");
 }
 
 bool is_string_method(const Tree& tree, NodeId callee, std::string_view methods) {
@@ -96,6 +106,7 @@ Fate Flow::follow(NodeId id, const Referent& referent) {
 }
 
 Fate Flow::follow_value(NodeId id, NodeId parent, const Referent& referent) {
+  if (is_tested_type(model_, id)) return Fate::inspected;
   switch (tree_.kind(parent)) {
     case Kind::attribute:
       if (is_one_of(tree_.text(parent), kLabels)) return Fate::inspected;
@@ -323,9 +334,10 @@ bool Flow::step(NodeId result, Referent owner, std::string_view attribute) {
              is_one_of(attribute, "parent parents")) {
     add(result, owner);
   } else {
-    const bool imported = owner.imported || exposed_by(name, attribute).has_value();
-    add(result,
-        {tree_.intern(member_name(name, attribute)), Shape::named, imported, owner.grounds});
+    const auto exposed = exposed_by(name, attribute);
+    const TextId member =
+        exposed ? tree_.intern(*exposed) : tree_.intern(fmt::format("{}.{}", name, attribute));
+    add(result, {member, Shape::named, owner.imported || exposed, owner.grounds});
   }
   return true;
 }

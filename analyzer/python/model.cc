@@ -10,6 +10,18 @@ namespace {
 
 constexpr std::string_view kTypingModules = "typing typing_extensions";
 
+// Relative imports start from the module's `__package__` or `__spec__`.
+bool may_rename_package(const Tree& tree, const Scopes& scopes, Tampering tampering) {
+  for (NodeId id = 0; id < tree.size(); ++id) {
+    if (tree.text(id) != "__package__" && tree.text(id) != "__spec__") continue;
+    const Kind kind = tree.kind(id);
+    const bool by_key = kind == Kind::string || kind == Kind::keyword;
+    const bool is_target = scopes.place(id).role != Role::read;
+    if (kind == Kind::name ? is_target : tampering.globals && (by_key || is_target)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Model::Model(Tree& script, std::string_view own_package, Tampering assumed)
@@ -21,9 +33,8 @@ Model::Model(Tree& script, std::string_view own_package, Tampering assumed)
       folder(script, scopes, bindings, tampering) {
   if (tree.find_text("TYPE_CHECKING")) find_type_checking_blocks();
   if (bindings.has_star_import() && !tampering.unbinds) find_hidden_builtins();
-  for (const std::string_view name : {"__package__", "__spec__"}) {
-    const bool bound = bindings.find_global(name) != kNone;
-    renames_package_ = renames_package_ || bound || (tampering.globals && tree.find_text(name));
+  if (tree.find_text("__package__") || tree.find_text("__spec__")) {
+    renames_package_ = may_rename_package(tree, scopes, tampering);
   }
 }
 

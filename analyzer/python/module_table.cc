@@ -1,5 +1,6 @@
 #include "analyzer/python/module_table.h"
 
+#include <algorithm>
 #include <string>
 
 #include "analyzer/python/words.h"
@@ -13,14 +14,23 @@ namespace {
 
 // The words after the module's name on its line.
 std::optional<std::string_view> entries_of(std::string_view module) {
-  std::string_view lines = embedded::python_module_table();
-  while (!lines.empty()) {
-    const std::size_t end = lines.find('\n', lines.size() / 2);
-    const std::size_t begin = lines.rfind('\n', end - 1) + 1;
-    const std::string_view line = lines.substr(begin, end - begin);
-    const std::string_view name = line.substr(0, line.find(' '));
-    if (name == module) return line.substr(std::min(name.size() + 1, line.size()));
-    lines = module < name ? lines.substr(0, begin) : lines.substr(end + 1);
+  if (std::ranges::any_of(module, [](unsigned char c) { return c <= ' '; })) return std::nullopt;
+  const std::string_view table = embedded::python_module_table();
+  // The line sought, if there is one, starts in [low, high).
+  for (std::size_t low = 0, high = table.size(); low < high;) {
+    const std::size_t middle = (low + high) / 2;
+    const std::size_t start = middle == 0 ? 0 : table.find('\n', middle - 1) + 1;
+    const std::string_view rest = table.substr(start);
+    const int order = start < high ? rest.substr(0, module.size()).compare(module) : 1;
+    if (order == 0 && rest[module.size()] <= ' ') {
+      const std::string_view line = rest.substr(0, rest.find('\n'));
+      return line.substr(std::min(module.size() + 1, line.size()));
+    }
+    if (order < 0) {
+      low = start + 1;
+    } else {
+      high = middle;
+    }
   }
   return std::nullopt;
 }

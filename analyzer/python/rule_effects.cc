@@ -87,23 +87,16 @@ Effects effects_of_call(Scan& scan, NodeId call, EffectRule rule) {
   }
 }
 
-// An annotation or a type test names a class without making one.
-bool only_names_type(const Scan& scan, NodeId id) {
-  if (scan.model.scopes.place(id).in_annotation) return true;
-  NodeId parent = scan.tree.parent(id);
-  if (scan.tree.kind(parent) == Kind::tuple) parent = scan.tree.parent(parent);
-  return scan.tree.kind(parent) == Kind::call &&
-         scan.model.bindings.is_builtin(scan.tree.child(parent, 0), "isinstance issubclass");
-}
-
 Effects effects_of_sighting(Scan& scan, const Sighting& sighting, EffectRule rule) {
   if (rule.trigger == Trigger::touch) {
     return scan.tree.kind(sighting.node) == Kind::member ? Effects() : Effects{rule.effect};
   }
   if (sighting.fate == Fate::called)
     return effects_of_call(scan, scan.tree.parent(sighting.node), rule);
-  // A function that goes out of sight is probably called, with any arguments.
-  if (sighting.fate != Fate::escaped || only_names_type(scan, sighting.node)) return {};
+  // A function that goes out of sight is probably called, with any arguments. An annotation only
+  // names a class.
+  if (sighting.fate != Fate::escaped || scan.model.scopes.place(sighting.node).in_annotation)
+    return {};
   if (rule.trigger >= Trigger::mode) return {Effect::file_read, Effect::file_write};
   return {rule.effect};
 }

@@ -31,7 +31,7 @@ void add_statement(Scan& scan, NodeId id) {
   const bool directive = from && scan.tree.text(scan.tree.parent(id)) == "__future__";
   const ImportRequest request = request_of_statement(scan.model, id);
   add_request(scan, id, request,
-              {.via = request.incomplete ? "a relative import" : "", .directive = directive});
+              {.via = request.incomplete ? "from . import" : "", .directive = directive});
 }
 
 void add_sighting(Scan& scan, const Sighting& sighting) {

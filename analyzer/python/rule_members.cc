@@ -136,7 +136,8 @@ class MemberRules {
  private:
   void check_route(const Sighting& sighting, const Route& route) {
     const std::string_view via = display_name(route.name);
-    if (route.kind == RouteKind::load_unseen && sighting.fate != Fate::inspected) {
+    const bool in_sight = sighting.fate == Fate::inspected || sighting.fate == Fate::followed;
+    if (route.kind == RouteKind::load_unseen && !in_sight) {
       add_route(scan_, sighting.node, via, sighting.referent);
     }
     if (route.kind < RouteKind::get_attribute) return;

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <fstream>
 #include <string>
 #include <vector>
 
@@ -206,9 +207,13 @@ TEST(Limits, PastThemAScriptIsTooComplex) {
   }
 }
 
-TEST(ModuleTable, FindsItsFirstAndLastLines) {
-  EXPECT_TRUE(python::is_inspected_module("__future__"));
-  EXPECT_TRUE(python::is_inspected_module("zoneinfo._zoneinfo"));
+TEST(ModuleTable, FindsEveryLineAndNothingElse) {
+  std::ifstream table(IMPORTGATE_ROOT "/analyzer/python/module_table.txt");
+  ASSERT_TRUE(table);
+  for (std::string line; std::getline(table, line);) {
+    EXPECT_TRUE(python::is_inspected_module(line.substr(0, line.find(' ')))) << line;
+  }
+  EXPECT_FALSE(python::is_inspected_module("os.pat"));
   EXPECT_FALSE(python::is_inspected_module(""));
   EXPECT_FALSE(python::is_inspected_module("zzz"));
   EXPECT_FALSE(python::is_inspected_module("os.getcwd"));
