@@ -91,7 +91,27 @@ void check_python(FileReport& report, std::string_view bytes, const Policy& poli
   }
 }
 
+void check_javascript(FileReport& report, std::string_view bytes, const Policy& policy) {
+  const auto decoded = decode_javascript(bytes);
+  if (const auto* error = std::get_if<SourceError>(&decoded)) {
+    report_fault(report, *error, describe(error->cause));
+    return;
+  }
+  report.text = std::get<SourceText>(decoded).text();
+  report_unscanned(report, {.message = "JavaScript is decoded, but not parsed"}, policy);
+}
+
 }  // namespace
+
+std::optional<Language> language_of(std::string_view path) {
+  std::string extension(path.substr(std::min(path.rfind('.'), path.size())));
+  for (char& letter : extension) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  if (extension == ".py" || extension == ".pyi" || extension == ".pyw") return Language::python;
+  if (extension == ".js" || extension == ".mjs" || extension == ".cjs") return Language::javascript;
+  return std::nullopt;
+}
 
 FileReport check_source(std::string path, std::string_view bytes, Language language,
                         const Policy& policy, const CheckContext& context) {
@@ -99,8 +119,7 @@ FileReport check_source(std::string path, std::string_view bytes, Language langu
   if (language == Language::python) {
     check_python(report, bytes, policy, context);
   } else {
-    report_fault(report, {.message = "only Python can be checked, not JavaScript"},
-                 {"unsupported-language", "write the script in Python"});
+    check_javascript(report, bytes, policy);
   }
   return report;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,15 +16,27 @@ enum class Purpose {
   run,   // the author is not
 };
 
+// JavaScript names local code by path. Paths here are relative to one root, with `/` between their
+// parts and no `.` or `..`. For a run the root is the workspace, which no import may leave.
 struct CheckContext {
   Purpose purpose = Purpose::lint;
-  // The package that holds the file, for relative imports: "shop" for shop/lamp.py.
+  // What holds the file, for relative imports. Python: its package, "shop" for shop/lamp.py.
+  // JavaScript: its folder, "shop/parts" for shop/parts/lamp.js, and "" at the root.
   std::string package;
-  // Whether a top-level name is a module of the project or request, whose source the caller scans
-  // too, and is not an installed one. A standard name is never taken as local.
-  std::function<bool(std::string_view top_level_name)> is_local;
+  // Python: whether a top-level name is a module of the project or request, whose source the caller
+  // scans too, and is not an installed one. A standard name is never taken as local.
+  // JavaScript: whether the file at exactly this path is one that the caller scans as JavaScript.
+  std::function<bool(std::string_view name_or_path)> is_local;
+  // JavaScript: whether any file, scanned or not, is at this path; or any folder, if it ends in
+  // `/`. Node tries several files for one name, and the first that exists must be scanned or be
+  // JSON. Without both functions, no relative import is local.
+  std::function<bool(std::string_view path)> exists;
 };
 
+// By the extension, in either case: .py, .pyi and .pyw, or .js, .mjs and .cjs.
+std::optional<Language> language_of(std::string_view path);
+
+// For JavaScript, the report's `text` is exactly what Node is to be given.
 FileReport check_source(std::string path, std::string_view bytes, Language language,
                         const Policy& policy, const CheckContext& context = {});
 

@@ -22,12 +22,13 @@ constexpr int kErrorStatus = 2;
 struct CheckOptions {
   std::vector<std::string> paths;
   std::string format = "text";
+  std::optional<Language> language;
   PolicyOptions policy;
 };
 
 int check(CheckOptions options) {
   if (options.paths.empty()) options.paths.emplace_back(".");
-  const Report report = scan_paths(options.paths, ProjectPolicy(options.policy));
+  const Report report = scan_paths(options.paths, options.language, ProjectPolicy(options.policy));
   write_stdout(options.format == "json"
                    ? escape_controls_in_json(boost::json::serialize(to_json(report))) + '\n'
                    : render_text(report, colour_for(STDOUT_FILENO)));
@@ -44,6 +45,7 @@ Command add_check(CLI::App& app) {
       ->type_name("PATH");
   parser->add_option("--format", options->format, "How to report (default: text)")
       ->check(CLI::IsMember({"text", "json"}));
+  add_language_option(*parser, options->language);
   add_policy_options(*parser, options->policy);
   parser->footer(
       "Without --policy, the nearest importgate.toml or [tool.importgate] applies, or else "

@@ -1,6 +1,7 @@
 #include "cli/policy_options.h"
 
-#include "analyzer/policy/load.h"
+#include "analyzer/check.h"
+#include "analyzer/policy/entry.h"
 #include "cli/output.h"
 #include "cli/read_file.h"
 
@@ -48,15 +49,55 @@ std::string read_policy_file(const std::string& path) {
   }
 }
 
+bool is_entry(Language language, List list, const std::string& text) {
+  try {
+    parse_entry(language, list, text);
+    return true;
+  } catch (const PolicyError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
+std::optional<Language> language_named(std::string_view name) {
+  for (const Language language : {Language::python, Language::javascript}) {
+    if (name == name_of(language)) return language;
+  }
+  return std::nullopt;
+}
+
+Language choose_language(std::optional<Language> option, std::string_view path) {
+  return option.value_or(language_of(path).value_or(Language::python));
+}
+
 Policy load_chosen_policy(const PolicyOptions& options, Language language) {
-  Policy policy = load_policy(options.policy.value_or("standard"), read_policy_file,
-                              {split_lists(options.allow), split_lists(options.deny), language});
-  if (!options.deny.empty() && policy.mode(language) == Mode::none) {
+  return PolicyLoader(options).with_flags(language, std::nullopt);
+}
+
+Policy PolicyLoader::with_flags(Language language, std::optional<Language> other) {
+  const auto entries = [&](List list, const std::vector<std::string>& lists) {
+    std::vector<std::string> kept = split_lists(lists);
+    std::erase_if(kept, [&](const std::string& text) {
+      return other && !is_entry(language, list, text) && is_entry(*other, list, text);
+    });
+    return kept;
+  };
+  Policy policy =
+      load({entries(List::allow, options_.allow), entries(List::deny, options_.deny), language});
+  if (!options_.deny.empty() && policy.mode(language) == Mode::none) {
     print_error("warning: --deny has no effect, since the policy's mode is `none`");
   }
   return policy;
+}
+
+Policy PolicyLoader::load(const PolicyFlags& flags) {
+  // A pipe can be read only once.
+  const auto read = [this](const std::string& path) {
+    if (!files_.contains(path)) files_.emplace(path, read_policy_file(path));
+    return files_.at(path);
+  };
+  return load_policy(options_.policy.value_or("standard"), read, flags);
 }
 
 }  // namespace importgate::cli

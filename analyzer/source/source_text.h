@@ -54,6 +54,9 @@ std::variant<SourceText, SourceError> decode_python(std::string_view bytes);
 // Reads a str as exec() and compile() do: line endings count, and a coding line does not.
 std::variant<SourceText, SourceError> decode_python_string(std::string_view utf8);
 
+// Reads a file as UTF-8, with no BOM and with every CR or CRLF as LF, which to Node mean the same.
+std::variant<SourceText, SourceError> decode_javascript(std::string_view bytes);
+
 // The bytes of a file from which CPython reads exactly this text, on the same lines: a coding line
 // in them can no longer make it decode a second time, as a space replaces its ':' or '='.
 std::string python_file_bytes(const SourceText& source);

@@ -21,10 +21,35 @@ bool is_importable(const fs::path& file) {
 }  // namespace
 
 LocalModules::LocalModules(const std::vector<SourceFile>& scanned) {
-  for (const SourceFile& file : scanned) scanned_.insert(file.location);
+  for (const SourceFile& file : scanned) {
+    (file.language == Language::python ? scanned_ : scanned_javascript_).insert(file.location);
+  }
 }
 
-CheckContext LocalModules::context_for(const fs::path& location) {
+CheckContext LocalModules::context_for(const SourceFile& file) {
+  return file.language == Language::python ? python_context(file.location)
+                                           : javascript_context(file.location);
+}
+
+// Node follows symbolic links, both to the importing file and to the imported one.
+CheckContext LocalModules::javascript_context(const fs::path& location) const {
+  std::error_code error;
+  const fs::path real = fs::canonical(location, error);
+  return {.package = (error ? location : real).parent_path().relative_path(),
+          .is_local =
+              [this](std::string_view path) {
+                std::error_code ignored;
+                return scanned_javascript_.contains(fs::canonical("/" / fs::path(path), ignored));
+              },
+          .exists =
+              [](std::string_view path) {
+                std::error_code ignored;
+                const fs::file_status status = fs::status("/" / fs::path(path), ignored);
+                return fs::exists(status) && fs::is_directory(status) == path.ends_with('/');
+              }};
+}
+
+CheckContext LocalModules::python_context(const fs::path& location) {
   CheckContext context;
   fs::path root = location.parent_path();
   for (; root != root.root_path() && is_package(root); root = root.parent_path()) {

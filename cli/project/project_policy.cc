@@ -25,17 +25,29 @@ std::optional<std::string> find_policy_file(const fs::path& start) {
   }
 }
 
-Policy load_named_or_nearest(PolicyOptions options, const fs::path& start) {
+PolicyOptions named_or_nearest(PolicyOptions options, const fs::path& start) {
   if (!options.policy) options.policy = find_policy_file(start);
-  return load_chosen_policy(options);
+  return options;
 }
 
 }  // namespace
 
 ProjectPolicy::ProjectPolicy(PolicyOptions options)
     : working_folder_(fs::current_path()),
-      policy_(load_named_or_nearest(std::move(options), working_folder_)),
+      loader_(named_or_nearest(std::move(options), working_folder_)),
+      policy_(loader_.without_flags()),
       policy_folder_(fs::canonical((working_folder_ / policy_.name()).parent_path())) {}
+
+void ProjectPolicy::apply_flags(const std::set<Language>& languages) {
+  for (const Language language : {Language::python, Language::javascript}) {
+    const Language other = language == Language::python ? Language::javascript : Language::python;
+    // With no file to check, a mistake in a flag is still reported.
+    if (!languages.contains(language) && !languages.empty()) continue;
+    const bool shared = languages.contains(other) || languages.empty();
+    with_flags_.emplace(language,
+                        loader_.with_flags(language, shared ? std::optional(other) : std::nullopt));
+  }
+}
 
 // A policy kept apart from the code, as in ci/policy.toml, speaks of the working folder's paths.
 std::optional<std::string> ProjectPolicy::path_in_policy(const fs::path& location) const {
@@ -51,9 +63,10 @@ bool ProjectPolicy::excludes(const fs::path& location) const {
   return path && policy_.excludes(*path);
 }
 
-Policy ProjectPolicy::for_file(const fs::path& location) const {
+Policy ProjectPolicy::for_file(const fs::path& location, Language language) const {
+  const Policy& policy = with_flags_.at(language);
   const std::optional<std::string> path = path_in_policy(location);
-  return path ? policy_.for_path(*path) : policy_;
+  return path ? policy.for_path(*path) : policy;
 }
 
 }  // namespace importgate::cli

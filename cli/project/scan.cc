@@ -8,34 +8,42 @@
 namespace importgate::cli {
 namespace {
 
-FileReport unreadable(const std::string& path, const std::string& cause) {
+FileReport unreadable(const SourceFile& file, const std::string& cause) {
   const Finding finding{.kind = FindingKind::syntax,
                         .decision = Decision::refused,
                         .rule = "unreadable",
                         .message = cause,
                         .help = "make it readable, or list it under `exclude` in the policy"};
-  return {.path = path, .verdict = Verdict::invalid, .findings = {finding}};
+  return {.path = file.path,
+          .language = file.language,
+          .verdict = Verdict::invalid,
+          .findings = {finding}};
 }
 
 FileReport scan_file(const SourceFile& file, const ProjectPolicy& policy, LocalModules& modules) {
-  if (!file.error.empty()) return unreadable(file.path, file.error);
+  if (!file.error.empty()) return unreadable(file, file.error);
   if (file.location.empty()) {
-    return check_source("<stdin>", read_script("-"), Language::python, policy.base());
+    return check_source("<stdin>", read_script("-"), file.language,
+                        policy.for_file({}, file.language));
   }
   try {
-    return check_source(file.path, read_script(file.path), Language::python,
-                        policy.for_file(file.location), modules.context_for(file.location));
+    return check_source(file.path, read_script(file.path), file.language,
+                        policy.for_file(file.location, file.language), modules.context_for(file));
   } catch (const ReadError& error) {
-    return unreadable(file.path, error.what());
+    return unreadable(file, error.what());
   }
 }
 
 }  // namespace
 
-Report scan_paths(const std::vector<std::string>& paths, const ProjectPolicy& policy) {
-  const std::vector<SourceFile> files = find_source_files(paths, policy);
+Report scan_paths(const std::vector<std::string>& paths, std::optional<Language> language,
+                  ProjectPolicy policy) {
+  const std::vector<SourceFile> files = find_source_files(paths, language, policy);
+  std::set<Language> languages;
+  for (const SourceFile& file : files) languages.insert(file.language);
+  policy.apply_flags(languages);
   LocalModules modules(files);
-  Report report{.policy_name = policy.base().name()};
+  Report report{.policy_name = policy.name()};
   for (const SourceFile& file : files) {
     FileReport& scanned = report.files.emplace_back(scan_file(file, policy, modules));
     // Only a refusal is shown with its line, so a large tree need not stay in memory.

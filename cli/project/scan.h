@@ -1,6 +1,7 @@
 // Checks files and folders on disk.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,8 @@
 namespace importgate::cli {
 
 // A file that cannot be read is reported as invalid, and the rest are still scanned.
-Report scan_paths(const std::vector<std::string>& paths, const ProjectPolicy& policy);
+// `language` is that of standard input and of the files that are named.
+Report scan_paths(const std::vector<std::string>& paths, std::optional<Language> language,
+                  ProjectPolicy policy);
 
 }  // namespace importgate::cli

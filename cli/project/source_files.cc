@@ -7,6 +7,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "analyzer/check.h"
+
 namespace importgate::cli {
 namespace {
 
@@ -40,9 +42,10 @@ bool holds_foreign_code(const fs::path& folder) {
 void reject_other_languages(const std::string& path) {
   const std::string extension = extension_of(path);
   const bool notebook = extension == ".ipynb";
-  if (notebook || is_one_of(extension, {".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx"})) {
-    throw std::runtime_error(fmt::format("cannot check {}: {} not supported, only Python source",
-                                         path, notebook ? "notebooks are" : "JavaScript is"));
+  if (notebook || is_one_of(extension, {".jsx", ".ts", ".tsx", ".mts", ".cts"})) {
+    throw std::runtime_error(
+        fmt::format("cannot check {}: {} are not supported, only Python and JavaScript", path,
+                    notebook ? "notebooks" : "TypeScript and JSX"));
   }
 }
 
@@ -60,11 +63,13 @@ std::vector<Pending> list_folder(const SourceFile& folder, const ProjectPolicy& 
     // A link to a folder is not followed, so the walk can neither loop nor leave the tree.
     const bool is_folder = fs::is_directory(item->symlink_status(error));
     if (error) break;
-    const bool wanted = is_folder ? !holds_foreign_code(item->path())
-                                  : is_one_of(extension_of(name), {".py", ".pyi", ".pyw"});
+    const std::optional<Language> language = language_of(name.native());
+    const bool wanted = is_folder ? !holds_foreign_code(item->path()) : language.has_value();
     if (!wanted || policy.excludes(folder.location / name)) continue;
-    children.push_back(
-        {{folder.path == "." ? name : item->path(), folder.location / name}, is_folder});
+    children.push_back({{.path = folder.path == "." ? name : item->path(),
+                         .location = folder.location / name,
+                         .language = language.value_or(Language::python)},
+                        is_folder});
   }
   return children;
 }
@@ -88,8 +93,8 @@ void walk(SourceFile root, const ProjectPolicy& policy, std::vector<SourceFile>&
   }
 }
 
-void add_named_path(const std::string& path, const ProjectPolicy& policy,
-                    std::vector<SourceFile>& files) {
+void add_named_path(const std::string& path, std::optional<Language> language,
+                    const ProjectPolicy& policy, std::vector<SourceFile>& files) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (status.type() == fs::file_type::not_found) {
@@ -97,22 +102,25 @@ void add_named_path(const std::string& path, const ProjectPolicy& policy,
         fmt::format("cannot check {}: {}", path.empty() ? "an empty path" : path, error.message()));
   }
   if (fs::is_directory(status)) return walk({path, fs::canonical(path)}, policy, files);
-  reject_other_languages(path);
+  if (!language) reject_other_languages(path);
   const fs::path absolute = fs::absolute(path);
   const fs::path folder = fs::canonical(absolute.parent_path(), error);
-  files.push_back({path, error ? absolute : folder / absolute.filename()});
+  files.push_back({.path = path,
+                   .location = error ? absolute : folder / absolute.filename(),
+                   .language = choose_language(language, path)});
 }
 
 }  // namespace
 
 std::vector<SourceFile> find_source_files(const std::vector<std::string>& paths,
+                                          std::optional<Language> language,
                                           const ProjectPolicy& policy) {
   std::vector<SourceFile> found;
   for (const std::string& path : paths) {
     if (path == "-") {
-      found.push_back({path});
+      found.push_back({.path = path, .language = choose_language(language, path)});
     } else {
-      add_named_path(path, policy, found);
+      add_named_path(path, language, policy, found);
     }
   }
   std::vector<SourceFile> files;

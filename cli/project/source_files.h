@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,11 +17,13 @@ struct SourceFile {
   std::filesystem::path location;
   // Set for a folder that could not be listed.
   std::string error;
+  Language language = Language::python;
 };
 
 // Each file once: in the order named, and by name within a folder. Throws if a named path is
 // missing or in a language that cannot be scanned.
 std::vector<SourceFile> find_source_files(const std::vector<std::string>& paths,
+                                          std::optional<Language> language,
                                           const ProjectPolicy& policy);
 
 }  // namespace importgate::cli

@@ -160,10 +160,11 @@ TEST(Input, ModeNoneLeavesSyntaxToTheInterpreter) {
               ElementsAre("too-large"));
 }
 
-TEST(Input, JavaScriptIsInvalid) {
-  const FileReport report = check_source("a.js", "1", Language::javascript, parse_policy(kNoSsl));
-  EXPECT_EQ(report.verdict, Verdict::invalid);
-  EXPECT_THAT(refusals(report), ElementsAre("unsupported-language"));
+TEST(Input, TheExtensionGivesTheLanguage) {
+  EXPECT_EQ(language_of("a/b.pyi"), Language::python);
+  EXPECT_EQ(language_of("a.py/B.MJS"), Language::javascript);
+  EXPECT_EQ(language_of("a.js/b"), std::nullopt);
+  EXPECT_EQ(language_of("js"), std::nullopt);
 }
 
 TEST(Limits, LongChainsAreScannedToTheEnd) {

@@ -166,8 +166,9 @@ TEST_F(Check, WalksFoldersInOrderAndSkipsForeignCode) {
     write(name, "");
   }
   fs::create_directory_symlink("..", at("b/loop"));
-  EXPECT_THAT(verdicts({}), ElementsAre(".hidden/h.py allowed", "a.py allowed", "b/x.pyi allowed",
-                                        "b/y.pyw allowed", "z.py allowed"));
+  EXPECT_THAT(verdicts({"--policy=none"}),
+              ElementsAre(".hidden/h.py allowed", "a.js allowed", "a.py allowed", "b/x.pyi allowed",
+                          "b/y.pyw allowed", "z.py allowed"));
   EXPECT_THAT(
       verdicts({"z.py", "b", "./z.py", "b/x.pyi", "env"}),
       ElementsAre("z.py allowed", "b/x.pyi allowed", "b/y.pyw allowed", "env/lib/e.py allowed"));
@@ -215,11 +216,11 @@ TEST_F(Check, ALocalFileUnlocksNoOtherModule) {
 }
 
 TEST_F(Check, RejectsPathsThatItCannotCheck) {
-  write("a.js", "");
+  write("a.ts", "");
   write("a.ipynb", "{}");
   expect_error(check({"gone\x1b.py"}), "gone\\x1b.py: No such file");
   expect_error(check({""}), "empty path");
-  expect_error(check({"a.js"}), "JavaScript");
+  expect_error(check({"a.ts"}), "TypeScript");
   expect_error(check({"a.ipynb"}), "notebooks");
 }
 
