@@ -17,8 +17,8 @@ std::vector<const Fact*> in_judging_order(const Facts& facts) {
   std::vector<const Fact*> order;
   order.reserve(facts.all().size());
   for (const Fact& fact : facts.all()) order.push_back(&fact);
-  std::ranges::stable_sort(order, {}, [](const Fact* fact) {
-    return std::pair(fact->kind != FactKind::import, fact->span.begin);
+  std::ranges::sort(order, {}, [](const Fact* fact) {
+    return std::tuple(fact->kind != FactKind::import, fact->span.begin, fact);
   });
   return order;
 }

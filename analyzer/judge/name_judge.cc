@@ -104,8 +104,7 @@ std::string NameJudge::relatives_of(std::string_view name) {
   for (const std::string& entry : entries()) {
     if (is_within(entry, root_of(name)) && !is_within(name, entry)) relatives.emplace_back(entry);
   }
-  std::ranges::stable_sort(relatives, std::greater(),
-                           [&](std::string_view entry) { return common_length(entry, name); });
+  std::ranges::sort(relatives, {}, [&](std::string_view entry) { return std::pair(name.size() - common_length(entry, name), entry); });
   return shortened_list(relatives, kMostRelatives);
 }
 
@@ -117,8 +116,7 @@ const std::string& NameJudge::overview() {
     (entry.starts_with("re:") || root_of(entry) == entry ? whole : parts).emplace_back(entry);
   }
   // A long list is cut, so the packages that a model cannot guess at go first.
-  std::ranges::stable_partition(
-      whole, [&](std::string_view name) { return !is_standard_module(language_, name); });
+  std::ranges::sort(whole, {}, [&](std::string_view name) { return std::pair(is_standard_module(language_, name), name); });
   if (parts.size() <= kMostRelatives) {
     whole.insert(whole.end(), parts.begin(), parts.end());
     parts.clear();

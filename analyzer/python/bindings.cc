@@ -16,6 +16,11 @@ bool contains(Span span, std::uint32_t offset) {
   return span.begin <= offset && offset < span.end;
 }
 
+bool is_in_declaration(const Tree& tree, NodeId name) {
+  const Kind parent = tree.kind(tree.parent(name));
+  return parent == Kind::global || parent == Kind::nonlocal;
+}
+
 // `except E as e` deletes `e` when the handler ends.
 bool is_deleted_after_use(const Tree& tree, NodeId target) {
   const NodeId parent = tree.parent(target);
@@ -40,8 +45,7 @@ Bindings::Bindings(const Tree& tree, const Scopes& scopes, Tampering tampering)
     }
     if (tree.kind(id) != Kind::name) continue;
     const Role role = scopes.place(id).role;
-    const Kind parent = tree.kind(tree.parent(id));
-    if (parent == Kind::global || parent == Kind::nonlocal) {
+    if (is_in_declaration(tree, id)) {
       declared.push_back(id);
     } else if (role != Role::read) {
       targets.push_back(id);
@@ -49,10 +53,12 @@ Bindings::Bindings(const Tree& tree, const Scopes& scopes, Tampering tampering)
     if (role == Role::read || role == Role::update) reads.push_back(id);
   }
 
-  // A `nonlocal` name refers to a variable further out, so outer scopes go first.
-  const auto depth = [&](NodeId id) { return scopes[scopes.place(id).scope].depth; };
+  // A `nonlocal` name refers to a variable further out, so outer scopes go first, and in each scope
+  // the `global` and `nonlocal` statements.
   declared.insert(declared.end(), targets.begin(), targets.end());
-  std::ranges::stable_sort(declared, {}, depth);
+  std::ranges::sort(declared, {}, [&](NodeId id) {
+    return std::pair(scopes[scopes.place(id).scope].depth, !is_in_declaration(tree, id));
+  });
   for (const NodeId id : declared) declare(id);
 
   for (const NodeId id : targets) bind(id);

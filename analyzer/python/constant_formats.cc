@@ -64,7 +64,9 @@ std::optional<Constant> format_with_percent(const std::string& pattern, const Co
       values.type == Type::tuple ? std::span(values.items) : std::span(&values, 1);
   std::string result;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
-    if (pattern[i] != '%' || pattern[++i] == '%') {
+    const bool converts = pattern[i] == '%';
+ if (converts) ++i;
+ if (!converts || pattern[i] == '%') {
       result += pattern[i];
       continue;
     }

@@ -324,15 +324,14 @@ bool Flow::step(NodeId result, Referent owner, std::string_view attribute) {
   if (name.size() + attribute.size() >= kMaxNameBytes) return false;
   spend(result, (name.size() + attribute.size()) / 64);
   const Route* route = route_of(owner);
-  if (attribute == "__call__" && owner.shape == Shape::named) {
+  const bool is_path = name == kPathClass && owner.shape == Shape::instance;
+  if (is_path ? is_one_of(attribute, "parent parents") : attribute == "__call__") {
     add(result, owner);
   } else if (attribute == "__dict__" && is_module(owner)) {
     add(result, {owner.name, Shape::members, owner.imported, owner.grounds});
   } else if (route != nullptr && attribute.starts_with("__")) {
     return false;
-  } else if (name == kPathClass && owner.shape == Shape::instance &&
-             is_one_of(attribute, "parent parents")) {
-    add(result, owner);
+  
   } else {
     const auto exposed = exposed_by(name, attribute);
     const TextId member =

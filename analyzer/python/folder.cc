@@ -285,7 +285,9 @@ Values Folder::unite(const std::vector<Values>& inputs) {
 Values Folder::combine(NodeId id, const std::vector<Values>& inputs) {
   std::size_t choices = 1;
   for (const Values& input : inputs) {
-    if (!input || (choices *= input->size()) > kMaxAlternatives) return nullptr;
+    if (!input) return nullptr;
+ choices *= input->size();
+ if (choices > kMaxAlternatives) return nullptr;
   }
   std::vector<Constant> result;
   std::vector<const Constant*> choice(inputs.size());

@@ -32,6 +32,8 @@ class Folder {
   // `id` may be kNone, which is unknown.
   Values values(NodeId id);
   Strings strings(NodeId id);
+  // Whether the budget is spent, so that even what constants prove is now unknown.
+  bool exhausted() const { return budget_ == 0; }
 
  private:
   // A node, or with this bit set a variable.

@@ -70,6 +70,7 @@ FromList read_fromlist(Model& model, NodeId argument) {
   if (!values) return {.known = false};
   FromList result{.may_be_empty = false};
   for (const Constant& value : *values) {
+    if (value.text.size() + value.items.size() > kMaxAlternatives) return {.known = false};
     const auto elements = elements_of(value).value_or(std::vector<Constant>());
     result.may_be_empty = result.may_be_empty || elements.empty();
     for (const Constant& element : elements) {

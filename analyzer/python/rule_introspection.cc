@@ -50,7 +50,7 @@ class IntrospectionRules {
     const auto arguments = tree_.children(call).subspan(1);
     if (route->kind == RouteKind::attribute_getter) check_names_given(call, arguments);
     if (route->kind == RouteKind::get_attribute && arguments.size() > 1) {
-      for (const std::string_view name : scan_.model.folder.strings(arguments[1]).all) {
+      for (const std::string_view name : names_in(arguments[1])) {
         check_attribute(call, name, arguments[0]);
       }
     }
@@ -61,6 +61,14 @@ class IntrospectionRules {
     scan_.add(at, {.kind = FactKind::route, .via = via, .spelling = Spelling::unknown});
     if (is_one_of(via, "__globals__ f_globals")) scan_.tampering.globals = true;
     if (via == "f_locals") scan_.tampering = {true, true, scan_.tampering.unbinds};
+  }
+
+  // An unknown name passes, as ordinary code needs that, but spending the budget must hide none.
+  std::vector<std::string_view> names_in(NodeId id) {
+    if (id == kNone) return {};
+ Strings names = scan_.model.folder.strings(id);
+    if (!names.known() && scan_.model.folder.exhausted()) add(id, "a name past the folding limit");
+    return std::move(names.all);
   }
 
   // Whether the value is only tested, or asked for its name.
@@ -132,7 +140,7 @@ class IntrospectionRules {
 
   void check_names_given(NodeId call, std::span<const NodeId> arguments) {
     for (const NodeId argument : arguments) {
-      for (const std::string_view dotted : scan_.model.folder.strings(argument).all) {
+      for (const std::string_view dotted : names_in(argument)) {
         for (const std::string_view name : split(dotted, '.')) check_attribute(call, name, kNone);
       }
     }
@@ -146,7 +154,7 @@ class IntrospectionRules {
         !scan_.flow.referents(container).empty() || tree_.text(container) == "__dict__" ||
         (tree_.kind(container) == Kind::call && tree_.text(tree_.child(container, 0)) == "vars");
     if (!is_namespace && tree_.kind(lookup->key) != Kind::string) return;
-    for (const std::string_view key : scan_.model.folder.strings(lookup->key).all) {
+    for (const std::string_view key : names_in(lookup->key)) {
       const bool leads_out = is_route_attribute(key) || (is_namespace && key == "__spec__");
       if (leads_out && !is_followed(lookup->result) && tree_.text(container) != "__builtins__") {
         add(lookup->result, key);

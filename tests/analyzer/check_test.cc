@@ -187,6 +187,13 @@ TEST(Limits, AValuePastTheFoldingBudgetIsUnknown) {
               ElementsAre("computed-import"));
 }
 
+TEST(Limits, SpendingTheFoldingBudgetHidesNothing) {
+  const std::string waste = "big = 'a' * 900000\n" + repeat("getattr(x, big + 'b')\n", 50);
+  const FileReport report = check(waste + "getattr(f, '__glo' + 'bals__')\n" + waste);
+  EXPECT_THAT(report.findings, testing::Contains(testing::Field(&Finding::line, 52U)));
+  EXPECT_EQ(report.verdict, Verdict::refused);
+}
+
 TEST(Limits, TextThatRunsItselfIsRefused) {
   EXPECT_THAT(refusals(check("text = 'exec(text)'\nexec(text)")), testing::Contains("exec"));
 }
