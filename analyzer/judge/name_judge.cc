@@ -104,7 +104,9 @@ std::string NameJudge::relatives_of(std::string_view name) {
   for (const std::string& entry : entries()) {
     if (is_within(entry, root_of(name)) && !is_within(name, entry)) relatives.emplace_back(entry);
   }
-  std::ranges::sort(relatives, {}, [&](std::string_view entry) { return std::pair(name.size() - common_length(entry, name), entry); });
+  std::ranges::sort(relatives, {}, [&](std::string_view entry) {
+    return std::pair(name.size() - common_length(entry, name), entry);
+  });
   return shortened_list(relatives, kMostRelatives);
 }
 
@@ -116,7 +118,9 @@ const std::string& NameJudge::overview() {
     (entry.starts_with("re:") || root_of(entry) == entry ? whole : parts).emplace_back(entry);
   }
   // A long list is cut, so the packages that a model cannot guess at go first.
-  std::ranges::sort(whole, {}, [&](std::string_view name) { return std::pair(is_standard_module(language_, name), name); });
+  std::ranges::sort(whole, {}, [&](std::string_view name) {
+    return std::pair(is_standard_module(language_, name), name);
+  });
   if (parts.size() <= kMostRelatives) {
     whole.insert(whole.end(), parts.begin(), parts.end());
     parts.clear();

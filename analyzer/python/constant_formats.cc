@@ -65,8 +65,8 @@ std::optional<Constant> format_with_percent(const std::string& pattern, const Co
   std::string result;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
     const bool converts = pattern[i] == '%';
- if (converts) ++i;
- if (!converts || pattern[i] == '%') {
+    if (converts) ++i;
+    if (!converts || pattern[i] == '%') {
       result += pattern[i];
       continue;
     }

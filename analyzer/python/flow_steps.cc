@@ -331,7 +331,7 @@ bool Flow::step(NodeId result, Referent owner, std::string_view attribute) {
     add(result, {owner.name, Shape::members, owner.imported, owner.grounds});
   } else if (route != nullptr && attribute.starts_with("__")) {
     return false;
-  
+
   } else {
     const auto exposed = exposed_by(name, attribute);
     const TextId member =

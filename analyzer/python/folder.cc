@@ -286,8 +286,8 @@ Values Folder::combine(NodeId id, const std::vector<Values>& inputs) {
   std::size_t choices = 1;
   for (const Values& input : inputs) {
     if (!input) return nullptr;
- choices *= input->size();
- if (choices > kMaxAlternatives) return nullptr;
+    choices *= input->size();
+    if (choices > kMaxAlternatives) return nullptr;
   }
   std::vector<Constant> result;
   std::vector<const Constant*> choice(inputs.size());

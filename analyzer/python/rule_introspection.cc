@@ -66,7 +66,7 @@ class IntrospectionRules {
   // An unknown name passes, as ordinary code needs that, but spending the budget must hide none.
   std::vector<std::string_view> names_in(NodeId id) {
     if (id == kNone) return {};
- Strings names = scan_.model.folder.strings(id);
+    Strings names = scan_.model.folder.strings(id);
     if (!names.known() && scan_.model.folder.exhausted()) add(id, "a name past the folding limit");
     return std::move(names.all);
   }
