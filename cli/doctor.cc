@@ -72,7 +72,7 @@ int doctor(const std::string& python) {
   const GateOptions options{.policy = load_policy("none"), .python = python};
   Gate gate(options);
   try {
-    describe_runtime(gate.runtime());
+    describe_runtime(gate.runtime(Language::python));
   } catch (const Refusal& refusal) {
     heading("Scripts get no interpreter:");
     row("FAILED", refusal.what());

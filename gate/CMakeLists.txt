@@ -22,6 +22,8 @@ endfunction()
 
 importgate_carried_program(keeper keeper)
 importgate_carried_program(supervisor guest)
-importgate_embed(importgate_gate sitecustomize ${CMAKE_CURRENT_SOURCE_DIR}/guest/sitecustomize.py)
-importgate_embed(importgate_gate describe_python
-  ${CMAKE_CURRENT_SOURCE_DIR}/runtime/describe_python.py)
+foreach(file guest/await_script.cjs guest/importgate_guard.py guest/sitecustomize.py
+             runtime/describe_python.py)
+  cmake_path(GET file STEM name)
+  importgate_embed(importgate_gate ${name} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+endforeach()

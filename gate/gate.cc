@@ -8,7 +8,9 @@
 #include "analyzer/source/source_text.h"
 #include "gate/admit.h"
 #include "gate/digest.h"
+#include "gate/guard.h"
 #include "gate/result_json.h"
+#include "gate/runtime/node_runtime.h"
 #include "gate/runtime/python_runtime.h"
 #include "gate/sandbox/cgroup_home.h"
 #include "gate/sandbox/sandbox.h"
@@ -56,10 +58,12 @@ const Backend& start_sandbox(Isolation floor, Isolation ceiling, const SandboxSp
 
 Gate::Gate(GateOptions options) : options_(std::move(options)), cgroups_(find_cgroup_home()) {}
 
-const Runtime& Gate::runtime() {
+const Runtime& Gate::runtime(Language language) {
   const std::lock_guard lock(runtime_mutex_);
-  if (!runtime_) runtime_ = find_python(options_.python);
-  return *runtime_;
+  if (!runtimes_.contains(language)) {
+    runtimes_[language] = language == Language::python ? find_python(options_.python) : find_node();
+  }
+  return runtimes_[language];
 }
 
 Result Gate::run(Request request, const RunControl& control) {
@@ -73,14 +77,15 @@ Result Gate::run(Request request, const RunControl& control) {
                    .started_at = std::chrono::system_clock::now()};
   try {
     admit(request);
+    const CheckContext context = context_of(request, [this](std::string_view name) {
+      return has_python_package(runtime(Language::python), name);
+    });
     {
       const Stopwatch stopwatch(result.record.scan_time);
-      result.report = scan_request(request, options_.policy, [this](std::string_view name) {
-        return has_python_package(runtime(), name);
-      });
+      result.report = scan_request(request, options_.policy, context);
     }
     refuse_unless_allowed(*result.report);
-    execute(request, floor, control, result);
+    execute(request, context, floor, control, result);
   } catch (const Refusal& refusal) {
     result.refusal = refusal;
   } catch (const Interrupted&) {
@@ -93,32 +98,39 @@ Result Gate::run(Request request, const RunControl& control) {
   return result;
 }
 
-void Gate::execute(const Request& request, Isolation floor, const RunControl& control,
-                   Result& result) {
+void Gate::execute(const Request& request, const CheckContext& context, Isolation floor,
+                   const RunControl& control, Result& result) {
+  const bool is_python = request.language == Language::python;
+  const bool is_restricted = is_python && options_.policy.mode(request.language) != Mode::none;
   // The interpreter gets the text that was scanned, not the bytes that it came from.
-  const File script{request.script.path,
-                    python_file_bytes(SourceText(result.report->files.front().text))};
-  std::vector<const File*> files{&script};
-  for (const File& input : request.inputs) files.push_back(&input);
+  const std::string& text = result.report->files.front().text;
+  const File script{request.script.path, is_python ? python_file_bytes(SourceText(text)) : text};
+  Job job{{&script}, request.artifact_paths, control.on_output};
+  for (const File& input : request.inputs) job.files.push_back(&input);
+  std::optional<Guard> guard;
+  if (is_restricted && options_.policy.guard()) {
+    job.on_question =
+        std::bind_front(&Guard::answer, &guard.emplace(options_.policy, context, *result.report));
+  }
 
   std::optional<Sandbox> sandbox;
   Placement placement;
   {
     const Stopwatch stopwatch(result.record.start_up_time);
-    const Runtime& chosen = runtime();
+    const Runtime& chosen = runtime(request.language);
     SandboxSpec spec{chosen.filesystem, chosen.argv, chosen.environment,
                      request.limits,    cgroups_,    control.cancel_fd};
     spec.argv.push_back(fmt::format("{}/{}", guest::kWorkspace, script.path));
-    if (options_.policy.mode(request.language) != Mode::none) {
-      spec.environment.emplace_back("IMPORTGATE_SOURCE_ONLY=1");
-    }
+    if (is_restricted) spec.environment.emplace_back("IMPORTGATE_SOURCE_ONLY=1");
+    if (guard) spec.environment.emplace_back("IMPORTGATE_GUARD=1");
     const Backend& backend = start_sandbox(floor, options_.ceiling, spec, sandbox);
     placement = {backend.isolation, std::string(backend.name), cgroups_.mechanism, chosen.name,
                  chosen.version};
   }
   const Stopwatch stopwatch(result.record.run_time);
-  result.outcome = sandbox->run(files, request.artifact_paths, control.on_output);
+  result.outcome = sandbox->run(job);
   result.record.placement = std::move(placement);
+  if (guard) result.record.seen = guard->seen();
 }
 
 }  // namespace importgate

@@ -1,11 +1,11 @@
 // request -> admit -> scan -> sandbox -> result and record
 #pragma once
 
+#include <map>
 #include <mutex>
-#include <optional>
 #include <string>
 
-#include "analyzer/policy/policy.h"
+#include "analyzer/check.h"
 #include "gate/request.h"
 #include "gate/result.h"
 #include "gate/runtime/runtime.h"
@@ -42,16 +42,17 @@ class Gate {
   Result run(Request request, const RunControl& control = {});
 
   // Found on first use. Throws a Refusal if it cannot be.
-  const Runtime& runtime();
+  const Runtime& runtime(Language language);
   const keeper::CgroupHome& cgroups() const { return cgroups_; }
 
  private:
-  void execute(const Request& request, Isolation floor, const RunControl& control, Result& result);
+  void execute(const Request& request, const CheckContext& context, Isolation floor,
+               const RunControl& control, Result& result);
 
   GateOptions options_;
   keeper::CgroupHome cgroups_;
   std::mutex runtime_mutex_;
-  std::optional<Runtime> runtime_;
+  std::map<Language, Runtime> runtimes_;
 };
 
 }  // namespace importgate

@@ -47,12 +47,27 @@ struct Placement {
   std::string runtime_version;
 };
 
+struct SeenImport {
+  std::string name;
+  bool allowed = false;
+  // Whether the scan had found and allowed it.
+  bool predicted = false;
+};
+
+// The guest's own word.
+struct SeenImports {
+  std::vector<SeenImport> imports;
+  bool truncated = false;
+};
+
 struct Record {
   std::string id;
   std::string request_sha256;
   std::string policy_sha256;
   Limits limits;
   std::optional<Placement> placement;
+  // Nothing if there was no guard.
+  std::optional<SeenImports> seen;
   std::chrono::system_clock::time_point started_at;
   std::chrono::system_clock::time_point finished_at;
   std::chrono::microseconds scan_time{0};

@@ -91,6 +91,19 @@ void add_artifacts(json::object& result, const Outcome& outcome) {
   result["missing_artifacts"] = std::move(missing);
 }
 
+json::value imports_json(const std::optional<SeenImports>& seen) {
+  if (!seen) return nullptr;
+  json::array imports;
+  for (const SeenImport& import : seen->imports) {
+    imports.push_back(
+        json::object{{"name", import.name},
+                     {"decision", name_of(import.allowed ? Decision::allowed : Decision::refused)},
+                     {"predicted", import.predicted}});
+  }
+  return json::object{
+      {"reported_by", "guest"}, {"seen", std::move(imports)}, {"truncated", seen->truncated}};
+}
+
 json::object record_json(const Result& result, const std::string& result_sha256) {
   const Record& record = result.record;
   const keeper::Final& usage = result.outcome.usage;
@@ -113,6 +126,7 @@ json::object record_json(const Result& result, const std::string& result_sha256)
                                  {"run_us", record.run_time.count()}};
   object["usage"] =
       json::object{{"cpu_ms", usage.cpu_ms}, {"peak_memory_bytes", usage.peak_memory_bytes}};
+  object["imports"] = imports_json(record.seen);
   if (const auto& placement = record.placement) {
     object["isolation"] = name_of(placement->isolation);
     object["backend"] = placement->backend;

@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 
-#include "analyzer/check.h"
 #include "analyzer/report/text_format.h"
 #include "gate/refusal.h"
 
@@ -29,29 +28,37 @@ std::string package_of(std::string_view import_path) {
   return package;
 }
 
-}  // namespace
-
-Report scan_request(const Request& request, const Policy& policy,
-                    const std::function<bool(std::string_view name)>& is_installed) {
+std::vector<const File*> sources_of(const Request& request) {
   std::vector<const File*> sources{&request.script};
   for (const File& input : request.inputs) {
     if (input.path.ends_with(".py")) sources.push_back(&input);
   }
+  return sources;
+}
+
+}  // namespace
+
+CheckContext context_of(const Request& request,
+                        std::function<bool(std::string_view name)> is_installed) {
   // Each top-level name that the request supplies and, once asked, whether nothing else does.
   std::map<std::string_view, std::optional<bool>> supplied;
-  for (const File* source : sources) {
+  for (const File* source : sources_of(request)) {
     const std::string_view path = import_path(request, source->path);
     if (!path.empty()) supplied[path.substr(0, std::min(path.find('/'), path.rfind('.')))];
   }
-  CheckContext context{.purpose = Purpose::run, .is_local = [&](std::string_view name) {
-                         const auto found = supplied.find(name);
-                         if (found == supplied.end()) return false;
-                         if (!found->second) found->second = !is_installed(name);
-                         return *found->second;
-                       }};
+  auto is_local = [supplied,
+                   is_installed = std::move(is_installed)](std::string_view name) mutable {
+    const auto found = supplied.find(name);
+    if (found == supplied.end()) return false;
+    if (!found->second) found->second = !is_installed(name);
+    return *found->second;
+  };
+  return {.purpose = Purpose::run, .is_local = std::move(is_local)};
+}
 
+Report scan_request(const Request& request, const Policy& policy, CheckContext context) {
   Report report{.policy_name = policy.name()};
-  for (const File* source : sources) {
+  for (const File* source : sources_of(request)) {
     context.package = package_of(import_path(request, source->path));
     report.files.push_back(
         check_source(source->path, source->bytes, request.language, policy, context));

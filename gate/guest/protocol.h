@@ -7,7 +7,10 @@
 //   Ready               ->
 //                       <-     Ready
 //   Start               ->
-//                       <-     Started, Output*, Exited
+//                       <-     Started
+//                       <-     Output, or
+//   GuardAnswer         <->    GuardQuestion, any number of times
+//                       <-     Exited
 //                       <-     (FileStart, Data* | Missing)*, Done
 //
 // In place of either Ready, the supervisor may answer Failure. Nothing runs before Start.
@@ -31,6 +34,7 @@ inline constexpr std::size_t kChunkBytes = std::size_t{64} << 10;
 inline constexpr std::size_t kMaxArtifactBytes = std::size_t{64} << 20;
 inline constexpr std::size_t kMaxArtifacts = 256;
 inline constexpr std::size_t kMaxPathDepth = 16;
+inline constexpr std::size_t kMaxQuestionBytes = 2048;
 // How many names the search for artifacts may meet.
 inline constexpr std::size_t kMaxArtifactEntries = 4096;
 
@@ -116,6 +120,18 @@ struct Missing {
 struct Done {
   static constexpr std::uint32_t kType = 11;
   static auto fields(auto& /*m*/) { return std::tie(); }
+};
+
+struct GuardQuestion {
+  static constexpr std::uint32_t kType = 12;
+  std::string text;
+  static auto fields(auto& m) { return std::tie(m.text); }
+};
+
+struct GuardAnswer {
+  static constexpr std::uint32_t kType = 13;
+  std::string text;
+  static auto fields(auto& m) { return std::tie(m.text); }
 };
 
 }  // namespace importgate::guest

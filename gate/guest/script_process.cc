@@ -115,10 +115,11 @@ Exited ScriptProcess::run(const Start& start, Channel& gate) {
   write_all(handshake_.get(), "!");
   handshake_.close();
 
-  std::array<pollfd, 4> fds{{{streams_[0].pipe.get(), POLLIN, 0},
+  std::array<pollfd, 5> fds{{{streams_[0].pipe.get(), POLLIN, 0},
                              {streams_[1].pipe.get(), POLLIN, 0},
                              {child_signals_.get(), POLLIN, 0},
-                             {gate.fd(), POLLIN, 0}}};
+                             {gate.fd(), POLLIN, 0},
+                             {guard_.fd(), POLLIN, 0}}};
   while (!wait_status_ && Clock::now() < deadline) {
     checked(TEMP_FAILURE_RETRY(poll(fds.data(), fds.size(), milliseconds_until(deadline))), "poll");
     for (std::size_t i = 0; i < streams_.size(); ++i) {
@@ -131,6 +132,7 @@ Exited ScriptProcess::run(const Start& start, Channel& gate) {
       }
     }
     if (fds[3].revents != 0) throw ChannelClosed();
+    if (fds[4].revents != 0) guard_.relay_one(gate);
   }
 
   const bool timed_out = !wait_status_;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "gate/base/channel.h"
+#include "gate/guest/guard_relay.h"
 #include "gate/guest/protocol.h"
 
 namespace importgate::guest {
@@ -35,6 +36,7 @@ class ScriptProcess {
   std::optional<int> wait_status_;
   Fd child_signals_;
   Fd handshake_;
+  GuardRelay guard_;
   std::array<Stream, 2> streams_;
 };
 

@@ -7,13 +7,10 @@ the script's, and none shows in its tracebacks.
 import os
 import sys
 
-# Where a script's own files can be.
-SCRATCH = ("/workspace/", "/tmp/", "/dev/shm/")
-
 
 def import_only_source() -> None:
     """Keeps bytecode, extensions and zip files, which no scan reads, from being imported."""
-    from importlib.machinery import FileFinder, SourceFileLoader
+    from _frozen_importlib_external import FileFinder, SourceFileLoader
 
     class SourceOnlyLoader(SourceFileLoader):
         def path_stats(self, path: str) -> "dict[str, object]":
@@ -46,9 +43,16 @@ def await_script() -> None:
     os.close(int(handshake))
 
 
+# Where a script's own files can be.
+SCRATCH = ("/workspace/", "/tmp/", "/dev/shm/")
+
 try:
     if os.environ.get("IMPORTGATE_SOURCE_ONLY"):
         import_only_source()
+    if os.environ.get("IMPORTGATE_GUARD"):
+        import importgate_guard
+
+        importgate_guard.install()
     await_script()
 except BaseException as error:
     # The interpreter would print this and carry on.

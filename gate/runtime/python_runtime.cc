@@ -16,6 +16,7 @@ namespace importgate {
 
 namespace embedded {
 std::string_view describe_python();
+std::string_view importgate_guard();
 std::string_view sitecustomize();
 }  // namespace embedded
 
@@ -26,7 +27,6 @@ namespace fs = std::filesystem;
 // A venv is rebuilt here, so that the project folder around it stays out of sight.
 constexpr const char* kVenv = "/importgate/venv";
 constexpr const char* kMovedPrefix = "/importgate/python";
-constexpr const char* kStartUpFolder = "/importgate/start-up";
 
 struct Interpreter {
   std::string version;
@@ -127,6 +127,8 @@ Runtime find_python(const std::string& choice) {
   }
   runtime.filesystem.files.push_back(
       {fmt::format("{}/sitecustomize.py", kStartUpFolder), std::string(embedded::sitecustomize())});
+  runtime.filesystem.files.push_back({fmt::format("{}/importgate_guard.py", kStartUpFolder),
+                                      std::string(embedded::importgate_guard())});
   runtime.argv = {programs + "/python"};
   runtime.environment.insert(runtime.environment.end(),
                              {fmt::format("PYTHONPATH={}", kStartUpFolder), "PYTHONUNBUFFERED=1",

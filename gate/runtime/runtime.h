@@ -45,6 +45,9 @@ struct Runtime {
   std::vector<std::string> package_folders;
 };
 
+// Holds what an interpreter loads before the script.
+inline constexpr const char* kStartUpFolder = "/importgate/start-up";
+
 // What every language starts from. `program_folder` comes first on the sandbox's PATH.
 Runtime system_runtime(const std::string& program_folder);
 

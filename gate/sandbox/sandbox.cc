@@ -144,25 +144,36 @@ void Sandbox::send_files(const std::vector<const File*>& files) {
   receive_unless_failed().as<guest::Ready>();
 }
 
-Outcome Sandbox::run(const std::vector<const File*>& files,
-                     const std::vector<std::string>& artifact_paths,
-                     const OutputListener& listener) {
+void Sandbox::follow_script(const Job& job, GuestReader& reader) {
+  while (!reader.exited()) {
+    const wire::Frame frame = guest_.receive();
+    if (!frame.is<guest::GuardQuestion>()) {
+      reader.read(frame);
+      continue;
+    }
+    const std::string question = frame.as<guest::GuardQuestion>().text;
+    if (question.size() > guest::kMaxQuestionBytes) throw wire::Malformed("a question is too long");
+    guest_.send(guest::GuardAnswer{job.on_question ? job.on_question(question) : ""});
+  }
+}
+
+Outcome Sandbox::run(const Job& job) {
   try {
-    send_files(files);
+    send_files(job.files);
     keeper_.allow_for(limits_.timeout + kGrace);
   } catch (const ChannelClosed&) {
     refuse_for_collapse();
   }
 
   const guest::Start start{static_cast<std::uint64_t>(limits_.timeout.count()),
-                           limits_.output_bytes, artifact_paths};
+                           limits_.output_bytes, job.artifact_paths};
   Outcome outcome{.ran = Ran::unknown, .status = Status::lost};
-  GuestReader reader(start, outcome, listener);
+  GuestReader reader(start, outcome, job.on_output);
   try {
     guest_.send(start);
     guest_.receive().as<guest::Started>();
     outcome.ran = Ran::yes;
-    while (!reader.exited()) reader.read(guest_.receive());
+    follow_script(job, reader);
     keeper_.allow_for(kStepTime);
     while (!reader.is_done()) reader.read(guest_.receive());
   } catch (const Interrupted&) {

@@ -26,6 +26,15 @@ struct SandboxSpec {
   int cancel_fd = -1;
 };
 
+struct Job {
+  // The script is one of these.
+  std::vector<const File*> files;
+  std::vector<std::string> artifact_paths;
+  OutputListener on_output;
+  // Answers the guard. With none, a question gets an empty answer.
+  std::function<std::string(std::string_view question)> on_question;
+};
+
 class Sandbox {
  public:
   // Returns when the walls have been tried and the interpreter is waiting for its script. Throws
@@ -34,8 +43,7 @@ class Sandbox {
 
   // Writes the files, runs the script and destroys the sandbox. Throws as the constructor does,
   // but only while it is certain that nothing has run.
-  Outcome run(const std::vector<const File*>& files, const std::vector<std::string>& artifact_paths,
-              const OutputListener& listener);
+  Outcome run(const Job& job);
 
  private:
   Sandbox(const SandboxSpec& spec, const Launch& launch);
@@ -44,6 +52,7 @@ class Sandbox {
   // Gives the next frame, unless it is the supervisor's Failure.
   wire::Frame receive_unless_failed();
   void send_files(const std::vector<const File*>& files);
+  void follow_script(const Job& job, GuestReader& reader);
   [[noreturn]] void refuse_for_collapse();
   void conclude(const GuestReader& reader, Outcome& outcome);
 

@@ -1,0 +1,62 @@
+#include "gate/runtime/node_runtime.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "gate/refusal.h"
+#include "gate/runtime/host_program.h"
+
+namespace importgate {
+
+namespace embedded {
+std::string_view await_script();
+}
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kMovedPrefix = "/importgate/node";
+
+[[noreturn]] void refuse(std::string_view cause) {
+  throw Refusal(Refusal::Reason::environment,
+                fmt::format("cannot run JavaScript: {}. Install Node 18 or later (sudo apt-get "
+                            "install nodejs)",
+                            cause));
+}
+
+}  // namespace
+
+Runtime find_node() {
+  const auto found = find_program("node");
+  if (!found) refuse("there is no `node` on PATH");
+  std::vector<std::string> facts;
+  try {
+    facts = ask_program(
+        {*found, "-e", "process.stdout.write(process.versions.node + '\\0' + process.execPath)"});
+  } catch (const std::runtime_error& error) {
+    refuse(error.what());
+  }
+  if (facts.size() != 2 || !fs::exists(facts[1])) refuse("`node` does not answer as Node does");
+
+  const fs::path host_program = fs::canonical(facts[1]);
+  const fs::path host_prefix = host_program.parent_path().parent_path();
+  const fs::path prefix = is_reserved_in_sandbox(host_program) ? kMovedPrefix : host_prefix;
+  const fs::path program = prefix / host_program.lexically_relative(host_prefix);
+  Runtime runtime = system_runtime(program.parent_path());
+  runtime.name = "node";
+  runtime.version = facts[0];
+  runtime.host_program = host_program;
+  runtime.filesystem.mount(host_program, program);
+  // Conda's build is the one that keeps libraries of its own beside it.
+  if (fs::exists(host_prefix / "conda-meta")) {
+    runtime.filesystem.mount(host_prefix / "lib", prefix / "lib");
+  }
+  const std::string start_up = fmt::format("{}/await_script.cjs", kStartUpFolder);
+  runtime.filesystem.files.push_back({start_up, std::string(embedded::await_script())});
+  runtime.argv = {program, "--require", start_up};
+  return runtime;
+}
+
+}  // namespace importgate
