@@ -11,10 +11,10 @@ target_link_libraries(importgate_source
 add_subdirectory(policy)
 
 # syntax tree -> facts -> findings
-file(GLOB analyzer_files CONFIGURE_DEPENDS *.cc python/*.cc judge/*.cc)
+file(GLOB analyzer_files CONFIGURE_DEPENDS *.cc python/*.cc javascript/*.cc judge/*.cc)
 add_library(importgate_analyzer STATIC ${analyzer_files})
 target_link_libraries(importgate_analyzer
   PUBLIC importgate_source importgate_policy
-  PRIVATE PkgConfig::utf8proc)
+  PRIVATE tree_sitter_javascript PkgConfig::utf8proc)
 importgate_embed(importgate_analyzer python_module_table
   ${CMAKE_CURRENT_SOURCE_DIR}/python/module_table.txt)

@@ -5,10 +5,12 @@
 #include <variant>
 
 #include "analyzer/facts.h"
+#include "analyzer/javascript/front_end.h"
 #include "analyzer/judge/judge.h"
 #include "analyzer/python/front_end.h"
 #include "analyzer/source/python_parser.h"
 #include "analyzer/source/source_text.h"
+#include "analyzer/source/syntax_fault.h"
 
 namespace importgate {
 namespace {
@@ -66,23 +68,39 @@ void report_unscanned(FileReport& report, const SourceError& error, const Policy
   report.findings.front().help.clear();
 }
 
-void check_python(FileReport& report, std::string_view bytes, const Policy& policy,
-                  const CheckContext& context) {
-  const auto decoded = decode_python(bytes);
-  if (const auto* error = std::get_if<SourceError>(&decoded)) {
-    report_fault(report, *error, describe(error->cause));
-    return;
+std::string extension_of(std::string_view path) {
+  std::string extension(path.substr(std::min(path.rfind('.'), path.size())));
+  for (char& letter : extension) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
-  const auto& source = std::get<SourceText>(decoded);
-  report.text = source.text();
-  const auto parsed = parse_python(source);
-  if (const auto* error = std::get_if<SourceError>(&parsed)) {
-    report_unscanned(report, *error, policy);
-    return;
+  return extension;
+}
+
+std::variant<Facts, SourceError> find_facts(const SourceText& source, const FileReport& report,
+                                            const CheckContext& context) {
+  if (report.language == Language::python) {
+    const auto parsed = parse_python(source);
+    if (const auto* error = std::get_if<SourceError>(&parsed)) return *error;
+    return python::find_facts(source, *std::get<SyntaxTree>(parsed), context.package);
   }
   try {
-    const Facts facts = python::find_facts(source, *std::get<SyntaxTree>(parsed), context.package);
-    judge(facts, source, policy, context, report);
+    return javascript::find_facts(source.text(), report.path.ends_with(".mjs"), context);
+  } catch (const SyntaxFault& fault) {
+    return SourceError{fault.cause, source.position_of(fault.begin), source.position_of(fault.end),
+                       fault.what()};
+  }
+}
+
+void check_text(FileReport& report, const SourceText& source, const Policy& policy,
+                const CheckContext& context) {
+  report.text = source.text();
+  try {
+    const auto found = find_facts(source, report, context);
+    if (const auto* error = std::get_if<SourceError>(&found)) {
+      report_unscanned(report, *error, policy);
+    } else {
+      judge(std::get<Facts>(found), source, policy, context, report);
+    }
   } catch (const TooComplex& error) {
     report_unscanned(report,
                      {Cause::too_deep, source.position_of(error.span.begin),
@@ -91,23 +109,10 @@ void check_python(FileReport& report, std::string_view bytes, const Policy& poli
   }
 }
 
-void check_javascript(FileReport& report, std::string_view bytes, const Policy& policy) {
-  const auto decoded = decode_javascript(bytes);
-  if (const auto* error = std::get_if<SourceError>(&decoded)) {
-    report_fault(report, *error, describe(error->cause));
-    return;
-  }
-  report.text = std::get<SourceText>(decoded).text();
-  report_unscanned(report, {.message = "JavaScript is decoded, but not parsed"}, policy);
-}
-
 }  // namespace
 
 std::optional<Language> language_of(std::string_view path) {
-  std::string extension(path.substr(std::min(path.rfind('.'), path.size())));
-  for (char& letter : extension) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
+  const std::string extension = extension_of(path);
   if (extension == ".py" || extension == ".pyi" || extension == ".pyw") return Language::python;
   if (extension == ".js" || extension == ".mjs" || extension == ".cjs") return Language::javascript;
   return std::nullopt;
@@ -116,10 +121,12 @@ std::optional<Language> language_of(std::string_view path) {
 FileReport check_source(std::string path, std::string_view bytes, Language language,
                         const Policy& policy, const CheckContext& context) {
   FileReport report{.path = std::move(path), .language = language};
-  if (language == Language::python) {
-    check_python(report, bytes, policy, context);
+  const auto decoded =
+      language == Language::python ? decode_python(bytes) : decode_javascript(bytes);
+  if (const auto* error = std::get_if<SourceError>(&decoded)) {
+    report_fault(report, *error, describe(error->cause));
   } else {
-    check_javascript(report, bytes, policy);
+    check_text(report, std::get<SourceText>(decoded), policy, context);
   }
   return report;
 }

@@ -50,6 +50,13 @@ enum class Spelling : std::uint8_t {
   broken,    // text to run that is known, but does not parse
 };
 
+// What an import's name stands for.
+enum class Origin : std::uint8_t {
+  named,      // a module, which the lists judge
+  local,      // the path of data, or of source that is scanned too
+  unscanned,  // a path or URL that may lead to any code
+};
+
 // What a fact rests on. A policy that skips or refuses the ground says nothing more of the fact.
 struct Grounds {
   bool folded_name = false;    // a module or member was named by a folded expression
@@ -71,6 +78,7 @@ struct Fact {
   // The function or construct at work, as a user would write it; may be empty.
   std::string_view via;
   Spelling spelling = Spelling::syntax;
+  Origin origin = Origin::named;
   Effect effect = Effect::file_read;
   Grounds grounds;
   // An import that is an instruction to the compiler, which no policy refuses.

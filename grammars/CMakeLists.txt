@@ -9,7 +9,9 @@ add_library(tree_sitter STATIC strict_parse.c)
 target_include_directories(tree_sitter SYSTEM PUBLIC ${runtime}/include PRIVATE ${runtime}/src)
 target_compile_definitions(tree_sitter PRIVATE _POSIX_C_SOURCE=200112L _DEFAULT_SOURCE)
 
-add_library(tree_sitter_python STATIC
-  ${modules}/tree-sitter-python/src/parser.c ${modules}/tree-sitter-python/src/scanner.c)
-target_include_directories(tree_sitter_python PRIVATE ${modules}/tree-sitter-python/src)
-target_link_libraries(tree_sitter_python PUBLIC tree_sitter)
+foreach(language python javascript)
+  set(source ${modules}/tree-sitter-${language}/src)
+  add_library(tree_sitter_${language} STATIC ${source}/parser.c ${source}/scanner.c)
+  target_include_directories(tree_sitter_${language} PRIVATE ${source})
+  target_link_libraries(tree_sitter_${language} PUBLIC tree_sitter)
+endforeach()

@@ -38,10 +38,11 @@ class Judge {
         Language language)
       : source_(source),
         policy_(policy),
+        language_(language),
+        is_lint_(context.purpose == Purpose::lint),
         names_(policy, language, context),
         unrestricted_(policy.mode(language) == Mode::none),
-        skips_type_checking_(context.purpose == Purpose::lint &&
-                             policy.ignores_type_checking_blocks()) {}
+        skips_type_checking_(is_lint_ && policy.ignores_type_checking_blocks()) {}
 
   void consider(const Fact& fact) {
     if (fact.grounds.type_checking && skips_type_checking_) {
@@ -100,7 +101,7 @@ class Judge {
     const bool unresolved = fact.spelling == Spelling::folded && !unrestricted_ &&
                             policy_.computed() != Handling::resolve;
     if (fact.name.empty() || unresolved) {
-      add_unless_ignored(fact, computed_import_finding(fact), policy_.computed());
+      add_unless_ignored(fact, computed_import_finding(fact, language_), policy_.computed());
       return;
     }
     Finding finding = import_finding(fact);
@@ -108,6 +109,8 @@ class Judge {
       finding.rule = "unrestricted";
       finding.message = fact.directive ? fmt::format("`{}` is always allowed", fact.name)
                                        : "the policy's mode is `none`, which allows every import";
+    } else if (fact.origin != Origin::named) {
+      decide_path(fact, finding);
     } else if (names_.ruling(fact.name).standing == Standing::refused) {
       refuse_name(fact, std::move(finding));
       silenced_.insert(fact.name);
@@ -119,6 +122,21 @@ class Judge {
       names_.explain_allowed(fact.name, finding);
     }
     add(fact, std::move(finding));
+  }
+
+  void decide_path(const Fact& fact, Finding& finding) {
+    if (fact.origin == Origin::local) {
+      finding.rule = "local-module";
+      finding.message = fmt::format("`{}` is local: data, or code that is checked too", fact.name);
+    } else if (is_lint_ && fact.name.starts_with('.') &&
+               names_.ruling(fact.name).standing != Standing::refused) {
+      // A trusted author may check one file of many under a denylist.
+      names_.explain_allowed(fact.name, finding);
+    } else {
+      const FindingKind kind = finding.kind;
+      finding = unscanned_finding(fact);
+      finding.kind = kind;
+    }
   }
 
   void decide_reach(const Fact& fact) {
@@ -139,12 +157,12 @@ class Judge {
   void decide_route(const Fact& fact) {
     const bool resolves = unrestricted_ || policy_.computed() == Handling::resolve;
     if ((fact.spelling == Spelling::folded && resolves) || is_silenced(fact.name)) return;
-    add_unless_ignored(fact, route_finding(fact), policy_.computed());
+    add_unless_ignored(fact, route_finding(fact, language_), policy_.computed());
   }
 
   void decide_exec(const Fact& fact) {
     const Handling handling = unrestricted_ ? Handling::resolve : policy_.exec();
-    Finding finding = exec_finding(fact, handling == Handling::reject);
+    Finding finding = exec_finding(fact, handling == Handling::reject, language_);
     const bool known = fact.spelling == Spelling::literal || fact.spelling == Spelling::folded;
     if (!known || handling != Handling::resolve) {
       add_unless_ignored(fact, std::move(finding), handling);
@@ -192,6 +210,8 @@ class Judge {
 
   const SourceText& source_;
   const Policy& policy_;
+  Language language_;
+  bool is_lint_;
   NameJudge names_;
   bool unrestricted_;
   bool skips_type_checking_;

@@ -33,9 +33,11 @@ bool NameJudge::is_within(std::string_view name, std::string_view ancestor) cons
          (name.size() == ancestor.size() || name[ancestor.size()] == separator());
 }
 
+// JavaScript names local code by path, which its front end resolves.
 bool NameJudge::is_local(std::string_view name) const {
   const std::string_view root = root_of(name);
-  return context_.is_local && !is_standard_module(language_, root) && context_.is_local(root);
+  return language_ == Language::python && context_.is_local &&
+         !is_standard_module(language_, root) && context_.is_local(root);
 }
 
 const NameRuling& NameJudge::ruling(std::string_view name) {

@@ -19,18 +19,33 @@ std::string released_message(const Fact& fact, std::string_view power) {
 
 }  // namespace
 
-Finding computed_import_finding(const Fact& fact) {
+Finding computed_import_finding(const Fact& fact, Language language) {
   Finding finding =
       refusal(FindingKind::computed_import, "computed-import",
               fmt::format("the module that `{}` loads cannot be worked out before the script runs",
                           fact.via),
-              "name the module in a plain import statement");
+              language == Language::python
+                  ? "name the module in a plain import statement"
+                  : "name the module with a plain string, in `import` or `require()`");
   if (fact.spelling == Spelling::released) {
     finding.message = released_message(fact, "import any module");
   } else if (fact.spelling == Spelling::folded) {
     finding.name = fact.name;
     finding.message = fmt::format("the name `{}` is computed, not written out", fact.name);
   }
+  return finding;
+}
+
+Finding unscanned_finding(const Fact& fact) {
+  Finding finding =
+      refusal(FindingKind::import, "unscanned-module",
+              fmt::format("`{}` may load code that is not checked with this script", fact.name),
+              "name a module, or give the relative path of a .js, .mjs, .cjs or .json file that is "
+              "checked too");
+  if (!fact.name.starts_with('.') && fact.name.find_first_of(":/") == std::string_view::npos) {
+    finding.help += "; among a run's inputs, a package.json or node_modules rules out packages";
+  }
+  finding.name = fact.name;
   return finding;
 }
 
@@ -45,11 +60,13 @@ Finding release_finding(const Fact& fact) {
   return finding;
 }
 
-Finding route_finding(const Fact& fact) {
-  Finding finding =
-      refusal(FindingKind::introspection, "introspection",
-              fmt::format("`{}` can reach modules that the script does not name", fact.via),
-              "import what you need with a plain import statement, and refer to it by name");
+Finding route_finding(const Fact& fact, Language language) {
+  Finding finding = refusal(
+      FindingKind::introspection, "introspection",
+      fmt::format("`{}` can reach modules that the script does not name", fact.via),
+      language == Language::python
+          ? "import what you need with a plain import statement, and refer to it by name"
+          : "load what you need with `import` or `require()`, and write out each member's name");
   if (fact.spelling == Spelling::released) {
     finding.message = released_message(fact, "reach any module");
   } else if (fact.spelling == Spelling::folded) {
@@ -57,17 +74,19 @@ Finding route_finding(const Fact& fact) {
   }
   if (!fact.name.empty()) {
     finding.help = fmt::format(
-        "write out each member of `{}` that you need; to choose one by name, put them in a dict",
-        fact.name);
+        "write out each member of `{}` that you need; to choose one by name, put them in {}",
+        fact.name, language == Language::python ? "a dict" : "an object");
   }
   return finding;
 }
 
-Finding exec_finding(const Fact& fact, bool rejected) {
+Finding exec_finding(const Fact& fact, bool rejected, Language language) {
   Finding finding = refusal(
       FindingKind::exec, "exec",
       fmt::format("the code given to `{}` cannot be worked out before the script runs", fact.via),
-      "write the code directly; to read data, parse it, as with int(), float() or a JSON parser");
+      fmt::format("write the code directly; to read data, parse it, as with {}",
+                  language == Language::python ? "int(), float() or a JSON parser"
+                                               : "Number() or JSON.parse()"));
   if (fact.spelling == Spelling::released) {
     finding.message = released_message(fact, "run any code");
   } else if (rejected) {

@@ -3,17 +3,12 @@
 
 #include <tree_sitter/api.h>
 
-#include <memory>
 #include <variant>
 
 #include "analyzer/source/source_text.h"
+#include "analyzer/source/syntax_tree.h"
 
 namespace importgate {
-
-struct TreeDeleter {
-  void operator()(TSTree* tree) const { ts_tree_delete(tree); }
-};
-using SyntaxTree = std::unique_ptr<TSTree, TreeDeleter>;
 
 const TSLanguage* python_language();
 

@@ -1,4 +1,4 @@
-// How the steps of parse_python() give up. It never leaves that function.
+// How the steps of a parser give up. It never leaves the analyzer.
 #pragma once
 
 #include <cstddef>

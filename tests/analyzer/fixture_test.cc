@@ -1,4 +1,4 @@
-// Checks each case in fixtures/*.py against the expectations written in it.
+// Checks each case in fixtures/ against the expectations written in it.
 //
 //   # case: what it shows      starts a case, which is a script of its own
 //   # policy: {...}            a JSON policy, for this case and those after it
@@ -7,7 +7,7 @@
 //   code  # allowed: ...       the same for allowed findings, where the line says so
 //   code  # effects: ...       the effects on this line, in files whose name starts with "effects"
 //
-// Any other refused or skipped finding fails the case.
+// Any other refused or skipped finding fails the case. In JavaScript, `//` stands for `#`.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -19,7 +19,7 @@
 
 #include "analyzer/check.h"
 #include "analyzer/policy/load.h"
-#include "analyzer/python/words.h"
+#include "analyzer/words.h"
 
 namespace importgate {
 namespace {
@@ -28,21 +28,27 @@ namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
 struct Case {
+  fs::path path;
   std::string title;
   std::string policy;
   std::vector<std::string> lines;
 };
 
+std::string comment_in(const fs::path& path) {
+  return language_of(path.native()) == Language::python ? "# " : "// ";
+}
+
 std::vector<Case> read_cases(const fs::path& path) {
-  constexpr std::string_view kCase = "# case: ";
-  constexpr std::string_view kPolicy = "# policy: ";
+  const std::string case_marker = comment_in(path) + "case: ";
+  const std::string policy_marker = comment_in(path) + "policy: ";
   std::vector<Case> cases;
   std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
-    if (line.starts_with(kCase)) {
-      cases.push_back({line.substr(kCase.size()), cases.empty() ? "" : cases.back().policy});
-    } else if (line.starts_with(kPolicy)) {
-      cases.at(cases.size() - 1).policy = line.substr(kPolicy.size());
+    if (line.starts_with(case_marker)) {
+      cases.push_back(
+          {path, line.substr(case_marker.size()), cases.empty() ? "" : cases.back().policy});
+    } else if (line.starts_with(policy_marker)) {
+      cases.at(cases.size() - 1).policy = line.substr(policy_marker.size());
     } else {
       cases.at(cases.size() - 1).lines.push_back(line);
     }
@@ -50,13 +56,13 @@ std::vector<Case> read_cases(const fs::path& path) {
   return cases;
 }
 
-Words expected(std::string_view line, std::string_view label) {
-  const std::string marker = "# " + std::string(label) + ": ";
+Words expected(const std::string& comment, std::string_view line, std::string_view label) {
+  const std::string marker = comment + std::string(label) + ": ";
   const std::size_t start = line.find(marker);
   if (start == std::string_view::npos) return {};
   line.remove_prefix(start + marker.size());
   Words words;
-  for (const std::string_view word : python::split(line.substr(0, line.find("  #")))) {
+  for (const std::string_view word : split(line.substr(0, line.find("  " + comment)))) {
     words.emplace_back(word.substr(0, word.find(',')));
   }
   return words;
@@ -85,21 +91,23 @@ void check_case(const Case& test, bool with_effects) {
   std::string source;
   for (const std::string& line : test.lines) source += line + "\n";
   const FileReport report =
-      check_source("case.py", source, Language::python, parse_policy(test.policy));
-  const bool refused = source.find("# refused: ") != std::string::npos;
+      check_source(test.path.filename(), source, language_of(test.path.native()).value(),
+                   parse_policy(test.policy));
+  const std::string comment = comment_in(test.path);
+  const bool refused = source.find(comment + "refused: ") != std::string::npos;
   EXPECT_EQ(name_of(report.verdict), refused ? "refused" : "allowed") << test.title;
 
   for (std::size_t number = 1; number <= test.lines.size(); ++number) {
     const std::string& line = test.lines[number - 1];
     for (const Decision decision : {Decision::refused, Decision::skipped, Decision::allowed}) {
-      const Words wanted = expected(line, name_of(decision));
+      const Words wanted = expected(comment, line, name_of(decision));
       if (decision == Decision::allowed && wanted.empty()) continue;
       EXPECT_THAT(found(report, number, decision), testing::UnorderedElementsAreArray(wanted))
           << name_of(decision) << " in '" << test.title << "': " << line;
     }
     if (!with_effects) continue;
     EXPECT_THAT(effects_on(report, number),
-                testing::UnorderedElementsAreArray(expected(line, "effects")))
+                testing::UnorderedElementsAreArray(expected(comment, line, "effects")))
         << "effects in '" << test.title << "': " << line;
   }
 }
@@ -109,10 +117,10 @@ const fs::path& fixture_folder() {
   return folder;
 }
 
-std::vector<std::string> fixture_names() {
+std::vector<std::string> fixture_names(Language language) {
   std::vector<std::string> names;
   for (const auto& entry : fs::directory_iterator(fixture_folder())) {
-    names.push_back(entry.path().stem());
+    if (language_of(entry.path().native()) == language) names.push_back(entry.path().filename());
   }
   std::ranges::sort(names);
   return names;
@@ -121,13 +129,19 @@ std::vector<std::string> fixture_names() {
 class Fixture : public testing::TestWithParam<std::string> {};
 
 TEST_P(Fixture, MeetsItsExpectations) {
-  const std::vector<Case> cases = read_cases(fixture_folder() / (GetParam() + ".py"));
+  const std::vector<Case> cases = read_cases(fixture_folder() / GetParam());
   ASSERT_FALSE(cases.empty());
   for (const Case& test : cases) check_case(test, GetParam().starts_with("effects"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Python, Fixture, testing::ValuesIn(fixture_names()),
-                         [](const auto& fixture) { return fixture.param; });
+std::string test_name(const testing::TestParamInfo<std::string>& fixture) {
+  return fs::path(fixture.param).stem();
+}
+
+INSTANTIATE_TEST_SUITE_P(Python, Fixture, testing::ValuesIn(fixture_names(Language::python)),
+                         test_name);
+INSTANTIATE_TEST_SUITE_P(JavaScript, Fixture,
+                         testing::ValuesIn(fixture_names(Language::javascript)), test_name);
 
 }  // namespace
 }  // namespace importgate

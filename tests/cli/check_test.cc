@@ -166,9 +166,8 @@ TEST_F(Check, WalksFoldersInOrderAndSkipsForeignCode) {
     write(name, "");
   }
   fs::create_directory_symlink("..", at("b/loop"));
-  EXPECT_THAT(verdicts({"--policy=none"}),
-              ElementsAre(".hidden/h.py allowed", "a.js allowed", "a.py allowed", "b/x.pyi allowed",
-                          "b/y.pyw allowed", "z.py allowed"));
+  EXPECT_THAT(verdicts({}), ElementsAre(".hidden/h.py allowed", "a.js allowed", "a.py allowed",
+                                        "b/x.pyi allowed", "b/y.pyw allowed", "z.py allowed"));
   EXPECT_THAT(
       verdicts({"z.py", "b", "./z.py", "b/x.pyi", "env"}),
       ElementsAre("z.py allowed", "b/x.pyi allowed", "b/y.pyw allowed", "env/lib/e.py allowed"));
@@ -213,6 +212,31 @@ TEST_F(Check, ALocalFileUnlocksNoOtherModule) {
     write("main.py", "import " + name + "\n");
     EXPECT_THAT(verdicts({}), testing::Contains("main.py refused")) << name;
   }
+}
+
+TEST_F(Check, TakesTheLanguageFromTheOptionOrElseTheExtension) {
+  write("tool", "require('path');\nconst a = 1;");
+  EXPECT_THAT(verdicts({"tool"}), ElementsAre("tool invalid"));
+  EXPECT_THAT(verdicts({"tool", "--language=javascript"}), ElementsAre("tool allowed"));
+  EXPECT_THAT(check({"-", "--language=javascript"}, "import 'node:fs'").out, HasSubstr("`fs`"));
+  expect_error(check({"-", "--language=ruby"}), "python or javascript");
+}
+
+TEST_F(Check, GivesEachFlagToEveryLanguageThatCanHaveIt) {
+  write("a.js", "require('os'); require('fs/promises');");
+  write("a.py", "import os");
+  EXPECT_THAT(verdicts({"--allow=os,fs/promises"}), ElementsAre("a.js allowed", "a.py allowed"));
+  EXPECT_THAT(verdicts({"--allow=os"}), ElementsAre("a.js refused", "a.py allowed"));
+  expect_error(check({"a.py", "--deny=fs/promises"}), "fs/promises");
+}
+
+TEST_F(Check, PassesARelativeImportOfJavaScriptThatItScansToo) {
+  write("src/main.js", "require('../lib'); require('./data.json');");
+  write("src/data.json", "{}");
+  write("lib/index.js", "");
+  EXPECT_THAT(verdicts({}), ElementsAre("lib/index.js allowed", "src/main.js allowed"));
+  EXPECT_THAT(verdicts({"src"}), ElementsAre("src/main.js refused"));
+  EXPECT_THAT(verdicts({"src", "--policy=denylist"}), ElementsAre("src/main.js allowed"));
 }
 
 TEST_F(Check, RejectsPathsThatItCannotCheck) {

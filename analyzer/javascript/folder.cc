@@ -1,0 +1,315 @@
+#include "analyzer/javascript/folder.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "analyzer/words.h"
+
+namespace importgate::javascript {
+namespace {
+
+using Type = Constant::Type;
+
+Constant undefined() {
+  return {Type::nullish, "undefined"};
+}
+
+// Any other number prints differently from how it is written.
+std::optional<std::size_t> plain_integer(std::string_view text) {
+  constexpr std::size_t kMaxDigits = 9;
+  std::size_t value = 0;
+  if (text.empty() || text.size() > kMaxDigits || (text[0] == '0' && text.size() > 1)) return {};
+  const char* end = text.data() + text.size();
+  return std::from_chars(text.data(), end, value).ptr == end ? std::optional(value) : std::nullopt;
+}
+
+bool are_strings(const Constants& values) {
+  return values && std::ranges::all_of(
+                       *values, [](const Constant& value) { return value.type == Type::string; });
+}
+
+}  // namespace
+
+Folder::Folder(const Tree& tree, const Scopes& scopes, bool has_unknown_eval)
+    : tree_(tree),
+      scopes_(scopes),
+      has_unknown_eval_(has_unknown_eval),
+      trusts_built_ins_(!has_unknown_eval) {
+  for (NodeId id = 0; id < tree.size() && trusts_built_ins_; ++id) {
+    trusts_built_ins_ = !changes_built_ins(id);
+  }
+}
+
+// Whether the node may replace `join`, `concat` or the iterator of arrays.
+bool Folder::changes_built_ins(NodeId id) const {
+  if (!tree_.is_access(id)) return false;
+  const std::string_view key = tree_[tree_.child(id, Field::key)].text;
+  if (is_one_of(key, "join concat")) return scopes_.access(id) == Access::assign;
+  const NodeId object = tree_.child(id, Field::object);
+  const bool is_own_class = scopes_.variable_of(object) != nullptr;
+  if (key == "getPrototypeOf") return true;
+  if (key != "__proto__" && (key != "prototype" || is_own_class)) return false;
+  return tree_.parent(id).kind != Kind::member;
+}
+
+bool Folder::is_literal(NodeId id) const {
+  const Kind kind = tree_[id].kind;
+  if (kind != Kind::template_string) return kind == Kind::string || kind == Kind::property;
+  const NodeId first = tree_.first_child(id);
+  return first == kNoNode ||
+         (tree_[first].kind == Kind::string && tree_.next_sibling(first) == kNoNode);
+}
+
+const Constants& Folder::fold(NodeId id) {
+  struct Task {
+    NodeId node;
+    std::optional<Recipe> recipe;
+  };
+  if (id == kNoNode) return unknown_;
+  std::vector<Task> tasks{{id}};
+  while (!tasks.empty()) {
+    const Task task = std::move(tasks.back());
+    tasks.pop_back();
+    if (task.recipe) {
+      values_[task.node] = follow(*task.recipe);
+    } else if (task.node != kNoNode && values_.try_emplace(task.node).second) {
+      // It stays unknown until its inputs are done, so whatever depends on itself is unknown.
+      const Recipe recipe = recipe_for(task.node);
+      tasks.push_back({task.node, recipe});
+      for (const NodeId input : recipe.inputs) tasks.push_back({input});
+    }
+  }
+  return known(id);
+}
+
+Folder::Recipe Folder::recipe_for(NodeId id) {
+  using Step = Recipe::Step;
+  const Node& node = tree_[id];
+  const auto constant = [&](Type type) {
+    return Recipe{Step::constant, {}, Constant{type, std::string(node.text)}};
+  };
+  switch (node.kind) {
+    case Kind::string:
+    case Kind::property:
+      return constant(Type::string);
+    case Kind::number:
+      return plain_integer(node.text) ? constant(Type::other) : Recipe();
+    case Kind::boolean:
+      return constant(node.text == "null" ? Type::nullish : Type::other);
+    case Kind::identifier:
+      return recipe_for_read(id);
+    case Kind::template_string:
+      return {Step::concatenation, tree_.children(id)};
+    case Kind::substitution:
+    case Kind::computed_key:
+    case Kind::sequence:
+      return {Step::any, {tree_.children(id).back()}};
+    case Kind::assignment:
+      return node.text.empty() ? Recipe{Step::any, {tree_.child(id, Field::right)}} : Recipe();
+    case Kind::ternary: {
+      const NodeId consequence = tree_.next_sibling(tree_.first_child(id));
+      return {Step::any, {consequence, tree_.next_sibling(consequence)}};
+    }
+    case Kind::binary:
+      if (node.text == "+") return {Step::sum, tree_.children(id)};
+      return is_one_of(node.text, "|| && ??") ? Recipe{Step::any, tree_.children(id)} : Recipe();
+    case Kind::call:
+      return recipe_for_call(id);
+    case Kind::subscript:
+      return recipe_for_index(id);
+    default:
+      return {};
+  }
+}
+
+const Variable* Folder::trusted_variable(NodeId id) const {
+  const Variable* variable = scopes_.variable_of(id);
+  if (variable == nullptr || variable->writes.empty() || scopes_.scope_of(id).in_with ||
+      scopes_.may_be_hidden(tree_[id].text)) {
+    return nullptr;
+  }
+  if (variable->declared != Access::constant) {
+    return has_unknown_eval_ || variable->is_exposed ? nullptr : variable;
+  }
+  // `eval("var a")` can hide the constant `a` of an outer function.
+  return has_unknown_eval_ && variable->scope->function != scopes_.scope_of(id).function ? nullptr
+                                                                                         : variable;
+}
+
+// A variable's first write stands for all its values, so that they are gathered only once.
+Folder::Recipe Folder::recipe_for_read(NodeId id) {
+  const Variable* variable = trusted_variable(id);
+  if (variable == nullptr) return {};
+  if (id == variable->writes.front()) return recipe_for_variable(*variable);
+  Recipe recipe{Recipe::Step::any, {variable->writes.front()}};
+  if (!is_initialised(*variable, id)) recipe.constant = undefined();
+  return recipe;
+}
+
+Folder::Recipe Folder::recipe_for_variable(const Variable& variable) {
+  Recipe recipe{Recipe::Step::any};
+  for (const NodeId write : variable.writes) {
+    const NodeId parent = tree_[write].parent;
+    if (const NodeId value = scopes_.value_written(write); value != kNoNode) {
+      recipe.inputs.push_back(value);
+    } else if (tree_[parent].kind == Kind::declarator) {
+      recipe.constant = undefined();
+    } else if (tree_[parent].kind == Kind::for_each && tree_[parent].text == "of" &&
+               trusts_built_ins_) {
+      const auto elements = elements_of(tree_.child(parent, Field::right));
+      if (!elements) return {};
+      recipe.inputs.insert(recipe.inputs.end(), elements->begin(), elements->end());
+    } else {
+      return {};
+    }
+  }
+  return recipe;
+}
+
+// Reading any other kind of variable too early throws; a `var` is `undefined`.
+bool Folder::is_initialised(const Variable& variable, NodeId read) const {
+  if (variable.declared != Access::var) return true;
+  const NodeId declarator = tree_[variable.writes.front()].parent;
+  return tree_[declarator].kind == Kind::declarator && read >= tree_[declarator].end &&
+         tree_.parent(declarator).parent == variable.scope->node &&
+         scopes_.scope_of(read).function == variable.scope->function;
+}
+
+Folder::Recipe Folder::recipe_for_call(NodeId id) {
+  const NodeId callee = tree_.child(id, Field::callee);
+  const std::string_view method = tree_.property_of(callee);
+  if (!trusts_built_ins_ || !is_one_of(method, "join concat")) return {};
+  const NodeId receiver = tree_.child(callee, Field::object);
+  std::vector<NodeId> arguments = tree_.arguments_of(id);
+  if (method == "concat") {
+    arguments.insert(arguments.begin(), receiver);
+    return {Recipe::Step::concatenation, std::move(arguments)};
+  }
+  auto elements = elements_of(receiver);
+  if (!elements) return {};
+  elements->push_back(arguments.empty() ? kNoNode : arguments.front());
+  return {Recipe::Step::join, *std::move(elements)};
+}
+
+Folder::Recipe Folder::recipe_for_index(NodeId id) {
+  const Node& key = tree_[tree_.child(id, Field::key)];
+  const auto index = key.kind == Kind::number ? plain_integer(key.text) : std::nullopt;
+  if (!index) return {};
+  const auto elements = elements_of(tree_.child(id, Field::object));
+  if (!elements || *index >= elements->size()) return {};
+  return {Recipe::Step::any, {(*elements)[*index]}};
+}
+
+std::optional<std::vector<NodeId>> Folder::elements_of(NodeId id) {
+  if (const Variable* variable = trusted_variable(id)) {
+    const auto [entry, is_new] = is_fixed_array_.try_emplace(variable);
+    if (is_new) {
+      entry->second = !has_unknown_eval_ && !variable->is_exposed && variable->writes.size() == 1 &&
+                      tree_.parent(variable->writes.front()).kind == Kind::declarator &&
+                      std::ranges::all_of(variable->reads,
+                                          [&](NodeId read) { return leaves_array_alone(read); });
+    }
+    if (!entry->second) return std::nullopt;
+    id = scopes_.value_written(variable->writes.front());
+  }
+  if (tree_[id].kind != Kind::array || !tree_[id].text.empty() ||
+      !spend((tree_[id].end - id) * sizeof(Constant))) {
+    return std::nullopt;
+  }
+  std::vector<NodeId> elements = tree_.children(id);
+  const auto is_spread = [&](NodeId element) { return tree_[element].kind == Kind::spread; };
+  if (std::ranges::any_of(elements, is_spread)) return std::nullopt;
+  return elements;
+}
+
+bool Folder::leaves_array_alone(NodeId read) const {
+  const NodeId parent = tree_[read].parent;
+  if (tree_[parent].kind == Kind::for_each) return tree_[read].field == Field::right;
+  if (tree_[read].field != Field::object || !tree_.is_access(parent)) return false;
+  if (scopes_.access(parent) != Access::read || tree_.parent(parent).text == "delete") return false;
+  return tree_[parent].field != Field::callee || tree_.property_of(parent) == "join";
+}
+
+Constants Folder::follow(const Recipe& recipe) {
+  const std::span<const NodeId> inputs = recipe.inputs;
+  switch (recipe.step) {
+    case Recipe::Step::unknown:
+      return std::nullopt;
+    case Recipe::Step::constant:
+      return std::vector{*recipe.constant};
+    case Recipe::Step::any:
+      return any_of(recipe);
+    case Recipe::Step::sum:
+      if (!are_strings(known(inputs.front())) && !are_strings(known(inputs.back())))
+        return std::nullopt;
+      return concatenate(known(inputs.front()), "", known(inputs.back()));
+    case Recipe::Step::concatenation:
+      return joined(inputs, "", false);
+    case Recipe::Step::join:
+      break;
+  }
+  if (inputs.back() == kNoNode) return joined(inputs.first(inputs.size() - 1), ",", true);
+  const Constants& separator = known(inputs.back());
+  if (!are_strings(separator) || separator->size() != 1) return std::nullopt;
+  return joined(inputs.first(inputs.size() - 1), separator->front().text, true);
+}
+
+Constants Folder::any_of(const Recipe& recipe) {
+  std::vector<Constant> all;
+  if (recipe.constant) all.push_back(*recipe.constant);
+  for (const NodeId input : recipe.inputs) {
+    if (!known(input)) return std::nullopt;
+    for (const Constant& value : *known(input)) {
+      if (!spend(sizeof(Constant) + value.text.size())) return std::nullopt;
+      all.push_back(value);
+    }
+  }
+  std::ranges::sort(all);
+  all.erase(std::unique(all.begin(), all.end()), all.end());
+  if (all.empty() || all.size() > kMaxAlternatives) return std::nullopt;
+  return all;
+}
+
+Constants Folder::join(std::span<const NodeId> parts, std::string_view separator) {
+  for (const NodeId part : parts) fold(part);
+  return joined(parts, separator, false);
+}
+
+Constants Folder::joined(std::span<const NodeId> parts, std::string_view separator, bool as_array) {
+  Constants result = std::vector<Constant>(1);
+  for (std::size_t i = 0; i < parts.size() && result; ++i) {
+    const Constants& part = known(parts[i]);
+    // An array's `join` writes nothing for these.
+    if (as_array && part && std::ranges::count(*part, Type::nullish, &Constant::type) != 0)
+      return std::nullopt;
+    result = concatenate(result, i == 0 ? "" : separator, part);
+  }
+  return result;
+}
+
+Constants Folder::concatenate(const Constants& left, std::string_view middle,
+                              const Constants& right) {
+  if (!left || !right || left->size() * right->size() > kMaxAlternatives) return std::nullopt;
+  std::vector<Constant> all;
+  for (const Constant& first : *left) {
+    for (const Constant& second : *right) {
+      if (!spend(sizeof(Constant) + first.text.size() + middle.size() + second.text.size()))
+        return std::nullopt;
+      all.push_back({Type::string, first.text + std::string(middle) + second.text});
+    }
+  }
+  return all;
+}
+
+const Constants& Folder::known(NodeId id) const {
+  const auto found = values_.find(id);
+  return found == values_.end() ? unknown_ : found->second;
+}
+
+bool Folder::spend(std::size_t bytes) {
+  if (bytes > budget_) return false;
+  budget_ -= bytes;
+  return true;
+}
+
+}  // namespace importgate::javascript
