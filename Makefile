@@ -29,7 +29,7 @@ test: configure venv
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 lint: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
-lint: configure venv
+lint: configure venv node_modules/.package-lock.json
 	@scripts/setup.sh lint
 	scripts/lint.sh check $(BUILD)
 
@@ -46,7 +46,9 @@ clean:
 	rm -rf $(BUILD)
 
 $(GRAMMARS): grammars/package-lock.json
-	cd grammars && npm ci --ignore-scripts --no-audit --no-fund
+node_modules/.package-lock.json: package-lock.json
+$(GRAMMARS) node_modules/.package-lock.json:
+	cd $(dir $(@D)) && npm ci --ignore-scripts --no-audit --no-fund
 
 # The system's interpreter, since the tests also run it as another user.
 $(VENV): scripts/requirements.txt

@@ -57,7 +57,8 @@ bool try_tier(const Backend& backend, GateOptions options, const std::vector<Pro
   Gate gate(std::move(options));
   bool all_held = true;
   for (const Probe& probe : probes) {
-    const Result result = gate.run({.script = {"probe.py", probe.code}, .limits = probe.limits});
+    const Result result = gate.run(
+        {.script = {"probe", probe.code}, .language = probe.language, .limits = probe.limits});
     const bool held = probe.held(result.outcome);
     row(held ? "ok" : "FAILED", probe.promise);
     if (held) continue;
@@ -78,12 +79,24 @@ int doctor(const std::string& python) {
     row("FAILED", refusal.what());
     return 1;
   }
+  bool has_node = true;
+  try {
+    describe_runtime(gate.runtime(Language::javascript));
+  } catch (const Refusal& refusal) {
+    heading("JavaScript gets no interpreter:");
+    row("note", refusal.what());
+    has_node = false;
+  }
   describe_mechanism(gate.cgroups());
 
   const Decoys decoys;
+  std::vector<Probe> probes = decoys.probes();
+  std::erase_if(probes, [&](const Probe& probe) {
+    return !has_node && probe.language == Language::javascript;
+  });
   std::vector<std::string_view> broken;
   for (const Backend& backend : kBackends) {
-    if (!try_tier(backend, options, decoys.probes())) broken.push_back(name_of(backend.isolation));
+    if (!try_tier(backend, options, probes)) broken.push_back(name_of(backend.isolation));
   }
   write_stdout(broken.empty() ? "\nEvery tier works.\n"
                               : fmt::format("\nNot working: {}.\n", fmt::join(broken, ", ")));

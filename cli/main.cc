@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <exception>
@@ -25,6 +28,13 @@ std::vector<Command> add_commands(CLI::App& app) {
 // down to the programs that this one starts.
 void survive_closed_pipes() {
   std::signal(SIGPIPE, [](int) {});
+}
+
+// Or the next file opened would take the number. Writing to a closed output still fails.
+void fill_closed_standard_streams() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDERR_FILENO ? O_WRONLY : O_RDONLY);
+  }
 }
 
 const Command* chosen(const std::vector<Command>& commands) {
@@ -69,9 +79,7 @@ int dispatch(int argc, char** argv, int& error_status) {
   }
   const Command& command = *chosen(commands);
   error_status = command.error_status;
-  const int status = command.execute();
-  write_stdout("");
-  return status;
+  return command.execute();
 }
 
 }  // namespace
@@ -79,6 +87,7 @@ int dispatch(int argc, char** argv, int& error_status) {
 
 int main(int argc, char** argv) {
   using namespace importgate::cli;
+  fill_closed_standard_streams();
   survive_closed_pipes();
   int error_status = kUsageStatus;
   try {

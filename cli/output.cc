@@ -2,13 +2,13 @@
 
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <system_error>
 
 #include "analyzer/report/safe_text.h"
+#include "gate/base/posix.h"
 
 namespace importgate::cli {
 namespace {
@@ -20,10 +20,10 @@ std::string_view environment(const char* name) {
 
 }  // namespace
 
-void write_stdout(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
-  }
+void write_stdout(std::string_view text) try {
+  write_all(STDOUT_FILENO, text);
+} catch (const std::system_error& error) {
+  throw std::system_error(error.code(), "cannot write to standard output");
 }
 
 void print_error(std::string_view message) {

@@ -7,7 +7,7 @@
 
 namespace importgate::cli {
 
-// Writes and flushes, or throws: a report that was cut short must not pass for a whole one.
+// Writes it all, or throws: a report that was cut short must not pass for a whole one.
 void write_stdout(std::string_view text);
 
 // Writes `importgate: message` on one line of standard error, its control characters escaped.

@@ -1,11 +1,8 @@
 // importgate run FILE|-
-#include <sys/signalfd.h>
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
-#include <csignal>
+#include <cerrno>
 #include <memory>
 
 #include "analyzer/policy/spelling.h"
@@ -17,7 +14,7 @@
 #include "cli/run/ending.h"
 #include "cli/run/host_files.h"
 #include "cli/run/live_output.h"
-#include "gate/base/exec.h"
+#include "cli/run/stop_signals.h"
 #include "gate/gate.h"
 #include "gate/result_json.h"
 #include "gate/units.h"
@@ -28,6 +25,7 @@ namespace {
 struct RunOptions {
   std::string script;
   std::string format = "text";
+  std::optional<Language> language;
   PolicyOptions policy;
   std::string floor{name_of(kDefaultFloor)};
   std::string python = kDefaultPython;
@@ -36,14 +34,6 @@ struct RunOptions {
   std::vector<std::string> artifacts;
   std::string out;
 };
-
-// Dies as the signal asked, so that a calling shell stops too.
-void obey_pending_signal(const Fd& signals) {
-  signalfd_siginfo caught{};
-  const bool is_pending = read(signals.get(), &caught, sizeof caught) > 0;
-  reset_signals();
-  if (is_pending) raise(static_cast<int>(caught.ssi_signo));
-}
 
 bool save_artifacts(const std::string& folder, const std::vector<File>& artifacts) {
   bool saved_all = true;
@@ -60,23 +50,26 @@ bool save_artifacts(const std::string& folder, const std::vector<File>& artifact
 
 int run(const RunOptions& options) {
   const bool is_text = options.format == "text";
-  Gate gate({.policy = load_chosen_policy(options.policy),
+  const Language language = choose_language(options.language, options.script);
+  Gate gate({.policy = load_chosen_policy(options.policy, language),
              .floor = parse_isolation(options.floor),
              .python = options.python});
   Request request{.script = load_script(options.script),
+                  .language = language,
                   .inputs = load_inputs(options.files),
                   .artifact_paths = options.artifacts,
                   .limits = options.limits};
   const std::string out = options.out.empty() && is_text ? "." : options.out;
-  if (!out.empty() && !options.artifacts.empty()) prepare_artifact_folder(out);
+  if (!out.empty() && !options.artifacts.empty()) check_artifact_folder(out);
 
-  const Fd signals = watch_signals({SIGINT, SIGTERM, SIGHUP, SIGPIPE});
+  StopSignals signals;
   LiveOutput live;
-  RunControl control{.cancel_fd = signals.get()};
+  RunControl control{.cancel_fd = signals.fd()};
   if (is_text) control.on_output = std::bind_front(&LiveOutput::add, &live);
   const Result result = gate.run(std::move(request), control);
 
   const bool saved_all = out.empty() || save_artifacts(out, result.outcome.artifacts);
+  signals.release();
   if (const int error = live.finish(); error != 0 && error != EPIPE) {
     throw std::system_error(error, std::generic_category(), "cannot write the script's output");
   }
@@ -85,44 +78,49 @@ int run(const RunOptions& options) {
   } else {
     write_stdout(escape_controls_in_json(boost::json::serialize(to_json(result))) + "\n");
   }
-  obey_pending_signal(signals);
+  signals.obey();
   return saved_all ? exit_status(result.outcome) : kGateErrorStatus;
 }
 
+template <typename Value>
+struct Quantity {
+  std::optional<Value> (*parse)(std::string_view);
+  const char* type_name;
+  const char* description;
+};
+
+constexpr Quantity<std::uint64_t> kSize{parse_size, "SIZE", "a size, such as 512M"};
+constexpr Quantity<std::uint64_t> kCount{parse_count, "COUNT", "a whole number"};
+constexpr Quantity<std::chrono::milliseconds> kSeconds{parse_seconds, "SECONDS",
+                                                       "a number of seconds"};
+
 template <typename Value, typename Target>
 void add_quantity(CLI::App& parser, const std::string& flag, Target& target,
-                  std::optional<Value> (*parse)(std::string_view), const std::string& help) {
-  constexpr bool kIsSize = std::is_integral_v<Value>;
+                  const Quantity<Value>& quantity, const std::string& help) {
   const auto store = [=, &target](const std::string& text) {
-    const auto value = parse(text);
-    if (!value) {
-      throw CLI::ValidationError(
-          flag, backticked(text) +
-                    (kIsSize ? " is not a size, such as 512M" : " is not a number of seconds"));
-    }
+    const auto value = quantity.parse(text);
+    if (!value)
+      throw CLI::ValidationError(flag, backticked(text) + " is not " + quantity.description);
     target = *value;
   };
-  parser.add_option_function<std::string>(flag, store, help)
-      ->type_name(kIsSize ? "SIZE" : "SECONDS");
+  parser.add_option_function<std::string>(flag, store, help)->type_name(quantity.type_name);
 }
 
 void add_limits(CLI::App& parser, Limits& limits) {
   const auto with = [](const std::string& help, const std::string& usual) {
     return help + " (" + usual + ")";
   };
-  add_quantity(parser, "--timeout", limits.timeout, parse_seconds,
+  add_quantity(parser, "--timeout", limits.timeout, kSeconds,
                with("Wall time, at most 300 s", format_seconds(limits.timeout)));
-  add_quantity(parser, "--cpu", limits.cpu, parse_seconds,
+  add_quantity(parser, "--cpu", limits.cpu, kSeconds,
                with("CPU time over all processes", "twice the timeout"));
-  add_quantity(parser, "--memory", limits.memory_bytes, parse_size,
+  add_quantity(parser, "--memory", limits.memory_bytes, kSize,
                with("Memory over all processes and files", format_size(limits.memory_bytes)));
-  parser
-      .add_option("--processes", limits.processes,
-                  with("Processes and threads", std::to_string(limits.processes)))
-      ->type_name("COUNT");
-  add_quantity(parser, "--disk", limits.disk_bytes, parse_size,
+  add_quantity(parser, "--processes", limits.processes, kCount,
+               with("Processes and threads", std::to_string(limits.processes)));
+  add_quantity(parser, "--disk", limits.disk_bytes, kSize,
                with("Room in each writable folder", format_size(limits.disk_bytes)));
-  add_quantity(parser, "--max-output", limits.output_bytes, parse_size,
+  add_quantity(parser, "--max-output", limits.output_bytes, kSize,
                with("Output kept of each stream", format_size(limits.output_bytes)));
 }
 
@@ -134,6 +132,7 @@ Command add_run(CLI::App& app) {
   parser->add_option("FILE", options->script, "The script; - reads standard input")->required();
   parser->add_option("--format", options->format, "How to give the result (text)")
       ->check(CLI::IsMember({"text", "json"}));
+  add_language_option(*parser, options->language);
   add_policy_options(*parser, options->policy);
   parser->add_option("--min-isolation", options->floor, "container, kernel or vm (kernel)")
       ->type_name("TIER");

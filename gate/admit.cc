@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <set>
 
+#include "analyzer/check.h"
 #include "analyzer/report/safe_text.h"
 #include "gate/base/text.h"
 #include "gate/guest/protocol.h"
@@ -95,8 +96,10 @@ std::string workspace_path(std::string_view path, std::string_view role) {
 void admit(Request& request) {
   check_limits(request.limits);
   request.script.path = workspace_path(request.script.path, "script");
-  // Python goes by the name, and would load it as bytecode.
-  if (request.script.path.ends_with(".pyc")) request.script.path += ".py";
+  // An interpreter goes by the name, and would load x.pyc as bytecode or x.node as a library.
+  if (language_of(request.script.path) != request.language) {
+    request.script.path += request.language == Language::python ? ".py" : ".js";
+  }
   for (File& input : request.inputs) input.path = workspace_path(input.path, "input");
   check_inputs(request);
   if (request.artifact_paths.size() > guest::kMaxArtifacts) {

@@ -23,7 +23,8 @@ std::string_view name_of(Refusal::Reason reason) {
 }
 
 std::string_view name_of(guest::Absence absence) {
-  return nth(absence, "not_found", "not_regular", "unreadable", "over_limit", "bad_name");
+  return nth(absence, "not_found", "not_regular", "unreadable", "over_limit", "bad_name",
+             "sandbox_stopped");
 }
 
 std::string_view name_of(keeper::Mechanism mechanism) {

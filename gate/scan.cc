@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "analyzer/report/text_format.h"
 #include "gate/refusal.h"
@@ -21,25 +22,42 @@ std::string_view import_path(const Request& request, std::string_view path) {
   return path.starts_with(root) ? path.substr(root.size()) : "";
 }
 
-std::string package_of(std::string_view import_path) {
-  std::string package(folder_of(import_path));
+std::string package_of(const Request& request, std::string_view path) {
+  const bool is_python = request.language == Language::python;
+  std::string package(folder_of(is_python ? import_path(request, path) : path));
   if (!package.empty()) package.pop_back();
-  std::ranges::replace(package, '/', '.');
+  if (is_python) std::ranges::replace(package, '/', '.');
   return package;
 }
 
 std::vector<const File*> sources_of(const Request& request) {
   std::vector<const File*> sources{&request.script};
   for (const File& input : request.inputs) {
-    if (input.path.ends_with(".py")) sources.push_back(&input);
+    if (language_of(input.path) == request.language) sources.push_back(&input);
   }
   return sources;
+}
+
+CheckContext javascript_context(const Request& request) {
+  std::set<std::string_view> scanned;
+  for (const File* source : sources_of(request)) scanned.insert(source->path);
+  std::set<std::string_view> present = scanned;
+  for (const File& input : request.inputs) present.insert(input.path);
+  return {.purpose = Purpose::run,
+          .is_local = [scanned](std::string_view path) { return scanned.contains(path); },
+          .exists =
+              [present](std::string_view path) {
+                const auto next = present.lower_bound(path);
+                return next != present.end() &&
+                       (path.ends_with('/') ? next->starts_with(path) : *next == path);
+              }};
 }
 
 }  // namespace
 
 CheckContext context_of(const Request& request,
                         std::function<bool(std::string_view name)> is_installed) {
+  if (request.language == Language::javascript) return javascript_context(request);
   // Each top-level name that the request supplies and, once asked, whether nothing else does.
   std::map<std::string_view, std::optional<bool>> supplied;
   for (const File* source : sources_of(request)) {
@@ -59,7 +77,7 @@ CheckContext context_of(const Request& request,
 Report scan_request(const Request& request, const Policy& policy, CheckContext context) {
   Report report{.policy_name = policy.name()};
   for (const File* source : sources_of(request)) {
-    context.package = package_of(import_path(request, source->path));
+    context.package = package_of(request, source->path);
     report.files.push_back(
         check_source(source->path, source->bytes, request.language, policy, context));
   }

@@ -46,6 +46,11 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
   return static_cast<std::uint64_t>(bytes);
 }
 
+std::optional<std::uint64_t> parse_count(std::string_view text) {
+  if (text.find_first_not_of("0123456789") != std::string_view::npos) return std::nullopt;
+  return parse_size(text);
+}
+
 std::optional<std::chrono::milliseconds> parse_seconds(std::string_view text) {
   const auto quantity = parse_quantity(text);
   if (!quantity || (!quantity->unit.empty() && quantity->unit != "S")) return std::nullopt;

@@ -11,6 +11,7 @@ namespace importgate {
 
 // "512M", "1.5 GiB", "64kb" or a number of bytes. Every unit is a power of 1024.
 std::optional<std::uint64_t> parse_size(std::string_view text);
+std::optional<std::uint64_t> parse_count(std::string_view text);
 // "30", "0.5" or "30s", rounded up to a millisecond.
 std::optional<std::chrono::milliseconds> parse_seconds(std::string_view text);
 

@@ -42,7 +42,7 @@ find_missing() {
   need "CMake 3.22" cmake command -v cmake
   need "Ninja" ninja-build command -v ninja
   need "pkg-config" pkg-config command -v pkg-config
-  need "npm, to fetch the tree-sitter sources" npm command -v npm
+  need "Node 18, with npm" npm command -v npm
   need "Python 3.9, with venv" python3-venv has_venv
   need "bubblewrap 0.8" bubblewrap command -v bwrap
   need "gVisor (runsc)" runsc command -v runsc
@@ -73,23 +73,43 @@ boost_package() {
   if dpkg --compare-versions "$version" ge 1.81; then echo libboost-dev; else echo libboost1.81-dev; fi
 }
 
+install_missing() {
+  command -v apt-get >/dev/null ||
+    give_up "Install these (or later versions) with your package manager, then try again:"
+  [ "$(id -u)" = 0 ] || command -v sudo >/dev/null ||
+    give_up "Run scripts/setup.sh $1 as root, to install:"
+
+  printf 'Installing:%s\n' "$missing"
+  as_root apt-get update -qq
+  packages=$(echo "$packages" | sed "s/BOOST/$(boost_package)/")
+  # The list is meant to be split into words.
+  # shellcheck disable=SC2086
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    ca-certificates $packages ||
+    give_up "apt could not install all of these (Debian 12 or Ubuntu 24.04, or later, has them):"
+
+  find_missing "$1"
+  [ -z "$packages" ] || give_up "Still missing:"
+}
+
+# The profile loosens a rule of the whole machine, so it is loaded only with consent.
+offer_apparmor_profile() {
+  grep -qs 1 /proc/sys/kernel/apparmor_restrict_unprivileged_userns || return 0
+  [ ! -e /etc/apparmor.d/importgate-bwrap ] || return 0
+  echo "AppArmor keeps bubblewrap from starting a sandbox here: see docs/doctor.md."
+  answer=n
+  if [ -t 0 ]; then
+    printf 'Load a profile that lets it? [y/N] '
+    read -r answer
+  fi
+  case $answer in
+    [yY]*) as_root "$(dirname "$0")/apparmor.sh" ;;
+    *) echo "To load it later: sudo scripts/apparmor.sh" ;;
+  esac
+}
+
 export LC_ALL=C
-find_missing "${1:-build}"
-[ -n "$packages" ] || exit 0
-
-command -v apt-get >/dev/null ||
-  give_up "Install these (or later versions) with your package manager, then try again:"
-[ "$(id -u)" = 0 ] || command -v sudo >/dev/null ||
-  give_up "Run scripts/setup.sh ${1:-build} as root, to install:"
-
-printf 'Installing:%s\n' "$missing"
-as_root apt-get update -qq
-packages=$(echo "$packages" | sed "s/BOOST/$(boost_package)/")
-# The list is meant to be split into words.
-# shellcheck disable=SC2086
-as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-  ca-certificates $packages ||
-  give_up "apt could not install all of these (Debian 12 or Ubuntu 24.04, or later, has them):"
-
-find_missing "${1:-build}"
-[ -z "$packages" ] || give_up "Still missing:"
+purpose=${1:-build}
+find_missing "$purpose"
+[ -z "$packages" ] || install_missing "$purpose"
+[ "$purpose" != build ] || offer_apparmor_profile

@@ -56,6 +56,7 @@ std::vector<Probe> Decoys::probes() const {
   // Each is bounded by itself, in case the limit that it tries does not hold.
   return {
       {"runs a script", "print(6 * 7, end='')", {}, prints("42")},
+      {"runs JavaScript", "console.log(6 * 7)", {}, prints("42\n"), Language::javascript},
       {"hides the host's files", attempt(fmt::format("open('{}')", file_)), {}, prints("ENOENT")},
       {"keeps the runtime read-only",
        "import os\nprint(os.access(os.__file__, os.W_OK) or os.access('/', os.W_OK), end='')",

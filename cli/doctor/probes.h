@@ -15,6 +15,7 @@ struct Probe {
   std::string code;
   Limits limits;
   std::function<bool(const Outcome&)> held;
+  Language language = Language::python;
 };
 
 // A file and a loopback listener on the host, made for the probes to look for.

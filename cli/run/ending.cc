@@ -16,7 +16,11 @@ namespace {
 
 void explain_refusal(const Result& result) {
   if (!result.report || result.report->verdict() == Verdict::allowed) {
-    return print_error(fmt::format("refused, and nothing ran: {}", result.refusal->what()));
+    const std::string_view cause = result.refusal->what();
+    print_error(fmt::format("refused, and nothing ran: {}", cause));
+    if (cause.starts_with("the input path"))
+      print_error("--file NAME=PATH sends a file from anywhere");
+    return;
   }
   std::fputs(render_refusals(*result.report, colour_for(STDERR_FILENO)).c_str(), stderr);
   print_error("refused, and nothing ran");
@@ -44,9 +48,12 @@ std::string why_stopped(const Outcome& outcome, const Limits& limits) {
 }
 
 std::string_view why_missing(guest::Absence absence) {
-  constexpr std::array kCauses{"the script did not make it", "it is a link or a special file",
-                               "it cannot be read", "it is past the limits on artifacts",
-                               "its name is not plain text"};
+  constexpr std::array kCauses{"the script made no such file",
+                               "it is a link or a special file",
+                               "it cannot be read",
+                               "it is past the limits on artifacts",
+                               "its name is not plain text",
+                               "the sandbox was stopped before it was collected"};
   return kCauses.at(static_cast<std::size_t>(absence));
 }
 

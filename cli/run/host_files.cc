@@ -31,8 +31,9 @@ bool fits_workspace(const std::string& path) {
 
 File load_script(const std::string& path) {
   File script{.bytes = read_script(path)};
-  script.path = fits_workspace(path) ? path : fs::path(path).filename().string();
-  if (path == "-" || !fits_workspace(script.path)) script.path = Request().script.path;
+  script.path = fs::absolute(path).lexically_normal().lexically_relative(fs::current_path());
+  if (!fits_workspace(script.path)) script.path = fs::path(path).filename();
+  if (path == "-" || !fits_workspace(script.path)) script.path = "main";
   return script;
 }
 
@@ -44,6 +45,9 @@ std::vector<File> load_inputs(const std::vector<std::string>& arguments) {
     const std::size_t equals =
         fs::exists(argument, ignored) ? std::string::npos : argument.find('=');
     File& input = inputs.emplace_back(File{.path = argument.substr(0, equals)});
+    if (argument.ends_with('=') && equals != std::string::npos) {
+      throw ReadError("--file " + argument + " has no path after the '='");
+    }
     if (!fits_workspace(input.path) || total > kMaxInputBytes) continue;
     input.bytes = read_file(equals == std::string::npos ? argument : argument.substr(equals + 1),
                             kMaxInputBytes);
@@ -52,17 +56,17 @@ std::vector<File> load_inputs(const std::vector<std::string>& arguments) {
   return inputs;
 }
 
-void prepare_artifact_folder(const std::string& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  const std::string what = "cannot write artifacts to '" + folder + "'";
-  if (error) throw std::system_error(error, what);
-  checked(access(folder.c_str(), W_OK), what);
+void check_artifact_folder(const std::string& folder) {
+  fs::path nearest = fs::absolute(folder);
+  for (std::error_code ignored; !fs::exists(nearest, ignored);) nearest = nearest.parent_path();
+  checked(access((nearest / ".").c_str(), W_OK), "cannot write artifacts to '" + folder + "'");
 }
 
 void save_artifact(const std::string& folder, const File& artifact) {
   const std::string what = "cannot save the artifact '" + artifact.path + "'";
   const auto parts = split(artifact.path, '/');
+  std::error_code shows_at_open;
+  fs::create_directories(folder, shows_at_open);
   Fd parent = open_at(AT_FDCWD, folder, O_PATH | O_DIRECTORY);
   for (std::size_t i = 0; parent && i + 1 < parts.size(); ++i) {
     const std::string name(parts[i]);

@@ -16,8 +16,8 @@ File load_script(const std::string& path);
 // workspace path the gate will refuse is not read.
 std::vector<File> load_inputs(const std::vector<std::string>& arguments);
 
-// Makes the folder. Called before the run, so that a bad one costs no result.
-void prepare_artifact_folder(const std::string& folder);
+// Throws unless the folder can be made and written to: before the run, when that costs no result.
+void check_artifact_folder(const std::string& folder);
 
 // Follows no link below `folder`, and replaces a file only with a whole new one.
 void save_artifact(const std::string& folder, const File& artifact);

@@ -33,6 +33,14 @@ class Channel {
   void send(const Message& message) {
     send_frame(wire::Frame::of(message));
   }
+  // False if the other end has gone. What it sent before that can still be received.
+  template <wire::Record Message>
+  bool offer(const Message& message) try {
+    send(message);
+    return true;
+  } catch (const ChannelClosed&) {
+    return false;
+  }
   wire::Frame receive();
 
  private:

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -50,8 +51,13 @@ Fd open_at(int folder, const std::string& path, int flags, mode_t mode) {
 
 void write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
-    bytes.remove_prefix(
-        checked(TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size())), "write"));
+    const ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));
+    if (written < 0 && errno == EAGAIN) {
+      pollfd room{fd, POLLOUT, 0};
+      poll(&room, 1, -1);
+    } else {
+      bytes.remove_prefix(checked(written, "write"));
+    }
   }
 }
 

@@ -58,6 +58,7 @@ Fd make_memory_file(const char* name, std::string_view bytes);
 // Empty on failure, with errno set.
 Fd open_at(int folder, const std::string& path, int flags, mode_t mode = 0);
 
+// Waits for room, even if `fd` is non-blocking.
 void write_all(int fd, std::string_view bytes);
 // One read of at most `most` bytes. Empty at the end, on an error, or if it would block.
 std::string read_some(int fd, std::size_t most);

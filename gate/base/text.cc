@@ -15,10 +15,16 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-std::optional<std::uint64_t> leading_number(std::string_view text) {
+std::vector<std::string_view> words(std::string_view text) {
+  std::vector<std::string_view> parts = split(text, ' ');
+  std::erase(parts, "");
+  return parts;
+}
+
+std::optional<std::uint64_t> leading_number(std::string_view text, int base) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   std::uint64_t number = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), number).ec != std::errc()) {
+  if (std::from_chars(text.data(), text.data() + text.size(), number, base).ec != std::errc()) {
     return std::nullopt;
   }
   return number;

@@ -11,8 +11,11 @@ namespace importgate {
 // Keeps empty parts: "a//b" has three.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+// The parts between runs of spaces.
+std::vector<std::string_view> words(std::string_view text);
+
 // The number that `text` starts with, after any blanks.
-std::optional<std::uint64_t> leading_number(std::string_view text);
+std::optional<std::uint64_t> leading_number(std::string_view text, int base = 10);
 
 // The number after `key` on the first line that starts with it, as in "RssAnon:  12 kB".
 std::optional<std::uint64_t> number_after(std::string_view text, std::string_view key);

@@ -108,7 +108,14 @@ struct Exited {
   static auto fields(auto& m) { return std::tie(m.wait_status, m.timed_out); }
 };
 
-enum class Absence : std::uint8_t { not_found, not_regular, unreadable, over_limit, bad_name };
+enum class Absence : std::uint8_t {
+  not_found,
+  not_regular,
+  unreadable,
+  over_limit,
+  bad_name,
+  sandbox_stopped
+};
 
 struct Missing {
   static constexpr std::uint32_t kType = 10;

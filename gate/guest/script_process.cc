@@ -36,8 +36,9 @@ void become_script_user() {
 
 void check_readable(const std::string& path) {
   if (access(path.c_str(), R_OK) != 0) {
-    throw std::runtime_error("the sandbox's user cannot read " + path +
-                             ": let others read the interpreter or venv (chmod -R o+rX)");
+    throw std::runtime_error(
+        "the sandbox's user cannot read " + path +
+        ", its name for part of the interpreter or venv: let all users read that (chmod -R o+rX)");
   }
 }
 

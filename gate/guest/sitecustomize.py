@@ -32,6 +32,17 @@ def import_only_source() -> None:
     sys.path_hooks[:] = [find_importer]
 
 
+def suit_the_sandbox() -> None:
+    # As on a terminal. Unbuffered, a print is several system calls, each slow under gVisor.
+    if sys.stdout is not None:
+        sys.stdout.reconfigure(write_through=False, line_buffering=True)  # type: ignore[union-attr]
+    # On a big host, a pool with a worker for each core would pass the process limit. From 3.13 the
+    # interpreter reads this variable itself.
+    cores = os.environ.get("PYTHON_CPU_COUNT", "")
+    if cores.isdigit() and sys.version_info < (3, 13):
+        os.cpu_count = lambda: int(cores)
+
+
 def await_script() -> None:
     """Tells the supervisor that we are up. Only then does it write the script, and answer."""
     handshake = os.environ.pop("IMPORTGATE_HANDSHAKE_FD", None)
@@ -47,6 +58,7 @@ def await_script() -> None:
 SCRATCH = ("/workspace/", "/tmp/", "/dev/shm/")
 
 try:
+    suit_the_sandbox()
     if os.environ.get("IMPORTGATE_SOURCE_ONLY"):
         import_only_source()
     if os.environ.get("IMPORTGATE_GUARD"):

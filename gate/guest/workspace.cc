@@ -47,6 +47,7 @@ class ArtifactSender {
       folder = open_folder(folder, std::string(parts[i]));
     }
     if (!folder) return miss(path, absence_for_errno());
+    named_depth_ = parts.size();
     send_entry(folder.get(), std::string(parts.back()), path, parts.size());
   }
 
@@ -74,6 +75,7 @@ class ArtifactSender {
     if (depth >= kMaxPathDepth || names.size() > entries_left_) {
       return miss(path, Absence::over_limit);
     }
+    if (names.empty() && depth == named_depth_) return miss(path, Absence::not_found);
     entries_left_ -= names.size();
     std::sort(names.begin(), names.end());
     const std::string prefix = path + "/";
@@ -96,6 +98,7 @@ class ArtifactSender {
 
   Channel& gate_;
   std::set<std::string> seen_;
+  std::size_t named_depth_ = 0;
   std::size_t files_left_ = kMaxArtifacts;
   std::size_t entries_left_ = kMaxArtifactEntries;
   std::uint64_t bytes_left_ = kMaxArtifactBytes;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <stdexcept>
@@ -59,11 +60,12 @@ Cgroup::Folder::~Folder() {
 
 Cgroup::Cgroup(const CgroupHome& home, std::uint64_t memory_bytes, std::uint64_t tasks)
     : is_v2_(home.mechanism == Mechanism::cgroup_v2),
+      memory_limit_(memory_bytes),
       name_(std::string(kPrefix) + std::to_string(getpid()) + "-" +
             std::to_string(Clock::now().time_since_epoch().count())),
       memory_(make_folder(home.memory)),
       cpu_(make_folder(home.cpu)) {
-  limit_memory(memory_bytes);
+  limit_memory();
   write_small_file(make_folder(home.pids) + "/pids.max", std::to_string(tasks));
 }
 
@@ -77,8 +79,8 @@ std::string Cgroup::make_folder(const std::string& parent) {
   return path;
 }
 
-void Cgroup::limit_memory(std::uint64_t bytes) const {
-  const std::string limit = std::to_string(bytes);
+void Cgroup::limit_memory() const {
+  const std::string limit = std::to_string(memory_limit_);
   // The swap files exist only where the kernel accounts for swap.
   if (is_v2_) {
     write_small_file(memory_ + "/memory.max", limit);
@@ -93,6 +95,8 @@ void Cgroup::limit_memory(std::uint64_t bytes) const {
   } else {
     write_small_file(memory_ + "/memory.swappiness", "0");
   }
+  // TCP buffers have a counter of their own, which runs only once it has a limit.
+  write_small_file(memory_ + "/memory.kmem.tcp.limit_in_bytes", limit);
   // A parent that turned the killer off passes that on, and a full sandbox would only hang.
   if (const std::string control = memory_ + "/memory.oom_control";
       read_counter(control, "oom_kill_disable ") != 0) {
@@ -115,9 +119,14 @@ Reading Cgroup::read() {
             read_counter(exists(peak) ? peak : memory_ + "/memory.current"),
             read_counter(memory_ + "/memory.events", "oom_kill ") > 0};
   }
+  std::uint64_t held = read_counter(memory_ + "/memory.kmem.tcp.usage_in_bytes");
+  if (held > 0) {
+    const std::string stat = memory_ + "/memory.stat";
+    held += read_counter(stat, "rss ") + read_counter(stat, "shmem ");
+  }
   return {microseconds(read_counter(cpu_ + "/cpuacct.usage") / 1000),
-          read_counter(memory_ + "/memory.max_usage_in_bytes"),
-          read_counter(memory_ + "/memory.oom_control", "oom_kill ") > 0};
+          std::max(held, read_counter(memory_ + "/memory.max_usage_in_bytes")),
+          held > memory_limit_ || read_counter(memory_ + "/memory.oom_control", "oom_kill ") > 0};
 }
 
 }  // namespace importgate::keeper

@@ -34,9 +34,10 @@ class Cgroup : public Meter {
   };
 
   std::string make_folder(const std::string& parent);
-  void limit_memory(std::uint64_t bytes) const;
+  void limit_memory() const;
 
   bool is_v2_;
+  std::uint64_t memory_limit_;
   std::string name_;
   std::vector<Folder> folders_;
   std::string memory_;

@@ -45,6 +45,7 @@ class Keeper {
     try {
       while (final_.breach == Breach::none && !tree_.has_ended() && await_event()) {
         sample();
+        if (cpu_at_start_ && final_.cpu_ms > cpu_limit_ms_) note(Breach::cpu);
         if (Clock::now() >= deadline_) note(Breach::deadline);
       }
     } catch (const ChannelClosed&) {
@@ -69,15 +70,15 @@ class Keeper {
   }
 
   void obey(const wire::Frame& frame) {
-    if (frame.is<Extend>()) {
-      deadline_ = Clock::now() + milliseconds(frame.as<Extend>().from_now_ms);
-      return;
+    if (frame.is<Arm>()) {
+      if (!cgroup_) meter_ = &watchdog_.emplace(frame.as<Arm>(), plan_.memory_bytes);
+      return gate_.send(Armed{});
     }
-    const auto arm = frame.as<Arm>();
-    if (!cgroup_) meter_ = &watchdog_.emplace(arm, plan_.memory_bytes);
-    cpu_at_start_ = meter_->read().cpu;
-    cpu_limit_ms_ = arm.cpu_ms;
-    gate_.send(Armed{});
+    const auto extend = frame.as<Extend>();
+    sample();
+    deadline_ = Clock::now() + milliseconds(extend.from_now_ms);
+    cpu_limit_ms_ = extend.cpu_ms;
+    cpu_at_start_ = cpu_limit_ms_ != 0 ? std::optional(last_cpu_) : std::nullopt;
   }
 
   void sample() {
@@ -85,10 +86,10 @@ class Keeper {
     const Reading reading = meter_->read();
     final_.peak_memory_bytes = std::max(final_.peak_memory_bytes, reading.memory_bytes);
     if (reading.out_of_memory) note(Breach::memory);
+    last_cpu_ = reading.cpu;
     if (!cpu_at_start_ || reading.cpu < *cpu_at_start_) return;
     const auto used = std::chrono::duration_cast<milliseconds>(reading.cpu - *cpu_at_start_);
     final_.cpu_ms = std::max<std::uint64_t>(final_.cpu_ms, used.count());
-    if (final_.cpu_ms > cpu_limit_ms_) note(Breach::cpu);
   }
 
   // The first cause wins.
@@ -106,6 +107,7 @@ class Keeper {
   Meter* meter_;
   Clock::time_point deadline_;
   std::optional<std::chrono::microseconds> cpu_at_start_;
+  std::chrono::microseconds last_cpu_{0};
   std::uint64_t cpu_limit_ms_ = 0;
   Final final_;
 };

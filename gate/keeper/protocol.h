@@ -8,7 +8,7 @@
 //   Plan                ->     makes the cgroup, starts the sandbox
 //   Arm                 ->     starts to meter
 //                       <-     Armed
-//   Extend              ->     moves the deadline
+//   Extend              ->     sets the deadline and the CPU limit
 //   (end of stream)     ->     kills the sandbox, removes the cgroup
 //                       <-     Final, at any time
 #pragma once
@@ -62,8 +62,7 @@ struct Arm {
   int init_pid = 0;
   // For the watchdog: the script's tmpfs mounts, or none if gVisor holds them in its memory file.
   std::vector<std::string> scratch_paths;
-  std::uint64_t cpu_ms = 0;
-  static auto fields(auto& m) { return std::tie(m.init_pid, m.scratch_paths, m.cpu_ms); }
+  static auto fields(auto& m) { return std::tie(m.init_pid, m.scratch_paths); }
 };
 
 struct Armed {
@@ -74,7 +73,9 @@ struct Armed {
 struct Extend {
   static constexpr std::uint32_t kType = 4;
   std::uint64_t from_now_ms = 0;
-  static auto fields(auto& m) { return std::tie(m.from_now_ms); }
+  // CPU time is counted only while this is not 0: moving files is not the script's work.
+  std::uint64_t cpu_ms = 0;
+  static auto fields(auto& m) { return std::tie(m.from_now_ms, m.cpu_ms); }
 };
 
 enum class Breach : std::uint8_t { none, deadline, cpu, memory };
@@ -82,7 +83,6 @@ enum class Breach : std::uint8_t { none, deadline, cpu, memory };
 struct Final {
   static constexpr std::uint32_t kType = 5;
   Breach breach = Breach::none;
-  // Since Arm.
   std::uint64_t cpu_ms = 0;
   std::uint64_t peak_memory_bytes = 0;
   static auto fields(auto& m) { return std::tie(m.breach, m.cpu_ms, m.peak_memory_bytes); }

@@ -18,7 +18,26 @@ namespace {
 
 // The kernel shows no total for these, so each is charged what it can usually hold.
 constexpr std::uint64_t kBytesPerInode = 1024;
-constexpr std::uint64_t kBytesPerSocket = std::uint64_t{256} << 10;
+constexpr std::uint64_t kBytesPerUnixSocket = std::uint64_t{256} << 10;
+
+constexpr auto kSocketTables =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"tcp", "TCP: inuse"},
+                                                                  {"udp", "UDP: inuse"},
+                                                                  {"tcp6", "TCP6: inuse"},
+                                                                  {"udp6", "UDP6: inuse"}});
+
+// The fifth column is "SEND:RECEIVE", in hexadecimal.
+std::uint64_t queued_bytes(std::string_view table) {
+  std::uint64_t total = 0;
+  for (const std::string_view line : split(table, '\n')) {
+    const auto columns = words(line);
+    if (columns.size() < 5) continue;
+    for (const std::string_view queue : split(columns[4], ':')) {
+      total += leading_number(queue, 16).value_or(0);
+    }
+  }
+  return total;
+}
 
 Fd open_in_sandbox(int init_pid, const std::string& path) {
   Fd fd = open_at(AT_FDCWD, "/proc/" + std::to_string(init_pid) + "/root" + path, O_PATH);
@@ -75,8 +94,24 @@ std::uint64_t Watchdog::memory_outside_processes() const {
     bytes += (info.f_blocks - info.f_bfree) * info.f_frsize;
     bytes += (info.f_files - info.f_ffree) * kBytesPerInode;
   }
-  const std::string sockets = read_small_file(proc_.get(), "1/net/sockstat").value_or("");
-  return bytes + number_after(sockets, "sockets: used").value_or(0) * kBytesPerSocket;
+  return bytes + socket_memory();
+}
+
+std::uint64_t Watchdog::socket_memory() const {
+  const auto net_file = [&](std::string_view name) {
+    return read_small_file(proc_.get(), "1/net/" + std::string(name)).value_or("");
+  };
+  const std::string counts = net_file("sockstat") + net_file("sockstat6");
+  std::uint64_t unix_sockets = number_after(counts, "sockets: used").value_or(0);
+  std::uint64_t bytes = 0;
+  for (const auto& [table, key] : kSocketTables) {
+    // Reading a table is slow, even an empty one.
+    const std::uint64_t count = number_after(counts, key).value_or(0);
+    if (count == 0) continue;
+    unix_sockets -= std::min(count, unix_sockets);
+    bytes += queued_bytes(net_file(table));
+  }
+  return bytes + unix_sockets * kBytesPerUnixSocket;
 }
 
 std::uint64_t Watchdog::process_memory(const std::string& pid, bool divide_shared) const {

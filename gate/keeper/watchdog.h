@@ -22,6 +22,7 @@ class Watchdog : public Meter {
   std::vector<std::string> processes() const;
   void find_memory_files();
   std::uint64_t memory_outside_processes() const;
+  std::uint64_t socket_memory() const;
   std::uint64_t process_memory(const std::string& pid, bool divide_shared) const;
   std::chrono::microseconds cpu_time(const std::vector<std::string>& pids);
 

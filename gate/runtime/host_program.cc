@@ -70,7 +70,7 @@ std::vector<std::string> ask_program(const std::vector<std::string>& argv) {
   if (!is_whole) kill(-pid, SIGKILL);
   if (wait_for(pid) != 0 || !is_whole) {
     lseek(complaints.get(), 0, SEEK_SET);
-    const std::string complaint = read_some(complaints.get(), 1024);
+    const std::string complaint = read_some(complaints.get(), 120);
     throw std::runtime_error(complaint.empty() ? "it gave no answer"
                                                : complaint.substr(0, complaint.find('\n')));
   }

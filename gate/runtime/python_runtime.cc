@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <re2/re2.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -10,6 +11,7 @@
 #include "gate/base/posix.h"
 #include "gate/base/text.h"
 #include "gate/refusal.h"
+#include "gate/request.h"
 #include "gate/runtime/host_program.h"
 
 namespace importgate {
@@ -52,6 +54,9 @@ Interpreter describe(const std::string& choice) {
   auto program = find_program(choice);
   for (const char* inside : {"/bin/python", "/bin/python3"}) {
     if (!program && !choice.empty()) program = find_program(choice + inside);
+  }
+  if (!program && access(choice.c_str(), F_OK) != 0 && errno == EACCES) {
+    refuse(choice, "permission denied");
   }
   if (!program) refuse(choice, "there is no such program, and no such folder with a bin/python");
   std::vector<std::string> facts;
@@ -132,6 +137,7 @@ Runtime find_python(const std::string& choice) {
   runtime.argv = {programs + "/python"};
   runtime.environment.insert(runtime.environment.end(),
                              {fmt::format("PYTHONPATH={}", kStartUpFolder), "PYTHONUNBUFFERED=1",
+                              fmt::format("PYTHON_CPU_COUNT={}", kDefaultCores),
                               "PYTHONDONTWRITEBYTECODE=1", "PYTHONNOUSERSITE=1", "MPLBACKEND=agg"});
   return runtime;
 }

@@ -37,6 +37,9 @@ constexpr std::array kSystemPaths{
     "/etc/fonts",
     "/etc/ld.so.cache",
     "/etc/matplotlibrc",
+    "/etc/mime.types",
+    "/etc/protocols",
+    "/etc/services",
     "/usr/local/share/fonts",
 };
 
@@ -67,8 +70,10 @@ Runtime system_runtime(const std::string& program_folder) {
   for (const char* path : kSystemPaths) runtime.filesystem.mirror(path);
   runtime.filesystem.files = {
       {guest::kSupervisorPath, std::string(embedded::supervisor())},
-      {"/etc/passwd", fmt::format("sandbox:x:{0}:{0}::/tmp:/bin/sh\n", guest::kScriptId)},
-      {"/etc/group", fmt::format("sandbox:x:{}:\n", guest::kScriptId)},
+      {"/etc/passwd", fmt::format("root:x:0:0::/:/bin/sh\nsandbox:x:{0}:{0}::/tmp:/bin/sh\n"
+                                  "nobody:x:65534:65534::/:/bin/sh\n",
+                                  guest::kScriptId)},
+      {"/etc/group", fmt::format("root:x:0:\nsandbox:x:{}:\nnogroup:x:65534:\n", guest::kScriptId)},
       {"/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n"},
   };
   runtime.environment = {

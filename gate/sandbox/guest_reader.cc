@@ -57,6 +57,13 @@ void GuestReader::read_artifact(const wire::Frame& frame) {
   }
 }
 
+void GuestReader::note_uncollected() {
+  for (const std::string& asked : start_.artifact_paths) {
+    const bool is_settled = paths_.contains(asked) && !(arriving_ && arriving_->path == asked);
+    if (!is_settled) outcome_.missing_artifacts.push_back({asked, guest::Absence::sandbox_stopped});
+  }
+}
+
 bool GuestReader::accept_path(const std::string& path) {
   require(path.size() <= guest::kMaxPathDepth * (NAME_MAX + 1), "an artifact's path is too long");
   require(std::ranges::any_of(start_.artifact_paths,

@@ -23,6 +23,9 @@ class GuestReader {
   // Throws wire::Malformed at a frame that is out of turn or past a limit.
   void read(const wire::Frame& frame);
 
+  // For a sandbox that went before Done: lists each path whose collection did not finish.
+  void note_uncollected();
+
   const std::optional<guest::Exited>& exited() const { return exited_; }
   bool is_done() const { return is_done_; }
 

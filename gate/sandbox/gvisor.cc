@@ -29,11 +29,13 @@ json::object mount_json(std::string_view type, std::string_view path, json::arra
 // The supervisor is root inside gVisor, where that means nothing to the host, and starts the
 // script as another user.
 std::string oci_config(const Limits& limits) {
+  const std::string owner = std::to_string(guest::kScriptId);
   json::array mounts;
   mounts.push_back(mount_json("proc", "/proc", {}));
   for (const char* path : kScratchPaths) {
     const std::string size = "size=" + std::to_string(limits.disk_bytes);
-    mounts.push_back(mount_json("tmpfs", path, {"nosuid", "nodev", "mode=1777", size}));
+    mounts.push_back(mount_json(
+        "tmpfs", path, {"nosuid", "nodev", "mode=755", "uid=" + owner, "gid=" + owner, size}));
   }
   json::array namespaces;
   for (const char* type : {"pid", "network", "ipc", "uts", "mount"}) {

@@ -32,11 +32,7 @@ KeeperProcess::KeeperProcess(FdPair channel, FdPair diagnostics, keeper::Plan pl
                 .argv = {"sandbox-keeper"},
                 .fds = fds});
   channel.theirs.close();
-  try {
-    channel_.send(plan);
-  } catch (const ChannelClosed&) {
-    end();
-  }
+  channel_.offer(plan);
 }
 
 KeeperProcess::~KeeperProcess() {
@@ -53,8 +49,9 @@ void KeeperProcess::arm(const keeper::Arm& arm) {
   throw ChannelClosed();
 }
 
-void KeeperProcess::allow_for(std::chrono::milliseconds time) {
-  channel_.send(keeper::Extend{static_cast<std::uint64_t>(time.count())});
+void KeeperProcess::allow_for(std::chrono::milliseconds time, std::chrono::milliseconds cpu) {
+  channel_.offer(keeper::Extend{static_cast<std::uint64_t>(time.count()),
+                                static_cast<std::uint64_t>(cpu.count())});
 }
 
 const KeeperProcess::Ending& KeeperProcess::end() {

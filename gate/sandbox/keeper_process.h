@@ -24,9 +24,10 @@ class KeeperProcess {
   KeeperProcess& operator=(const KeeperProcess&) = delete;
   ~KeeperProcess();
 
-  // These two throw ChannelClosed if the sandbox has already ended.
+  // Throws ChannelClosed if the sandbox has already ended.
   void arm(const keeper::Arm& arm);
-  void allow_for(std::chrono::milliseconds time);
+  // Does nothing if it has. Without `cpu`, CPU time is not counted.
+  void allow_for(std::chrono::milliseconds time, std::chrono::milliseconds cpu = {});
 
   // Destroys the sandbox, and returns when nothing of it is left.
   const Ending& end();

@@ -53,7 +53,7 @@ std::string remedy_for(std::string_view complaint, const HostFacts& host) {
   }
   if (was_denied && host.apparmor_restricts_user_namespaces) {
     return "Ubuntu's AppArmor rule keeps bubblewrap from using user namespaces. Load the profile "
-           "in docs/doctor.md, or lift the rule for the whole machine: sudo sysctl -w "
+           "with scripts/apparmor.sh, or lift the rule for the whole machine: sudo sysctl -w "
            "kernel.apparmor_restrict_unprivileged_userns=0.";
   }
   return "See docs/doctor.md for what a sandbox needs of the machine.";

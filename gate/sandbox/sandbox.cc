@@ -87,8 +87,7 @@ Sandbox::Sandbox(const SandboxSpec& spec, const Launch& launch, FdPair channel, 
     const guest::Setup setup = guest_setup(spec, launch);
     guest_.send(setup);
     receive_unless_failed().as<guest::Ready>();
-    keeper::Arm arm{.init_pid = first_pid(info.ours),
-                    .cpu_ms = static_cast<std::uint64_t>(limits_.cpu_time().count())};
+    keeper::Arm arm{.init_pid = first_pid(info.ours)};
     if (launch.scratch_is_on_host) arm.scratch_paths = setup.scratch_paths;
     keeper_.arm(arm);
   } catch (const ChannelClosed&) {
@@ -122,9 +121,6 @@ void Sandbox::refuse_for_collapse() {
                               "and the input files: raise it",
                               format_size(limits_.memory_bytes)));
   }
-  if (breach == Breach::cpu) {
-    throw Refusal(Reason::request, "the CPU limit was used up before the script started: raise it");
-  }
   std::string cause = one_line(diagnostics);
   if (breach == Breach::deadline) cause = "no answer in " + format_seconds(kStepTime);
   if (cause.empty()) cause = "it was killed";
@@ -153,14 +149,14 @@ void Sandbox::follow_script(const Job& job, GuestReader& reader) {
     }
     const std::string question = frame.as<guest::GuardQuestion>().text;
     if (question.size() > guest::kMaxQuestionBytes) throw wire::Malformed("a question is too long");
-    guest_.send(guest::GuardAnswer{job.on_question ? job.on_question(question) : ""});
+    guest_.offer(guest::GuardAnswer{job.on_question ? job.on_question(question) : ""});
   }
 }
 
 Outcome Sandbox::run(const Job& job) {
   try {
     send_files(job.files);
-    keeper_.allow_for(limits_.timeout + kGrace);
+    keeper_.allow_for(limits_.timeout + kGrace, limits_.cpu_time());
   } catch (const ChannelClosed&) {
     refuse_for_collapse();
   }
@@ -181,6 +177,7 @@ Outcome Sandbox::run(const Job& job) {
   } catch (const std::exception& error) {
     outcome.fault = error.what();
   }
+  if (!reader.is_done()) reader.note_uncollected();
   conclude(reader, outcome);
   return outcome;
 }
@@ -191,13 +188,14 @@ void Sandbox::conclude(const GuestReader& reader, Outcome& outcome) {
   outcome.usage = final.value_or(keeper::Final{});
   Breach& breach = outcome.usage.breach;
   const auto& exited = reader.exited();
-  // A script that ended by itself was not stopped by a limit that a last reading shows passed.
-  if (reader.is_done() && breach != Breach::memory) breach = Breach::none;
+  // Time that ran out after the script had ended by itself cost it at most its artifacts.
+  const bool has_ended = exited && (reader.is_done() || breach != Breach::none);
+  if (exited && breach != Breach::memory) breach = Breach::none;
   if (exited && exited->timed_out) breach = Breach::deadline;
 
   if (breach != Breach::none) {
     outcome.status = breach == Breach::memory ? Status::out_of_memory : Status::timed_out;
-  } else if (reader.is_done()) {
+  } else if (has_ended) {
     outcome.status = exited->wait_status == 0 ? Status::completed : Status::failed;
   }
 

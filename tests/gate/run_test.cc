@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <pty.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -64,6 +65,8 @@ TEST(RunDefaults, BadArgumentsNameTheirCause) {
       {{"main.py", "--file", "absent.csv"}, "absent.csv"},
       {{"main.py", "--min-isolation", "kernal"}, "kernel"},
       {{"main.py", "--memory", "lots"}, "not a size"},
+      {{"main.py", "--processes", "-1"}, "not a whole number"},
+      {{"main.py", "--file", "a="}, "no path"},
       {{"main.py", "--timeout", "-1"}, "not a number of seconds"},
       {{"main.py", "--artifact", "a", "--out", "main.py/below"}, "cannot write artifacts"},
   };
@@ -158,10 +161,8 @@ TEST_P(Run, TheInterpreterGetsTheTextThatWasScanned) {
 }
 
 TEST_P(Run, AScriptIsNeverTakenForBytecodeByItsName) {
-  folder.write("odd.pyc", "print('source')");
-  Invocation call = invocation("");
-  call.argv[2] = "odd.pyc";
-  EXPECT_EQ(Process(call).wait().out, "source\n");
+  script_name = "odd.pyc";
+  EXPECT_EQ(output_of("print(__file__)"), "/workspace/odd.pyc.py\n");
 }
 
 TEST_P(Run, TheRecordsDigestsCanBeCheckedFromTheDocs) {
@@ -215,6 +216,40 @@ TEST_P(Run, AClosedPipeStopsTheScript) {
     dup2(make_pipe().theirs.get(), STDOUT_FILENO);
   };
   EXPECT_EQ(Process(call).wait().status, 128 + SIGPIPE);
+}
+
+TEST_P(Run, AStalledReaderCannotKeepItFromStopping) {
+  Process gate(invocation("import time\nprint('go' * 450_000)\ntime.sleep(100)"));
+  ASSERT_TRUE(gate.await_output("go"));
+  kill(gate.pid(), SIGTERM);
+  siginfo_t end{};
+  ASSERT_EQ(waitid(P_PID, gate.pid(), &end, WEXITED | WNOWAIT), 0);
+  EXPECT_EQ(end.si_status, SIGTERM);
+}
+
+TEST_P(Run, SurvivesNohupAClosedStderrAndANonBlockingStdout) {
+  Invocation call = invocation(
+      "import sys, time\nprint('go', file=sys.stderr)\nprint('go')\ntime.sleep(1)\nprint('x' * "
+      "500_000)");
+  call.prepare = [usual = call.prepare] {
+    usual();
+    signal(SIGHUP, SIG_IGN);
+    close(STDERR_FILENO);
+    fcntl(STDOUT_FILENO, F_SETFL, O_NONBLOCK);
+  };
+  Process gate(call);
+  ASSERT_TRUE(gate.await_output("go"));
+  kill(gate.pid(), SIGHUP);
+  const Finished finished = gate.wait();
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_EQ(finished.out.size(), 500'004U);
+}
+
+TEST_P(Run, AScriptBelowTheWorkingDirectoryKeepsItsPathHoweverItIsNamed) {
+  folder.write("app/util.py", "");
+  script_name = folder.path() / "app/main.py";
+  EXPECT_EQ(output_of("import util\nprint(__file__)", {"--file", "app/util.py"}),
+            "/workspace/app/main.py\n");
 }
 
 TEST_P(Run, AScriptCannotDriveTheTerminal) {

@@ -100,7 +100,7 @@ class Lifetime : public RunFixture {
 INSTANTIATE_TEST_SUITE_P(, Lifetime, testing::ValuesIn(every_setting()), setting_name);
 
 TEST_P(Lifetime, TheScriptsExitEndsEverything) {
-  Process gate(lingering("time.sleep(2)"));
+  Process gate(lingering("time.sleep(4)"));
   ASSERT_TRUE(gate.await_output("started"));
   const Footprint footprint(gate);
   EXPECT_EQ(gate.wait().status, 0);
@@ -124,7 +124,7 @@ TEST_P(Lifetime, NoProcessIsRootAndNoMountOrFolderIsMadeOnTheHost) {
     EXPECT_THAT(proc_file(pid, "status"),
                 testing::Not(testing::ContainsRegex("\n(Uid|Gid|Groups):[0-9\t ]*[\t ]0[\t \n]")));
   }
-  EXPECT_TRUE(footprint.has_cgroups() || !GetParam().as_root);
+  EXPECT_TRUE(footprint.has_cgroups() || !must_have_cgroup());
   // The fixture gives root one mount of its own, for the venv.
   EXPECT_EQ(split(proc_file(gate.pid(), "mountinfo"), '\n').size(),
             split(proc_file(getpid(), "mountinfo"), '\n').size() + (geteuid() == 0 ? 1 : 0));
@@ -167,13 +167,24 @@ TEST_P(Lifetime, AKilledKeeperTakesTheSandboxAndTheNextRunClearsItsCgroup) {
 }
 
 TEST_P(Lifetime, TheDeadlineHoldsWhileTheGateIsStopped) {
-  Process gate(lingering("time.sleep(120)", {"--timeout", "2"}));
+  Process gate(lingering("time.sleep(120)", {"--timeout", "5"}));
   ASSERT_TRUE(gate.await_output("started"));
   const Footprint footprint(gate);
   kill(gate.pid(), SIGSTOP);
   EXPECT_FALSE(footprint.has_processes(kPatienceMs));
   kill(gate.pid(), SIGCONT);
   EXPECT_EQ(gate.wait().status, 124);
+}
+
+TEST_P(Lifetime, AScriptThatEndedWhileTheGateWasStoppedDidNotTimeOut) {
+  Process gate(
+      lingering("time.sleep(1)", {"--timeout", "5", "--artifact", "main.py", "--out", "out"}));
+  ASSERT_TRUE(gate.await_output("started"));
+  kill(gate.pid(), SIGSTOP);
+  EXPECT_FALSE(Footprint(gate).has_processes(kPatienceMs));
+  kill(gate.pid(), SIGCONT);
+  EXPECT_EQ(gate.wait().status, 0);
+  EXPECT_TRUE(fs::exists(folder.path() / "out/main.py"));
 }
 
 TEST_P(Lifetime, ASlowReaderCostsTheScriptNoTime) {

@@ -24,7 +24,7 @@ import signal, time
 for number in signal.SIGTERM, signal.SIGINT, signal.SIGALRM, signal.SIGHUP:
     signal.signal(number, signal.SIG_IGN)
 open("partial.txt", "w").write("so far")
-print("before", end="")
+print("before")
 time.sleep(60)
 print("after")
 )",
@@ -33,7 +33,7 @@ print("after")
   EXPECT_EQ(result["/record/limit_reached"], "timeout");
   EXPECT_EQ(result["/ran"], "true");
   EXPECT_EQ(result["/exit_code"], "null");
-  EXPECT_EQ(result["/stdout"], "before");
+  EXPECT_EQ(result["/stdout"], "before\n");
   EXPECT_EQ(result["/stderr"], "");
   EXPECT_EQ(result["/artifacts/0/content_base64"], "c28gZmFy");
   EXPECT_EQ(result.exit_status(), 124);
@@ -50,9 +50,10 @@ for _ in range(40):
     os.wait()
 time.sleep(20)
 )",
-                               {"--cpu", "0.7"});
+                               {"--cpu", "0.7", "--artifact", "main.py"});
   EXPECT_EQ(result["/status"], "timed_out") << result.text();
   EXPECT_EQ(result["/record/limit_reached"], "cpu");
+  EXPECT_EQ(result["/missing_artifacts/0/reason"], "sandbox_stopped");
 }
 
 TEST_P(Limit, MemoryOfOneProcess) {
@@ -85,6 +86,32 @@ def hold():
 threading.Thread(target=hold).start()
 ctypes.CDLL(None).syscall({"x86_64": 60, "aarch64": 93}[os.uname().machine], 0)
 )");
+}
+
+TEST_P(Limit, SocketBuffersCountAsMemory) {
+  expect_out_of_memory(R"(
+import socket
+listener = socket.create_server(("127.0.0.1", 0))
+held, total = [], 0
+while total < 400 << 20 and len(held) < 1000:
+    held += [socket.create_connection(listener.getsockname()), listener.accept()[0]]
+    for end in held[-2:]:
+        end.setblocking(False)
+        try:
+            while True:
+                total += end.send(bytes(1 << 16))
+        except BlockingIOError:
+            pass
+)");
+}
+
+TEST_P(Limit, MovingFilesCostsTheScriptNoCpuTime) {
+  folder.write("big", std::string(60 << 20, 'x'));
+  const Finished finished = Process(invocation("", {"--cpu", "0.3", "--file", "big", "--artifact",
+                                                    "big", "--out", "out"}))
+                                .wait();
+  ASSERT_EQ(finished.status, 0) << finished.err;
+  EXPECT_EQ(std::filesystem::file_size(folder.path() / "out/big"), 60U << 20);
 }
 
 TEST_P(Limit, SharedMemoryIsCountedOrCannotBeHad) {
@@ -166,8 +193,9 @@ for _ in range(8):
     try:
         os.fork()
     except BlockingIOError:
-        pass
-time.sleep(1 if os.getpid() == first else 60)
+        open("/tmp/limited", "w").close()
+while os.getpid() != first or not os.path.exists("/tmp/limited"):
+    time.sleep(0.2)
 print(sum(name.isdigit() for name in os.listdir("/proc")) - 1 <= 64)
 )"),
             "True\n");
@@ -210,7 +238,7 @@ TEST_P(Limit, TheRecordStatesTheDefaultsAndTheMechanism) {
             R"({"timeout_ms":30000,"cpu_ms":60000,"memory_bytes":1073741824,"processes":64,)"
             R"("disk_bytes":268435456,"output_bytes":1048576})");
   EXPECT_THAT(result["/record/limits_enforced_by"],
-              testing::MatchesRegex(GetParam().as_root ? "cgroup-v[12]" : "watchdog|cgroup-v2"));
+              testing::MatchesRegex(must_have_cgroup() ? "cgroup-v1" : "watchdog|cgroup-v2"));
 }
 
 }  // namespace

@@ -38,14 +38,14 @@ if __name__ == "__main__":
         database.executescript("pragma journal_mode=wal; create table t(x); insert into t values(4);")
         print(database.execute("select x from t").fetchall())
         database.close()
-        shutil.copy2(folder + "/data.db", "copy.db")
+        shutil.copytree(folder, ".", dirs_exist_ok=True)
     print(datetime.datetime(2024, 7, 1, tzinfo=zoneinfo.ZoneInfo("Europe/Paris")).utcoffset())
     print(subprocess.check_output("echo shell | cat", shell=True), uuid.uuid4().version)
     with open("/dev/stdout", "w") as stream:
-        print(getpass.getuser(), pathlib.Path.home(), sys.argv, "é", file=stream)
+        print(pathlib.Path().owner(), getpass.getuser(), pathlib.Path.home(), sys.argv, "é", file=stream)
 )"),
             "[1, 2]\n[3][3][3]b'echo\\n'\n[(4,)]\n2:00:00\nb'shell\\n' 4\n"
-            "sandbox /tmp ['/workspace/main.py'] é\n");
+            "sandbox sandbox /tmp ['/workspace/main.py'] é\n");
 }
 
 TEST_P(Script, NumPyPandasAndMatplotlibWork) {
@@ -109,7 +109,7 @@ TEST_P(Script, OutputThatIsNotTextAlsoComesInBase64) {
 TEST_P(Script, OnlyRegularFilesWithinTheLimitsAreArtifacts) {
   Arguments arguments;
   for (const char* name :
-       {"absent", "link", "through/passwd", "pipe", "huge", "odd", "many", "d"}) {
+       {"absent", "link", "through/passwd", "pipe", "huge", "odd", "many", "d", "empty"}) {
     arguments.insert(arguments.end(), {"--artifact", name});
   }
   const RunResult result = run(R"(
@@ -119,6 +119,7 @@ os.symlink("/etc", "through")
 os.mkfifo("pipe")
 with open("huge", "wb") as file:
     file.truncate(65 << 20)
+os.makedirs("empty")
 os.makedirs("odd")
 open("odd/\x1b[2J", "w").close()
 os.makedirs("many")
@@ -134,7 +135,8 @@ os.makedirs("d/" * 30)
             R"({"path":"pipe","reason":"not_regular"},{"path":"huge","reason":"over_limit"},)"
             R"({"path":"odd/\\x1b[2J","reason":"bad_name"},)"
             R"({"path":"many/255","reason":"over_limit"},)"
-            R"({"path":"d/d/d/d/d/d/d/d/d/d/d/d/d/d/d/d","reason":"over_limit"}])");
+            R"({"path":"d/d/d/d/d/d/d/d/d/d/d/d/d/d/d/d","reason":"over_limit"},)"
+            R"({"path":"empty","reason":"not_found"}])");
   EXPECT_EQ(result["/artifacts/254/path"], "many/254");
   EXPECT_EQ(result["/artifacts/255"], "(absent)");
 }

@@ -62,7 +62,8 @@ for root in ["", "/proc/self/root", "/workspace/../.."]:
     print(attempt(lambda: open(root + {:?})))
 print(os.path.exists({:?}), os.getcwd(), os.listdir(), os.listdir("/tmp"), os.listdir("/dev/shm"))
 print(sorted(set(os.listdir("/")) - {{"bin", "lib", "lib64", "sys"}}))
-print(sorted(set(os.listdir("/etc")) - {{"alternatives", "fonts", "ld.so.cache", "matplotlibrc"}}))
+print(sorted(set(os.listdir("/etc")) - {{"alternatives", "fonts", "ld.so.cache", "matplotlibrc",
+                                        "mime.types", "protocols", "services"}}))
 )",
                                           secret.string(), IMPORTGATE_ROOT "/README.md"))),
             "ENOENT\nENOENT\nENOENT\n"

@@ -75,13 +75,17 @@ RunFixture::RunFixture() {
   fs::create_directory(tools_.path() / "venv");
 }
 
+bool RunFixture::must_have_cgroup() {
+  return GetParam().as_root && access("/sys/fs/cgroup/memory/tasks", W_OK) == 0;
+}
+
 std::string RunFixture::venv() const {
   return geteuid() == 0 ? (tools_.path() / "venv").string() : kVenv;
 }
 
 Invocation RunFixture::invocation(const std::string& code, const Arguments& arguments) const {
-  folder.write("main.py", code);
-  Invocation call{.argv = {tools_.path() / "importgate", "run", "main.py"},
+  folder.write(script_name, code);
+  Invocation call{.argv = {tools_.path() / "importgate", "run", script_name},
                   .directory = folder.path()};
   call.argv.insert(call.argv.end(), arguments.begin(), arguments.end());
   for (const auto& [flag, usual] : {std::pair<std::string, std::string>{"--policy", "none"},

@@ -44,7 +44,7 @@ class RunFixture : public testing::TestWithParam<Setting> {
  protected:
   RunFixture();
 
-  // Saves `code` as main.py. Unless `arguments` say otherwise, the policy is `none`.
+  // Saves `code` as `script_name`. Unless `arguments` say otherwise, the policy is `none`.
   Invocation invocation(const std::string& code, const Arguments& arguments = {}) const;
   RunResult run(const std::string& code, Arguments arguments = {}) const;
   // The standard output of a script that must complete and write no error.
@@ -52,8 +52,12 @@ class RunFixture : public testing::TestWithParam<Setting> {
   // The project's venv, by a path that the setting's user can reach.
   std::string venv() const;
 
+  // Under v2 root has none either, while it shares its cgroup with the tests.
+  static bool must_have_cgroup();
+
   // The working directory.
   TempFolder folder;
+  std::string script_name = "main.py";
 
  private:
   TempFolder tools_;
