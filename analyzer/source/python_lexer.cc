@@ -54,6 +54,7 @@ bool PythonLexer::in(Nest::Kind kind) const {
 }
 
 void PythonLexer::emit(TokenKind kind, std::size_t end) {
+  if (++token_count_ > kMaxSourceTokens) throw too_many_tokens(offset_, end);
   line_.tokens.push_back(
       {static_cast<std::uint32_t>(offset_), static_cast<std::uint32_t>(end), line_.size(), kind});
   offset_ = end;

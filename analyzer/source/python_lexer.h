@@ -57,6 +57,7 @@ class PythonLexer {
   LogicalLine line_;
   std::vector<Nest> nests_;
   std::size_t open_strings_ = 0;
+  std::size_t token_count_ = 0;
 };
 
 }  // namespace importgate

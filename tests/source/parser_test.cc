@@ -222,5 +222,11 @@ TEST(Parser, CopesWithLongAndDeepInput) {
   EXPECT_EQ(error_of(std::string(kMaxSourceBytes + 1, '#')).cause, Cause::too_large);
 }
 
+TEST(Parser, StopsAtTheFirstTokenTooMany) {
+  const SourceError error = error_of(repeat("a,a,\n", kMaxSourceTokens / 4) + "b,c");
+  EXPECT_EQ(error.cause, Cause::too_deep);
+  EXPECT_EQ(error.start, (Position{kMaxSourceTokens / 4 + 1, 1}));
+}
+
 }  // namespace
 }  // namespace importgate
