@@ -12,8 +12,16 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
-option(IMPORTGATE_TESTS "Build the tests" OFF)
+option(IMPORTGATE_TESTS "Build the tests and the benchmark" OFF)
+option(IMPORTGATE_FUZZ "Build only the fuzzers, with Clang's libFuzzer, ASan and UBSan" OFF)
 option(IMPORTGATE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(IMPORTGATE_FUZZ)
+  # Before any target, so that the grammars and Boost.JSON are instrumented too.
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+    -O1 -gline-tables-only -fno-omit-frame-pointer -UNDEBUG)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
@@ -31,12 +39,18 @@ target_compile_options(importgate_options INTERFACE
 
 add_subdirectory(grammars)
 add_subdirectory(analyzer)
+if(IMPORTGATE_FUZZ)
+  add_subdirectory(tests/fuzz)
+  return()
+endif()
+
 add_subdirectory(gate)
 add_subdirectory(cli)
 
 if(IMPORTGATE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()
 
 install(FILES LICENSE README.md SECURITY.md DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -3,12 +3,19 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PREFIX ?= /usr/local
 # Further arguments for CMake, such as -DIMPORTGATE_WERROR=ON.
 CMAKE_FLAGS ?=
+# The interpreter for `make oracle`. This one is fetched from conda-forge.
+PYTHON ?= $(BUILD)/python3.15/bin/python
+SEED ?= 1
+FUZZ_BUILD ?= $(BUILD)-fuzz
+FUZZERS ?= source policy
+# For each fuzzer.
+FUZZ_SECONDS ?= 1200
 
 PROGRAM := $(BUILD)/bin/importgate
 GRAMMARS := grammars/node_modules/.package-lock.json
 VENV := .venv/.installed
 
-.PHONY: build setup configure demo test lint format venv install clean
+.PHONY: build setup configure demo test oracle fuzz bench lint format venv install clean
 .NOTPARALLEL:
 
 build: configure
@@ -28,6 +35,22 @@ test: configure venv
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
+oracle: build $(filter $(BUILD)/%,$(PYTHON))
+	$(PYTHON) -B tests/oracle/standard_library.py $(PROGRAM)
+	$(PYTHON) -B tests/oracle/generated_scripts.py $(PROGRAM) --seed $(SEED)
+
+fuzz: setup $(GRAMMARS)
+	@scripts/setup.sh fuzz
+	cmake -S . -B $(FUZZ_BUILD) -G Ninja --log-level=WARNING -DIMPORTGATE_FUZZ=ON \
+	  -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 $(CMAKE_FLAGS)
+	cmake --build $(FUZZ_BUILD) --parallel $(JOBS)
+	for name in $(FUZZERS); do tests/fuzz/run.sh $(FUZZ_BUILD) $$name $(FUZZ_SECONDS) || exit; done
+
+bench: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
+bench: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target scan_bench
+	$(BUILD)/bench/scan_bench --benchmark_counters_tabular=true
+
 lint: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
 lint: configure venv node_modules/.package-lock.json
 	@scripts/setup.sh lint
@@ -43,12 +66,18 @@ install: build
 	cmake --install $(BUILD) --prefix $(PREFIX)
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(FUZZ_BUILD)
 
 $(GRAMMARS): grammars/package-lock.json
 node_modules/.package-lock.json: package-lock.json
 $(GRAMMARS) node_modules/.package-lock.json:
 	cd $(dir $(@D)) && npm ci --ignore-scripts --no-audit --no-fund
+
+$(BUILD)/python3.15/bin/python:
+	@command -v micromamba >/dev/null || \
+	  { echo "Install micromamba, or name an interpreter: make oracle PYTHON=PATH" >&2; exit 1; }
+	micromamba create --yes --quiet --prefix $(abspath $(BUILD)/python3.15) \
+	  --override-channels --channel conda-forge python=3.15
 
 # The system's interpreter, since the tests also run it as another user.
 $(VENV): scripts/requirements.txt

@@ -1,5 +1,5 @@
 #!/bin/sh
-# setup.sh build|lint: installs what is missing on Debian and Ubuntu, and lists it elsewhere.
+# setup.sh build|lint|fuzz: installs what is missing on Debian and Ubuntu, and lists it elsewhere.
 set -eu
 
 missing=""
@@ -24,6 +24,11 @@ has_boost() {
     "${CXX:-c++}" -E -x c++ -
 }
 
+has_libfuzzer() {
+  echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
+    clang-19 -fsanitize=fuzzer,address,undefined -x c -o /dev/null -
+}
+
 has_venv() {
   if [ -x /usr/bin/python3 ]; then python=/usr/bin/python3; else python=python3; fi
   "$python" -c 'import ensurepip, venv'
@@ -35,6 +40,12 @@ find_missing() {
     need "clang-format 19" clang-format-19 command -v clang-format-19
     need "clang-tidy 19" clang-tidy-19 command -v clang-tidy-19
     need "git" git command -v git
+    return
+  fi
+  if [ "$1" = fuzz ]; then
+    need "Clang 19" clang-19 command -v clang++-19
+    need "Clang 19's libFuzzer and sanitizers" libclang-rt-19-dev has_libfuzzer
+    need "llvm-symbolizer" llvm command -v llvm-symbolizer
     return
   fi
   need "a C++20 compiler, with static C and C++ libraries" g++ command -v "${CXX:-c++}"
@@ -49,6 +60,7 @@ find_missing() {
   need "Boost 1.81 (headers)" BOOST has_boost
   need "CLI11" libcli11-dev has_header CLI/CLI.hpp
   need "fmt" libfmt-dev has_header fmt/format.h
+  need "Google Benchmark" libbenchmark-dev has_header benchmark/benchmark.h
   need "GoogleTest" libgmock-dev has_header gmock/gmock.h
   need "libseccomp" libseccomp-dev has_header seccomp.h
   need "OpenSSL" libssl-dev has_header openssl/evp.h

@@ -1,9 +1,9 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
-# importgate_test(FOLDER LIBRARY...) makes one test program of a folder's sources.
+# importgate_test(FOLDER LIBRARY...) makes one test program of a folder's *_test.cc.
 function(importgate_test folder)
-  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cc)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*_test.cc)
   add_executable(${folder}_test ${files})
   # Test code gains nothing from optimisation, and compiles in half the time without it.
   target_compile_options(${folder}_test PRIVATE -O0)
@@ -29,6 +29,22 @@ importgate_test(cli test_support)
 importgate_test(gate test_support importgate_gate PkgConfig::seccomp)
 importgate_test(sandbox test_support importgate_gate)
 add_dependencies(test_support importgate)
+
+add_subdirectory(fuzz)
+importgate_test(fuzz fuzz_targets)
+
+# CPython is the oracle: the system's own, which `make venv` uses too.
+find_program(IMPORTGATE_SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
+function(importgate_oracle_test name script)
+  add_test(NAME Oracle.${name} COMMAND ${IMPORTGATE_SYSTEM_PYTHON} -B
+    ${CMAKE_CURRENT_SOURCE_DIR}/oracle/${script} $<TARGET_FILE:importgate> ${ARGN})
+  set_tests_properties(Oracle.${name} PROPERTIES TIMEOUT 300 LABELS oracle)
+endfunction()
+
+importgate_oracle_test(TheStandardLibrarysImportsAreFound standard_library.py)
+foreach(seed 1 2)
+  importgate_oracle_test(NoAllowedScriptReachesADeniedName/${seed} generated_scripts.py --seed ${seed})
+endforeach()
 
 add_test(NAME Install.TheInstalledProgramRunsAScript
   COMMAND sh -c [[ "$0" --install "$1" --prefix "$1/installed" &&

@@ -1,0 +1,54 @@
+// Runs the fuzz targets on their committed inputs, in every variant.
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <string>
+
+#include "tests/fuzz/invariant.h"
+#include "tests/fuzz/targets.h"
+
+namespace importgate::fuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+void replay(std::string_view folder, void (*target)(std::string_view, std::size_t),
+            std::size_t variants) {
+  const fs::path inputs = fs::path(IMPORTGATE_ROOT) / folder;
+  ASSERT_FALSE(fs::is_empty(inputs)) << inputs;
+  for (const auto& entry : fs::recursive_directory_iterator(inputs)) {
+    if (entry.is_directory()) continue;
+    std::ifstream file(entry.path(), std::ios::binary);
+    ASSERT_TRUE(file) << entry;
+    const std::string bytes(std::istreambuf_iterator<char>(file), {});
+    for (std::size_t variant = 0; variant < variants; ++variant) {
+      EXPECT_NO_THROW(target(bytes, variant)) << entry << ", variant " << variant;
+    }
+  }
+}
+
+TEST(FuzzReplay, SourcesKeepTheInvariants) {
+  replay("tests/fuzz/corpus/source", try_source, kSourceVariants);
+  replay("tests/analyzer/fixtures", try_source, kSourceVariants);
+}
+
+TEST(FuzzReplay, PoliciesKeepTheInvariants) {
+  replay("tests/fuzz/corpus/policy", try_policy, kPolicyVariants);
+  replay("policies", try_policy, kPolicyVariants);
+}
+
+TEST(FuzzInvariants, TellGoodTextFromBad) {
+  EXPECT_TRUE(is_safe_for_a_terminal("a\t£é€😀\n"));
+  for (const char* control : {"\x1b[0m", "\r", "\x7f", "\xc2\x9b"}) {
+    EXPECT_TRUE(is_utf8(control));
+    EXPECT_FALSE(is_safe_for_a_terminal(control));
+  }
+  for (const char* bad : {"\xff", "\xc3", "\xc0\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80"}) {
+    EXPECT_FALSE(is_utf8(bad));
+  }
+}
+
+}  // namespace
+}  // namespace importgate::fuzz

@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <array>
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analyzer/check.h"
+#include "analyzer/policy/load.h"
+#include "analyzer/report/json_format.h"
+#include "analyzer/report/safe_text.h"
+#include "analyzer/report/text_format.h"
+#include "tests/fuzz/invariant.h"
+#include "tests/fuzz/targets.h"
+
+namespace importgate::fuzz {
+namespace {
+
+const Policy& policy_of(std::size_t variant) {
+  static const std::array<Policy, kSourceVariants> policies{
+      load_policy("standard"),
+      load_policy("denylist"),
+      load_policy("none"),
+      parse_policy(R"({"extends": "data-science", "computed": "reject", "exec": "reject",
+                       "deny_effects": ["file-write", "network", "process"]})"),
+      parse_policy(R"({"extends": "calculator", "computed": "ignore", "exec": "ignore",
+                       "type_checking": "ignore"})"),
+      parse_policy(R"({"allow": ["@stdlib", "re:a\\w*"], "deny": ["ssl", "os.system", "re:.*\\.b"],
+                       "reasons": {"ssl": "no network"},
+                       "javascript": {"allow": ["*"], "deny": ["net", "fs/promises"]}})")};
+  return policies.at(variant);
+}
+
+CheckContext context_of(std::size_t variant) {
+  if (variant % 2 == 1) return {.purpose = Purpose::run};
+  return {.package = "shop",
+          .is_local = [](std::string_view name) { return name.size() % 2 == 0; },
+          .exists = [](std::string_view path) { return path.size() % 3 != 1; }};
+}
+
+// In characters. The text after the last line end is a line too, even if it is empty.
+std::vector<std::size_t> line_lengths(std::string_view text) {
+  std::vector<std::size_t> lengths{0};
+  for (const char byte : text) {
+    if (byte == '\n') {
+      lengths.push_back(0);
+    } else if ((byte & 0xC0) != 0x80) {
+      ++lengths.back();
+    }
+  }
+  return lengths;
+}
+
+void check_positions(const FileReport& file) {
+  const std::vector<std::size_t> lengths = line_lengths(file.text);
+  // Bytes that could not be decoded leave no text to compare with.
+  const bool undecoded = file.verdict == Verdict::invalid && file.text.empty();
+  const auto in_text = [&](std::size_t line, std::size_t column) {
+    return line >= 1 && column >= 1 &&
+           (undecoded || (line <= lengths.size() && column <= lengths[line - 1] + 1));
+  };
+  std::pair previous_start(1U, 1U);
+  for (const Finding& finding : file.findings) {
+    const std::pair start(finding.line, finding.column);
+    require(in_text(finding.line, finding.column), "a finding starts within the text");
+    require(in_text(finding.end_line, finding.end_column), "a finding ends within the text");
+    require(start <= std::pair(finding.end_line, finding.end_column), "a start precedes its end");
+    require(std::exchange(previous_start, start) <= start, "findings are in source order");
+  }
+  for (const EffectSite& site : file.effects) {
+    require(in_text(site.line, 1), "an effect is within the text");
+  }
+  require(std::ranges::adjacent_find(file.effects, std::greater_equal()) == file.effects.end(),
+          "effects are sorted, each once");
+}
+
+void check_verdict(const FileReport& file) {
+  bool any_refused = false;
+  for (const Finding& finding : file.findings) {
+    const bool refused = finding.decision == Decision::refused;
+    any_refused = any_refused || refused;
+    require(!finding.rule.empty() && !finding.message.empty(), "a finding explains itself");
+    require(refused == !finding.help.empty(), "a refusal has help, and nothing else does");
+    require(finding.kind != FindingKind::syntax || file.findings.size() == 1,
+            "a script is never scanned in part");
+  }
+  require(any_refused == (file.verdict != Verdict::allowed), "the verdict follows the findings");
+}
+
+void check_renderings(const Report& report) {
+  const boost::json::value document = to_json(report);
+  const std::string json = escape_controls_in_json(boost::json::serialize(document));
+  require(is_safe_for_a_terminal(json), "the JSON is UTF-8, with no raw controls");
+  require(boost::json::parse(json) == document, "the JSON reads back as it was written");
+  require(is_safe_for_a_terminal(render_text(report, Colour::off)),
+          "the text is UTF-8, with no raw controls");
+}
+
+}  // namespace
+
+void try_source(std::string_view bytes, std::size_t variant) {
+  const Policy& policy = policy_of(variant);
+  Report report{.policy_name = policy.name()};
+  for (const Language language : {Language::python, Language::javascript}) {
+    const FileReport& file = report.files.emplace_back(
+        check_source("script", bytes, language, policy, context_of(variant)));
+    require(is_utf8(file.text), "the decoded text is UTF-8");
+    check_positions(file);
+    check_verdict(file);
+  }
+  check_renderings(report);
+}
+
+}  // namespace importgate::fuzz

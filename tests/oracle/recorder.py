@@ -1,0 +1,65 @@
+"""Really runs scripts, and records which of them reach something that the policies deny."""
+
+import contextlib
+import importlib
+import os
+import posix
+import sys
+import types
+
+from generator import LIBRARIES
+
+DENIED = ["canary", "parcel.secret", "os.getppid"]
+ALLOWED = [*LIBRARIES, "carrier", "parcel", "__main__"]
+REACHED = 42
+# Stops a script that recurses, at the same point in every run.
+MOST_CALLS = 5000
+
+CANARY = f"import os\nos._exit({REACHED})\n"
+MODULES = {
+    "canary.py": CANARY,
+    "carrier.py": "x = y = 'canary'\n",
+    "parcel/__init__.py": "__all__ = ['public', 'secret']\n",
+    "parcel/public.py": "thing = 1\n",
+    "parcel/secret.py": CANARY,
+    "plain.py": "thing = 1\ndef getppid(): pass\n",
+}
+
+
+def install_modules(folder):
+    for name, text in MODULES.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    sys.path.insert(0, str(folder))
+    # Once here, instead of in every child.
+    for name in LIBRARIES:
+        importlib.import_module(name)
+
+
+def reaches_denied(code):
+    """Runs the code as `__main__` in a child process, which ends at the first denied thing."""
+    child = os.fork()
+    if child == 0:
+        with contextlib.suppress(BaseException):
+            run_as_main(code)
+        os._exit(0)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if status not in (0, REACHED):
+        raise ChildProcessError(f"{code.co_filename} ended with status {status}")
+    return status == REACHED
+
+
+def run_as_main(code):
+    os.getppid = posix.getppid = lambda: os._exit(REACHED)
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    main.__builtins__ = sys.modules["builtins"]
+    calls = iter(range(MOST_CALLS))
+
+    def count_call(_frame, _event, _argument):
+        if next(calls, None) is None:
+            os._exit(0)
+
+    sys.setrecursionlimit(200)
+    sys.settrace(count_call)
+    exec(code, vars(main))
