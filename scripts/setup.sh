@@ -38,7 +38,7 @@ find_missing() {
   missing="" packages=""
   if [ "$1" = lint ]; then
     need "clang-format 19" clang-format-19 command -v clang-format-19
-    need "clang-tidy 19" clang-tidy-19 command -v clang-tidy-19
+    need "clang-tidy 22" clang-tidy-22 command -v clang-tidy-22
     need "git" git command -v git
     return
   fi
