@@ -34,7 +34,8 @@ enum class FactKind : std::uint8_t {
   hold,     // `name` is reached, and all that is then done with it has facts of its own
   use,      // `name` is called, assigned to or otherwise used as a whole
   release,  // `name` may be a module, and goes where the front end cannot follow it
-  mention,  // `name` is another spelling of something: only an entry for exactly it applies
+  mention,  // `name` is another spelling of something, and is judged as a tentative name is
+  spread,   // each member of `name` gets a name of its own, whose uses have tentative facts
   route,    // `via` leads to a module that is not written down
   exec,     // `via` runs text as code
   effect,   // `via` probably has `effect`
@@ -83,6 +84,8 @@ struct Fact {
   Grounds grounds;
   // An import that is an instruction to the compiler, which no policy refuses.
   bool directive = false;
+  // `name` may not exist, or needs no import. It is refused only where a policy singles it out.
+  bool tentative = false;
 };
 
 // Facts in any order, and the text that they point to.

@@ -10,6 +10,7 @@ The table has one sorted line for each module: its name, then any of
     os          the attribute `os` is the module of that name
     _os=os      the attribute `_os` is the module, or the watched object, `os`
     *compile    `from module import *` hides the built-in `compile`
+A line for `module.*` lists the names that `from module import *` binds in any of the interpreters.
 """
 
 from __future__ import annotations
@@ -56,6 +57,24 @@ WATCHED = (
     "sys.modules",
 )
 HIDDEN_BUILTINS = ("compile", "eval", "exec", "open")
+
+# Modules that policies often allow in part.
+STARRED = (
+    "asyncio",
+    "gc",
+    "io",
+    "os",
+    "os.path",
+    "pathlib",
+    "resource",
+    "shutil",
+    "sys",
+    "time",
+    "timeit",
+    "traceback",
+    "types",
+    "unittest",
+)
 
 # module -> attribute -> what the attribute is
 Table = dict[str, dict[str, str]]
@@ -114,15 +133,23 @@ def describe(name: str, module: ModuleType, watched: dict[int, str]) -> dict[str
     return entries
 
 
+def starred_names(module: ModuleType) -> list[str]:
+    public = [name for name in vars(module) if not name.startswith("_")]
+    return list(getattr(module, "__all__", public))
+
+
 def inspect_this_interpreter() -> Table:
     roots = root_names()
     import_all(roots)
     watched = {id(pkgutil.resolve_name(name)): name for name in WATCHED}
-    return {
+    table = {
         name: describe(name, module, watched)
         for name, module in list(sys.modules.items())
         if isinstance(module, ModuleType) and name.split(".")[0] in roots and not is_skipped(name)
     }
+    for name in STARRED:
+        table[f"{name}.*"] = {member: member for member in starred_names(sys.modules[name])}
+    return table
 
 
 def inspect_interpreter(python: str) -> Table:

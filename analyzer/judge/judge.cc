@@ -140,16 +140,21 @@ class Judge {
   }
 
   void decide_reach(const Fact& fact) {
-    const NameRuling& ruling = names_.ruling(fact.name);
-    const Standing standing = ruling.standing;
+    const Standing standing = names_.ruling(fact.name).standing;
     if (standing == Standing::allowed || is_silenced(fact.name)) return;
-    if (fact.kind == FactKind::release && standing != Standing::refused) {
+    const bool tentative = fact.tentative || fact.kind == FactKind::mention;
+    if (tentative && standing != Standing::mostly_allowed && !names_.is_singled_out(fact.name)) {
+      return;
+    }
+    // Tentative facts show every use of a denied part, but not every use of an unlisted one.
+    const bool releases = fact.kind == FactKind::release ||
+                          (fact.kind == FactKind::spread && standing == Standing::partly_allowed);
+    if (releases && standing != Standing::refused) {
       add_unless_ignored(fact, release_finding(fact), policy_.computed());
       return;
     }
     if (standing == Standing::mostly_allowed) return;
     if (fact.kind == FactKind::hold && standing == Standing::partly_allowed) return;
-    if (fact.kind == FactKind::mention && ruling.match.entry != fact.name) return;
     refuse_name(fact, {.kind = FindingKind::attribute, .name = std::string(fact.name)});
     if (fact.kind == FactKind::hold) silenced_.insert(fact.name);
   }

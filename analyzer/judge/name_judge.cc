@@ -55,6 +55,17 @@ const NameRuling& NameJudge::ruling(std::string_view name) {
   return ruling;
 }
 
+bool NameJudge::is_singled_out(std::string_view name) {
+  const Match& match = ruling(name).match;
+  if (!match.entry) return false;
+  if (*match.entry == name) return true;
+  for (auto cut = name.find(separator()); cut != std::string_view::npos;
+       cut = name.find(separator(), cut + 1)) {
+    if (ruling(name.substr(0, cut)).standing == Standing::mostly_allowed) return true;
+  }
+  return false;
+}
+
 void NameJudge::explain_allowed(std::string_view name, Finding& finding) {
   const NameRuling& found = ruling(name);
   if (found.local) {

@@ -30,6 +30,8 @@ class NameJudge {
 
   // `name` must outlive this object.
   const NameRuling& ruling(std::string_view name);
+  // Whether a name that is not allowed is denied by itself, or as part of something allowed.
+  bool is_singled_out(std::string_view name);
 
   // The rule and message of a finding about `name`, and for a refusal its help.
   void explain_allowed(std::string_view name, Finding& finding);

@@ -241,10 +241,13 @@ NodeId Bindings::definition(NodeId id) const {
 bool Bindings::star_may_replace(NodeId id) const {
   const Lookup& lookup = lookups_[id];
   if (last_star_ == 0 || lookup.variable == kNone) return false;
-  const Variable& variable = variables_[lookup.variable];
+  const bool falls_back =
+      lookup.fallback != kNone && variables_[lookup.fallback].scope == kModuleScope;
+  const Variable& variable = variables_[falls_back ? lookup.fallback : lookup.variable];
   if (variable.scope != kModuleScope || variable.bindings.empty()) return false;
-  const NodeId first =
-      lookup.only_target != kNone ? lookup.only_target : variable.bindings.front().target;
+  const NodeId first = lookup.only_target != kNone && !falls_back
+                           ? lookup.only_target
+                           : variable.bindings.front().target;
   return last_star_ > tree_[first].span.begin;
 }
 

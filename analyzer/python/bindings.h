@@ -15,9 +15,10 @@ using VariableId = std::uint32_t;
 
 // What the script may do to variables without naming them, through `globals()` and its kin.
 struct Tampering {
-  bool globals = false;  // reach or rebind those of the module and of classes
-  bool locals = false;   // the same for those of functions
-  bool unbinds = false;  // delete those of the module, which uncovers built-ins
+  bool globals = false;   // reach or rebind those of the module and of classes
+  bool locals = false;    // the same for those of functions
+  bool unbinds = false;   // delete those of the module, which uncovers built-ins
+  bool builtins = false;  // give a built-in's name, such as `hasattr`, to something else
   bool operator==(const Tampering&) const = default;
 };
 

@@ -56,7 +56,8 @@ struct Argument {
   const Constant* value;
 };
 
-inline constexpr std::string_view kFoldedBuiltins = "chr list range repr reversed str tuple";
+inline constexpr std::string_view kFoldedBuiltins =
+    "chr enumerate list range repr reversed sorted str tuple zip";
 std::optional<Constant> call_builtin(std::string_view name, std::span<const Argument> arguments);
 std::optional<Constant> call_method(const Constant& self, std::string_view name,
                                     std::span<const Argument> arguments);

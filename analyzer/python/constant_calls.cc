@@ -27,13 +27,64 @@ std::optional<std::vector<Constant>> elements_in_order(const Constant& value) {
 }
 
 std::optional<Constant> range(Arguments arguments) {
-  if (arguments.size() > 2 || !all_positional(arguments, Type::integer)) return std::nullopt;
+  if (arguments.size() > 3 || !all_positional(arguments, Type::integer)) return std::nullopt;
+  const bool has_start = arguments.size() > 1;
+  const std::int64_t stop = arguments[has_start ? 1 : 0].value->number;
+  const std::int64_t step = arguments.size() == 3 ? arguments[2].value->number : 1;
+  if (step == 0) return std::nullopt;
   std::vector<Constant> numbers;
-  std::int64_t next = arguments.size() == 2 ? arguments.front().value->number : 0;
-  while (next < arguments.back().value->number && numbers.size() <= kMaxConstantItems) {
-    numbers.push_back(make_integer(next++));
+  std::int64_t next = has_start ? arguments[0].value->number : 0;
+  while ((step > 0 ? next < stop : next > stop) && numbers.size() <= kMaxConstantItems) {
+    numbers.push_back(make_integer(next));
+    if (__builtin_add_overflow(next, step, &next)) break;
   }
   return make_container(Type::list, std::move(numbers));
+}
+
+// What `zip` yields for two sequences.
+std::optional<Constant> pair_up(std::vector<Constant> firsts, std::vector<Constant> seconds) {
+  std::vector<Constant> pairs;
+  for (std::size_t i = 0; i < std::min(firsts.size(), seconds.size()); ++i) {
+    auto pair = make_container(Type::tuple, {std::move(firsts[i]), std::move(seconds[i])});
+    if (!pair) return std::nullopt;
+    pairs.push_back(std::move(*pair));
+  }
+  return make_container(Type::iterator, std::move(pairs));
+}
+
+std::optional<Constant> zip(Arguments arguments) {
+  if (arguments.size() != 2 || !arguments[1].keyword.empty()) return std::nullopt;
+  auto firsts = elements_in_order(*arguments[0].value);
+  auto seconds = elements_in_order(*arguments[1].value);
+  return firsts && seconds ? pair_up(std::move(*firsts), std::move(*seconds)) : std::nullopt;
+}
+
+std::optional<Constant> enumerate(Arguments arguments) {
+  auto elements = elements_in_order(*arguments[0].value);
+  const Constant start = arguments.size() == 2 ? *arguments[1].value : make_integer(0);
+  if (!elements || arguments.size() > 2 || !arguments[0].keyword.empty() ||
+      start.type != Type::integer)
+    return std::nullopt;
+  std::vector<Constant> numbers;
+  for (std::int64_t i = 0; i < std::ssize(*elements); ++i) {
+    auto number = apply_operator("+", start, make_integer(i));
+    if (!number) return std::nullopt;
+    numbers.push_back(std::move(*number));
+  }
+  return pair_up(std::move(numbers), std::move(*elements));
+}
+
+// Only distinct strings: a set would drop a repeated one, and a list would not.
+std::optional<Constant> sorted(const Constant& iterable) {
+  auto elements = elements_of(iterable);
+  if (!elements) return std::nullopt;
+  const bool all_text = std::ranges::all_of(*elements, [](const Constant& element) {
+    return element.type == Type::string && is_ascii(element.text);
+  });
+  if (!all_text) return std::nullopt;
+  std::ranges::sort(*elements, {}, &Constant::text);
+  if (std::ranges::adjacent_find(*elements) != elements->end()) return std::nullopt;
+  return make_container(Type::list, std::move(*elements));
 }
 
 std::optional<Constant> join(const std::string& separator, const Constant& iterable) {
@@ -126,8 +177,11 @@ std::optional<Constant> view_of_dict(const Constant& dict, std::string_view name
 std::optional<Constant> call_builtin(std::string_view name, Arguments arguments) {
   if (arguments.empty()) return std::nullopt;
   if (name == "range") return range(arguments);
+  if (name == "zip") return zip(arguments);
+  if (name == "enumerate") return enumerate(arguments);
   if (arguments.size() != 1 || !arguments[0].keyword.empty()) return std::nullopt;
   const Constant& value = *arguments[0].value;
+  if (name == "sorted") return sorted(value);
   if (name == "chr" || name == "str" || name == "repr") {
     if (name == "chr" && value.type != Type::integer) return std::nullopt;
     auto text = format_value(value, name == "chr" ? ":c" : name == "repr" ? "!r" : "");
@@ -145,6 +199,7 @@ std::optional<Constant> call_builtin(std::string_view name, Arguments arguments)
 std::optional<Constant> call_method(const Constant& self, std::string_view name,
                                     Arguments arguments) {
   if (self.type == Type::dict && arguments.empty()) return view_of_dict(self, name);
+  if (self.type == Type::dict && name == "get") return apply_index(self, *arguments[0].value);
   if (self.type == Type::string && name == "format")
     return format_with_braces(self.text, arguments);
   if (self.type == Type::string && name == "join" && arguments.size() == 1) {

@@ -60,8 +60,10 @@ std::optional<std::string> format_value(const Constant& value, std::string_view 
 }
 
 std::optional<Constant> format_with_percent(const std::string& pattern, const Constant& values) {
+  constexpr std::size_t kMostKeyedItems = 64;  // each key is sought among them all
   std::span<const Constant> rest =
       values.type == Type::tuple ? std::span(values.items) : std::span(&values, 1);
+  if (values.type == Type::dict) rest = {};
   std::string result;
   for (std::size_t i = 0; i < pattern.size(); ++i) {
     const bool converts = pattern[i] == '%';
@@ -70,10 +72,19 @@ std::optional<Constant> format_with_percent(const std::string& pattern, const Co
       result += pattern[i];
       continue;
     }
-    const auto text = rest.empty() ? std::nullopt : format_for_percent(rest.front(), pattern[i]);
-    if (!text) return std::nullopt;
+    std::optional<Constant> value;
+    if (pattern[i] == '(' && values.type == Type::dict && values.items.size() <= kMostKeyedItems) {
+      const std::size_t close = pattern.find_first_of("()", i + 1);
+      if (close == std::string::npos || pattern[close] != ')') return std::nullopt;
+      value = apply_index(values, make_string(pattern.substr(i + 1, close - i - 1)));
+      i = close + 1;
+    } else if (!rest.empty()) {
+      value = rest.front();
+      rest = rest.subspan(1);
+    }
+    const auto text = value ? format_for_percent(*value, pattern[i]) : std::nullopt;
+    if (!text || result.size() > kMaxConstantBytes) return std::nullopt;
     result += *text;
-    rest = rest.subspan(1);
   }
   if (!rest.empty() || result.size() > kMaxConstantBytes) return std::nullopt;
   return make_string(std::move(result));

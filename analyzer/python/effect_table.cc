@@ -22,6 +22,8 @@ struct Row {
 constexpr std::string_view kOs = "os posix nt";
 constexpr std::string_view kOsPath = "os.path posixpath ntpath genericpath";
 constexpr std::string_view kPaths = "pathlib.Path pathlib.PosixPath pathlib.WindowsPath";
+constexpr std::string_view kConfigParsers =
+    "configparser.ConfigParser configparser.RawConfigParser";
 constexpr std::string_view kPyplot = "matplotlib.pyplot matplotlib.image pylab";
 
 constexpr auto kRows = std::to_array<Row>({
@@ -39,6 +41,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kPaths, "read_text read_bytes copy copy_into", file_read},
     {"io _io", "open_code", file_read},
     {"tokenize shelve", "open", file_read},
+    {kConfigParsers, "read", file_read},
     {"linecache", "getline getlines", file_read},
     {"filecmp", "cmp cmpfiles dircmp", file_read},
     {"fileinput", "input FileInput", file_read, path},
@@ -74,6 +77,7 @@ constexpr auto kRows = std::to_array<Row>({
      file_write},
     {"shelve", "open", file_write},
     {"logging", "FileHandler", file_write},
+    {"logging", "basicConfig", file_write, log_file},
     {"logging.handlers", "RotatingFileHandler TimedRotatingFileHandler", file_write},
     {"urllib.request", "urlretrieve", file_write},
     {"sqlite3", "connect", file_write, path},
@@ -87,8 +91,7 @@ constexpr auto kRows = std::to_array<Row>({
 
     {kPaths,
      "exists is_file is_dir is_symlink is_mount stat lstat iterdir glob rglob walk resolve "
-     "absolute "
-     "readlink samefile owner group cwd",
+     "absolute readlink samefile owner group cwd",
      file_inspect},
     {kOs, "getcwd getcwdb chdir listdir scandir walk fwalk stat lstat statvfs access readlink",
      file_inspect},
@@ -155,6 +158,7 @@ constexpr auto kRows = std::to_array<Row>({
     {"marshal", "load loads", deserialize},
     {"shelve", "open", deserialize},
     {"pandas", "read_pickle", deserialize},
+    {"numpy", "load", deserialize, unpickling},
     {"joblib torch", "load", deserialize},
     {"yaml", "load load_all unsafe_load full_load", deserialize},
 });
@@ -171,6 +175,7 @@ constexpr auto kMethods = std::to_array<MethodRow>({
     {"to_csv to_excel to_feather to_hdf to_html to_json to_latex to_markdown to_orc to_parquet "
      "to_pickle to_stata to_xml",
      {"pandas", {file_write, path}}},
+    {"save", {"PIL", {file_write, path}}},
     {"tofile", {"numpy array", {file_write, path}}},
     {"savefig", {"matplotlib pylab pandas seaborn", {file_write, path}}},
 });
@@ -205,6 +210,7 @@ const MethodRule* effect_of_method(std::string_view method) {
 
 std::optional<std::string_view> class_of_result(std::string_view callee) {
   if (is_one_of(callee, "io.BytesIO io.StringIO")) return kBufferClass;
+  if (is_one_of(callee, kConfigParsers)) return "configparser.ConfigParser";
   if (!callee.starts_with("pathlib.")) return std::nullopt;
   const bool makes_path =
       is_one_of(callee.substr(0, callee.rfind('.')), kPaths) &&

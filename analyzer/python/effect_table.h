@@ -17,6 +17,8 @@ enum class Trigger : std::uint8_t {
   call,
   touch,       // any use: it is an object, such as os.environ
   path,        // a call whose first argument is given, and is no buffer; a URL means the network
+  log_file,    // a call with the keyword `filename`
+  unpickling,  // a call with `allow_pickle`, unless that is False
   mode,        // a call whose second argument is a mode, as for open()
   first_mode,  // a call whose first argument is
   flags,       // a call like os.open

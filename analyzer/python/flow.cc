@@ -10,12 +10,6 @@
 namespace importgate::python {
 namespace {
 
-// Names of modules that are also everyday names of attributes, so prove nothing by themselves.
-constexpr std::string_view kEverydayAttributes =
-    "array calendar code copy datetime errors keyword locale logging numbers operator path "
-    "platform "
-    "queue random re resource select signal stat string text time token types warnings";
-
 template <typename Map>
 const typename Map::mapped_type& entry_or_empty(const Map& map, std::uint32_t key) {
   static const typename Map::mapped_type empty;
@@ -45,9 +39,7 @@ Flow::Flow(Model& model)
     Sighting next = queue.back();
     queue.pop_back();
     if (is_guess) {
-      const auto known =
-          referents(tree_.child(next.node, tree_.kind(next.node) == Kind::call ? 1 : 0));
-      if (known.empty() || name_of(known.front()) == "__main__") add(next.node, next.referent);
+      if (!has_known_owner(next.node)) add(next.node, next.referent);
     } else if (next.fate = follow(next.node, next.referent); next.fate == Fate::escaped) {
       escape(next.node, next.referent);
     } else {
@@ -120,7 +112,8 @@ void Flow::seed_name(NodeId id) {
     readers_[lookup.variable].push_back(id);
   }
   if (lookup.fallback != kNone) readers_[lookup.fallback].push_back(id);
-  if (lookup.may_be_unbound || model_.bindings.star_may_replace(id)) seed_from_stars(id);
+  if (lookup.may_be_unbound || model_.bindings.star_may_replace(id))
+    seed_from_stars(id, tree_.text(id));
   if (!lookup.may_be_unbound) return;
 
   const std::string_view name = tree_.text(id);
@@ -134,22 +127,23 @@ void Flow::seed_name(NodeId id) {
   }
 }
 
-// Any name may come from any star import, so the lists judge only the members known to exist. A
-// star import of a partly allowed module is refused whole.
-void Flow::seed_from_stars(NodeId id) {
-  const std::string_view name = tree_.text(id);
+// Any name may come from any star import. One that is not known to be a member is only tentative.
+void Flow::seed_from_stars(NodeId id, std::string_view name) {
   if (name.size() > kMaxNameBytes) return;
   for (const Referent& star : star_modules_) {
     spend(id);
     const std::string_view module = name_of(star);
     if (is_watched_builtin(name) && module != "builtins" && !star_import_hides(module, name))
       continue;
+    const auto supplied = model_.names_from_star(module);
     const std::string member = member_name(module, name);
-    const bool exists = exposed_by(module, name) || is_inspected_module(member) ||
-                        find_route(member) != nullptr || member == "sys.modules" ||
-                        matters_to_effects(member);
+    // The table lacks the members of other platforms, such as os.startfile.
+    const bool exists = matters_to_effects(member) ||
+                        (supplied ? is_one_of(name, *supplied)
+                                  : exposed_by(module, name) || is_inspected_module(member) ||
+                                        find_route(member) != nullptr);
     spend(id, member.size() / 64);
-    add(id, {tree_.intern(member), Shape::named, exists, star.grounds});
+    if (exists || !supplied) add(id, {tree_.intern(member), Shape::named, exists, star.grounds});
   }
 }
 
@@ -204,6 +198,10 @@ void Flow::read_variable(VariableId variable, NodeId reader) {
 
 void Flow::expose_scope(ScopeId scope, NodeId culprit) {
   if (!exposed_scopes_.try_emplace(scope, culprit).second) return;
+  if (scope == kModuleScope) {
+    for (const Referent& star : star_modules_) escape(culprit, star);
+    guess_uses_of_builtins();
+  }
   for (const VariableId variable : model_.bindings.variables_of(scope)) {
     for (const Binding& binding : model_.bindings[variable].bindings) {
       for (const Referent& referent : entry_or_empty(at_target_, binding.target)) {
@@ -218,42 +216,6 @@ void Flow::escape(NodeId id, Referent referent) {
   sightings_.push_back({id, referent, Fate::escaped});
   if (referent.shape == Shape::variables) expose_scope(referent.name, id);
   if (is_module(referent) && escaped_modules_.insert(referent.name).second) guess_uses_of(referent);
-}
-
-void Flow::index_attributes() {
-  for (NodeId id = 0; id < tree_.size(); ++id) {
-    const Kind kind = tree_.kind(id);
-    if (kind == Kind::attribute && model_.scopes.place(id).role != Role::read) {
-      stored_attributes_.insert(tree_[id].text);
-    } else if (kind == Kind::attribute) {
-      attribute_reads_[tree_[id].text].push_back(id);
-    } else if (kind == Kind::call && model_.bindings.is_builtin(tree_.child(id, 0), "getattr")) {
-      for (const std::string_view name : model_.folder.strings(tree_.child(id, 2)).all) {
-        attribute_reads_[tree_.intern(name)].push_back(id);
-      }
-    }
-  }
-}
-
-// Once `random` is out of sight, any `x._os` in the script may be `random._os`.
-void Flow::guess_uses_of(const Referent& module) {
-  if (escaped_modules_.size() == 1) index_attributes();
-  const std::string_view name = name_of(module);
-  std::vector<Exposure> exposures = exposures_of(name);
-  std::erase_if(exposures, [&](const Exposure& exposure) {
-    return first_part(exposure.target) == first_part(name) ||
-           is_one_of(exposure.attribute, kEverydayAttributes);
-  });
-  if (name == "sys") exposures.push_back({"modules", "sys.modules"});
-  for (const auto& [attribute, target] : exposures) {
-    const auto text = tree_.find_text(attribute);
-    if (!text || (stored_attributes_.contains(*text) && !attribute.starts_with('_'))) continue;
-    for (const NodeId read : entry_or_empty(attribute_reads_, *text)) {
-      spend(read);
-      if (model_.is_called(read) && target == "sys.modules") continue;
-      guesses_.push_back({read, {.name = tree_.intern(target), .grounds = module.grounds}});
-    }
-  }
 }
 
 void Flow::spend(NodeId id, std::size_t steps) {

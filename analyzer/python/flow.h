@@ -24,7 +24,7 @@ enum class Shape : std::uint8_t {
 struct Referent {
   TextId name = 0;
   Shape shape = Shape::named;
-  bool imported = true;  // or else a built-in or a method, which the lists do not judge
+  bool imported = true;  // or else a built-in, a method, or what a star import may not supply
   Grounds grounds;
   bool operator==(const Referent&) const = default;
 };
@@ -66,7 +66,7 @@ class Flow {
   // flow.cc: where references start, and how variables carry them.
   void seed_import(NodeId id);
   void seed_name(NodeId id);
-  void seed_from_stars(NodeId id);
+  void seed_from_stars(NodeId id, std::string_view name);
   std::vector<Referent> results_of(const ImportRequest& request, Grounds grounds);
   void add(NodeId id, Referent referent);
   // Each of these says whether the referent stays in sight.
@@ -75,9 +75,14 @@ class Flow {
   void read_variable(VariableId variable, NodeId reader);
   void expose_scope(ScopeId scope, NodeId culprit);
   void escape(NodeId id, Referent referent);
+  void spend(NodeId id, std::size_t steps = 1);
+
+  // flow_guesses.cc: where a module that went out of sight may turn up again.
   void index_attributes();
   void guess_uses_of(const Referent& module);
-  void spend(NodeId id, std::size_t steps = 1);
+  void guess_uses_of_builtins();
+  void guess(std::string_view attribute, const Referent& referent);
+  bool has_known_owner(NodeId read) const;
 
   // flow_steps.cc: what one construct does with a reference.
   Fate follow(NodeId id, const Referent& referent);
@@ -110,6 +115,7 @@ class Flow {
   std::unordered_set<TextId> escaped_modules_;
   std::unordered_map<TextId, std::vector<NodeId>> attribute_reads_;
   std::unordered_set<TextId> stored_attributes_;
+  bool attributes_indexed_ = false;
   std::size_t steps_left_;
 };
 

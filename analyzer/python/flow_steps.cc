@@ -37,7 +37,7 @@ bool is_iterated(const Tree& tree, NodeId id) {
 bool is_tested_type(const Model& model, NodeId id) {
   const Tree& tree = model.tree;
   if (tree.kind(tree.parent(id)) == Kind::tuple) id = tree.parent(id);
-  return tree.is_child(id, Kind::call, 2) &&
+  return tree.is_child(id, Kind::call, 2) && !model.tampering.builtins &&
          model.bindings.is_builtin(tree.child(tree.parent(id), 0), "isinstance issubclass");
 }
 
@@ -194,6 +194,7 @@ void Flow::follow_key(const KeyLookup& lookup, const Referent& container) {
     for (const std::string_view key : keys.all) {
       const VariableId variable = model_.bindings.find(container.name, tree_.intern(key));
       if (variable != kNone) read_variable(variable, lookup.result);
+      if (container.name == kModuleScope) seed_from_stars(lookup.result, key);
     }
   }
 }
@@ -248,6 +249,7 @@ Fate Flow::follow_argument(NodeId id, const Referent& referent) {
     if (const Route* route = route_of(function)) follow_attribute_call(call, *route, referent);
   }
   // Only a name that nothing rebinds is surely the built-in.
+  if (model_.tampering.builtins) return Fate::escaped;
   if (model_.bindings.is_builtin(callee, "callable dir hasattr")) return Fate::inspected;
   const bool names_member = model_.bindings.is_builtin(callee, "delattr getattr setattr vars");
   if (!names_member) return Fate::escaped;
@@ -331,7 +333,6 @@ bool Flow::step(NodeId result, Referent owner, std::string_view attribute) {
     add(result, {owner.name, Shape::members, owner.imported, owner.grounds});
   } else if (route != nullptr && attribute.starts_with("__")) {
     return false;
-
   } else {
     const auto exposed = exposed_by(name, attribute);
     const TextId member =

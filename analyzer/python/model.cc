@@ -96,6 +96,11 @@ bool Model::is_hidden_by_star(NodeId id) const {
          tree[id].span.begin >= found->second;
 }
 
+std::optional<std::string_view> Model::names_from_star(std::string_view module) const {
+  // The script may add to a module's `__all__`.
+  return tree.find_text("__all__") ? std::nullopt : starred_names(module);
+}
+
 Grounds Model::grounds_at(NodeId id) const {
   const NodeId written = tree.in_script(id);
   const std::uint32_t offset = tree[written].span.begin;

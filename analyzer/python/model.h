@@ -33,6 +33,8 @@ class Model {
   std::optional<KeyLookup> lookup_in(NodeId container) const;
   // Whether a star import has surely hidden the built-in that the name at `id` would be.
   bool is_hidden_by_star(NodeId id) const;
+  // The names that `from module import *` binds, with spaces between them, if they are known.
+  std::optional<std::string_view> names_from_star(std::string_view module) const;
   // The call of eval that gives back the value of `id`, or a tuple with it; or kNone.
   NodeId call_that_returns(NodeId id) const;
   bool is_called(NodeId id) const { return tree.is_child(id, Kind::call, 0); }

@@ -38,7 +38,7 @@ std::optional<std::string_view> entries_of(std::string_view module) {
 }  // namespace
 
 bool is_inspected_module(std::string_view name) {
-  return entries_of(name).has_value();
+  return !name.ends_with('*') && entries_of(name).has_value();
 }
 
 std::vector<Exposure> exposures_of(std::string_view module) {
@@ -64,6 +64,10 @@ std::optional<std::string_view> exposed_by(std::string_view owner, std::string_v
 
 bool star_import_hides(std::string_view module, std::string_view builtin) {
   return is_one_of("*" + std::string(builtin), entries_of(module).value_or(""));
+}
+
+std::optional<std::string_view> starred_names(std::string_view module) {
+  return entries_of(std::string(module) + ".*");
 }
 
 }  // namespace importgate::python

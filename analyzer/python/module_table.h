@@ -21,5 +21,7 @@ std::vector<Exposure> exposures_of(std::string_view module);
 std::optional<std::string_view> exposed_by(std::string_view owner, std::string_view attribute);
 // Whether `from module import *` hides a built-in function.
 bool star_import_hides(std::string_view module, std::string_view builtin);
+// The names that `from module import *` binds, with spaces between them, if the table lists them.
+std::optional<std::string_view> starred_names(std::string_view module);
 
 }  // namespace importgate::python

@@ -87,6 +87,16 @@ const Route* find_route(std::string_view name) {
   return found == by_name.end() ? nullptr : &found->second;
 }
 
+std::vector<std::string_view> routes_in(std::string_view module) {
+  std::vector<std::string_view> names;
+  for (const Route& row : kRoutes) {
+    for (const std::string_view name : split(row.name)) {
+      if (name != module && name.substr(0, name.rfind('.')) == module) names.push_back(name);
+    }
+  }
+  return names;
+}
+
 bool imports_by_name(RouteKind kind) {
   return kind <= describe;
 }
@@ -105,6 +115,10 @@ bool is_watched_builtin(std::string_view name) {
   return is_one_of(name,
                    "__import__ __loader__ compile delattr eval exec getattr globals help locals "
                    "open setattr vars");
+}
+
+bool is_trusted_with_modules(std::string_view name) {
+  return is_one_of(name, "callable delattr dir getattr hasattr isinstance issubclass setattr vars");
 }
 
 bool is_route_attribute(std::string_view attribute) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace importgate::python {
 
@@ -36,12 +37,16 @@ struct Route {
 };
 
 const Route* find_route(std::string_view name);
+// The full names of the routes that are members of a module.
+std::vector<std::string_view> routes_in(std::string_view module);
 bool imports_by_name(RouteKind kind);
 bool runs_code(RouteKind kind);
 // Whether a module holds an import function or exec, so that all of it must stay in sight.
 bool holds_routes(std::string_view module);
 // Whether the flow follows the built-in of this name.
 bool is_watched_builtin(std::string_view name);
+// Whether a module that is given to the built-in of this name stays in sight.
+bool is_trusted_with_modules(std::string_view name);
 // Whether an attribute of this name leads to any module, whatever object it is read from.
 bool is_route_attribute(std::string_view attribute);
 

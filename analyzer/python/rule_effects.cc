@@ -66,6 +66,17 @@ Effects effects_of_mode(Scan& scan, NodeId mode) {
   return effects;
 }
 
+// The flags are like `os.O_WRONLY | os.O_CREAT`.
+Effects effects_of_flags(const Tree& tree, NodeId flags) {
+  if (flags != kNone && tree.text(flags) == "O_RDONLY") return {Effect::file_read};
+  while (tree.kind(flags) == Kind::binary && tree.text(flags) == "|") {
+    if (tree.text(tree.child(flags, 1)) == "O_WRONLY") return {Effect::file_write};
+    flags = tree.child(flags, 0);
+  }
+  if (flags != kNone && tree.text(flags) == "O_WRONLY") return {Effect::file_write};
+  return {Effect::file_read, Effect::file_write};
+}
+
 Effects effects_of_call(Scan& scan, NodeId call, EffectRule rule) {
   const Tree& tree = scan.tree;
   switch (rule.trigger) {
@@ -76,11 +87,13 @@ Effects effects_of_call(Scan& scan, NodeId call, EffectRule rule) {
       return effects_of_mode(scan, tree.argument(call, 1, "mode"));
     case Trigger::first_mode:
       return effects_of_mode(scan, tree.argument(call, 0, "mode"));
-    case Trigger::flags: {
-      const NodeId flags = tree.argument(call, 1, "flags");
-      if (tree.kind(flags) == Kind::attribute && tree.text(flags) == "O_RDONLY")
-        return {Effect::file_read};
-      return {Effect::file_read, Effect::file_write};
+    case Trigger::flags:
+      return effects_of_flags(tree, tree.argument(call, 1, "flags"));
+    case Trigger::log_file:
+      return tree.argument(call, 0, "filename") == kNone ? Effects() : Effects{rule.effect};
+    case Trigger::unpickling: {
+      const NodeId allowed = tree.argument(call, 2, "allow_pickle");
+      return allowed == kNone || tree.text(allowed) == "False" ? Effects() : Effects{rule.effect};
     }
     default:
       return {rule.effect};
@@ -97,6 +110,7 @@ Effects effects_of_sighting(Scan& scan, const Sighting& sighting, EffectRule rul
   // names a class.
   if (sighting.fate != Fate::escaped || scan.model.scopes.place(sighting.node).in_annotation)
     return {};
+  if (rule.trigger == Trigger::log_file || rule.trigger == Trigger::unpickling) return {};
   if (rule.trigger >= Trigger::mode) return {Effect::file_read, Effect::file_write};
   return {rule.effect};
 }

@@ -15,8 +15,14 @@ void add_request(Scan& scan, NodeId at, const ImportRequest& request, Fact fact)
   for (const std::string& name : request.mentioned) {
     scan.add(at, {.kind = FactKind::mention, .name = name, .grounds = fact.grounds});
   }
+  // In text that is run, a star import may fill a dict, whose keys are not followed.
+  const bool followed = scan.tree.kind(at) == Kind::wildcard && scan.tree.in_script(at) == at;
   for (const std::string& name : request.starred) {
-    scan.add(at, {.kind = FactKind::release, .name = name, .via = "*", .grounds = fact.grounds});
+    if (followed && scan.model.names_from_star(name)) continue;
+    scan.add(at, {.kind = followed ? FactKind::spread : FactKind::release,
+                  .name = name,
+                  .via = "*",
+                  .grounds = fact.grounds});
   }
   if (request.incomplete || request.folded_members) {
     scan.add(at, {.kind = request.incomplete ? FactKind::import : FactKind::route,

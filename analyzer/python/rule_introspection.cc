@@ -34,6 +34,10 @@ class IntrospectionRules {
           check_names_given(tree_.parent(id), tree_.children(tree_.parent(id)).subspan(1));
         }
         break;
+      case Kind::keyword:
+        // `code.replace(co_names=...)` makes code that no text stands for.
+        if (is_one_of(tree_.text(id), "co_code co_consts co_names")) add(id, tree_.text(id));
+        break;
       case Kind::member:
         if (tree_.text(id) != "__import__") check_attribute(id, tree_.text(id), kNone);
         break;
@@ -60,7 +64,7 @@ class IntrospectionRules {
   void add(NodeId at, std::string_view via) {
     scan_.add(at, {.kind = FactKind::route, .via = via, .spelling = Spelling::unknown});
     if (is_one_of(via, "__globals__ f_globals")) scan_.tampering.globals = true;
-    if (via == "f_locals") scan_.tampering = {true, true, scan_.tampering.unbinds};
+    if (via == "f_locals") scan_.tampering.globals = scan_.tampering.locals = true;
   }
 
   // An unknown name passes, as ordinary code needs that, but spending the budget must hide none.
@@ -96,21 +100,6 @@ class IntrospectionRules {
     }
   }
 
-  // `Base.__subclasses__()` on a class of the script's own gives only more of its own classes.
-  bool lists_own_subclasses(NodeId id, NodeId owner) const {
-    const NodeId definition = scan_.model.bindings.definition(owner);
-    return tree_.kind(definition) == Kind::class_def && !tree_.find_text("metaclass") &&
-           tree_.kind(tree_.child(definition, 1)) != Kind::decorator && scan_.model.is_called(id) &&
-           tree_[tree_.parent(id)].child_count == 1 && !scan_.model.tampering.globals;
-  }
-
-  // The `__self__` of a method is its object, but that of a built-in function is its module.
-  bool is_method(NodeId id) const {
-    const NodeId definition = scan_.model.bindings.definition(id);
-    if (tree_.kind(definition) == Kind::assign) id = tree_.child(definition, 1);
-    return tree_.kind(id) == Kind::attribute && scan_.flow.referents(id).empty();
-  }
-
   // The flow follows `importlib.__import__` itself.
   bool is_followed(NodeId id) const {
     return std::ranges::any_of(scan_.flow.referents(id), [&](const Referent& referent) {
@@ -120,12 +109,9 @@ class IntrospectionRules {
 
   void check_attribute(NodeId id, std::string_view name, NodeId owner) {
     bool leads_out = false;
-    if (name == "__self__") {
-      leads_out = !is_only_inspected(id) && !is_method(owner);
-    } else if (name == "__spec__") {
+    if (name == "__self__" || name == "__spec__") {
+      // The `__self__` of a built-in function is its module, and any attribute may hold one.
       leads_out = !is_only_inspected(id);
-    } else if (name == "__subclasses__") {
-      leads_out = !lists_own_subclasses(id, owner);
     } else if (name == "get_field") {
       // string.Formatter follows any chain of attributes, and returns the object at its end.
       leads_out = tree_.find_text("Formatter") && !defined_.contains(name);

@@ -34,6 +34,19 @@ void note_tampering(Scan& scan, ScopeId scope, bool unbinds) {
   scan.tampering.unbinds = scan.tampering.unbinds || (unbinds && kind != ScopeKind::function);
 }
 
+bool may_store(const Scan& scan, const KeyLookup& lookup) {
+  return scan.model.scopes.place(lookup.result).role != Role::read ||
+         scan.tree.text(scan.tree.child(lookup.result, 0)) == "setdefault";
+}
+
+// `name` gives the name of a global or built-in that is assigned to.
+void note_rebinding(Scan& scan, NodeId name) {
+  const Strings names = scan.model.folder.strings(name);
+  if (!names.known() || std::ranges::any_of(names.all, is_trusted_with_modules)) {
+    scan.tampering.builtins = true;
+  }
+}
+
 void check_variables(Scan& scan, const Sighting& sighting) {
   const ScopeId scope = sighting.referent.name;
   if (sighting.fate == Fate::followed || sighting.fate == Fate::inspected) return;
@@ -42,10 +55,12 @@ void check_variables(Scan& scan, const Sighting& sighting) {
     const bool only_reads = scan.tree.kind(parent) == Kind::attribute &&
                             is_one_of(scan.tree.text(parent), "copy items values");
     note_tampering(scan, scope, sighting.fate == Fate::escaped && !only_reads);
+    if (scope == kModuleScope && !only_reads) scan.tampering.builtins = true;
     return;
   }
   const KeyLookup lookup = *scan.model.lookup_in(sighting.node);
   note_tampering(scan, scope, lookup.removes);
+  if (scope == kModuleScope && may_store(scan, lookup)) note_rebinding(scan, lookup.key);
   // An unknown global may be `__builtins__`, but calling that is only an error.
   if (scope == kModuleScope && scan.model.scopes.place(lookup.result).role == Role::read &&
       !lookup.removes && !scan.model.is_called(lookup.result) &&
@@ -60,6 +75,10 @@ void check_members(Scan& scan, const Sighting& sighting) {
   if (sighting.fate == Fate::indexed) {
     const KeyLookup lookup = *scan.model.lookup_in(sighting.node);
     add_keyed_route(scan, lookup.result, via + "[...]", sighting.referent, lookup.key);
+    if (scan.flow.name_of(sighting.referent) == "builtins" && may_store(scan, lookup)) {
+      scan.tampering.globals = true;
+      note_rebinding(scan, lookup.key);
+    }
   } else if (sighting.fate == Fate::escaped) {
     add_route(scan, sighting.node, via, sighting.referent);
   }
@@ -85,6 +104,7 @@ void check_attribute_call(Scan& scan, NodeId call, const Route& route) {
     if (route.kind == RouteKind::set_attribute) {
       add_assigned_members(scan, call, owner);
       scan.tampering.globals = scan.tampering.globals || name == "builtins";
+      if (is_one_of(name, "__main__ builtins")) note_rebinding(scan, scan.tree.argument(call, 1));
     }
     if (name == "__main__" &&
         (route.kind != RouteKind::get_attribute || scan.model.is_called(call)))
@@ -113,9 +133,11 @@ class MemberRules {
   void check_named(const Sighting& sighting) {
     const std::string_view name = scan_.flow.name_of(sighting.referent);
     const bool escaped = sighting.fate == Fate::escaped;
-    if (first_part(name) == "__main__") scan_.tampering = {true, scan_.tampering.locals, true};
-    if (name.starts_with("builtins.") && sighting.fate == Fate::assigned)
+    if (first_part(name) == "__main__") scan_.tampering.globals = scan_.tampering.unbinds = true;
+    if (is_one_of(first_part(name), "__main__ builtins") && sighting.fate == Fate::assigned) {
       scan_.tampering.globals = true;
+      if (is_trusted_with_modules(last_part(name))) scan_.tampering.builtins = true;
+    }
     if (escaped && sighting.referent.imported && (name == "sys.modules" || holds_routes(name))) {
       add_route(scan_, sighting.node, name, sighting.referent, Spelling::released);
     }
@@ -148,7 +170,7 @@ class MemberRules {
       if (route.name == "builtins.globals")
         add_route(scan_, sighting.node, via, sighting.referent, Spelling::released);
       if (route.kind >= RouteKind::global_variables)
-        scan_.tampering = {true, true, scan_.tampering.unbinds};
+        scan_.tampering.globals = scan_.tampering.locals = true;
     }
   }
 

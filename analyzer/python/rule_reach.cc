@@ -19,7 +19,6 @@ void add_other_spelling(Scan& scan, const Sighting& sighting) {
 }
 
 FactKind kind_of(const Scan& scan, const Sighting& sighting) {
-  if (!sighting.referent.imported) return FactKind::mention;
   if (sighting.fate == Fate::followed || sighting.fate == Fate::inspected) return FactKind::hold;
   const bool released =
       sighting.fate == Fate::escaped && scan.flow.may_be_module(sighting.referent);
@@ -43,7 +42,10 @@ void find_reach(Scan& scan) {
     const bool is_import =
         syntax == Kind::import || syntax == Kind::import_as || syntax == Kind::member;
     if (is_import && kind == FactKind::hold) continue;
-    scan.add(sighting.node, {.kind = kind, .name = name, .grounds = sighting.referent.grounds});
+    scan.add(sighting.node, {.kind = kind,
+                             .name = name,
+                             .grounds = sighting.referent.grounds,
+                             .tentative = !sighting.referent.imported});
   }
 }
 

@@ -219,7 +219,12 @@ TEST(ModuleTable, FindsEveryLineAndNothingElse) {
   std::ifstream table(IMPORTGATE_ROOT "/analyzer/python/module_table.txt");
   ASSERT_TRUE(table);
   for (std::string line; std::getline(table, line);) {
-    EXPECT_TRUE(python::is_inspected_module(line.substr(0, line.find(' ')))) << line;
+    const std::string name = line.substr(0, line.find(' '));
+    if (name.ends_with(".*")) {
+      EXPECT_EQ(python::starred_names(name.substr(0, name.size() - 2)),
+                line.substr(name.size() + 1));
+    }
+    EXPECT_EQ(python::is_inspected_module(name), !name.ends_with(".*")) << line;
   }
   EXPECT_FALSE(python::is_inspected_module("os.pat"));
   EXPECT_FALSE(python::is_inspected_module(""));

@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -87,12 +88,20 @@ Words effects_on(const FileReport& report, std::size_t line) {
   return words;
 }
 
-void check_case(const Case& test, bool with_effects) {
+std::string source_of(const Case& test) {
   std::string source;
   for (const std::string& line : test.lines) source += line + "\n";
-  const FileReport report =
-      check_source(test.path.filename(), source, language_of(test.path.native()).value(),
-                   parse_policy(test.policy));
+  return source;
+}
+
+FileReport report_on(const Case& test, const CheckContext& context = {}) {
+  return check_source(test.path.filename(), source_of(test),
+                      language_of(test.path.native()).value(), parse_policy(test.policy), context);
+}
+
+void check_case(const Case& test, bool with_effects, const CheckContext& context = {}) {
+  const std::string source = source_of(test);
+  const FileReport report = report_on(test, context);
   const std::string comment = comment_in(test.path);
   const bool refused = source.find(comment + "refused: ") != std::string::npos;
   EXPECT_EQ(name_of(report.verdict), refused ? "refused" : "allowed") << test.title;
@@ -142,6 +151,70 @@ INSTANTIATE_TEST_SUITE_P(Python, Fixture, testing::ValuesIn(fixture_names(Langua
                          test_name);
 INSTANTIATE_TEST_SUITE_P(JavaScript, Fixture,
                          testing::ValuesIn(fixture_names(Language::javascript)), test_name);
+
+// docs/rules.md, whose examples are cases that start at their policy.
+struct RulesPage {
+  std::vector<Case> examples;
+  std::set<std::string> rules;  // those in its first table
+};
+
+RulesPage read_rules_page() {
+  RulesPage page;
+  std::ifstream file(fs::path(IMPORTGATE_ROOT) / "docs/rules.md");
+  std::string heading;
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with("## ")) heading = line;
+    if (heading.empty() && line.starts_with("| [`")) {
+      const auto pieces = split(std::string_view(line).substr(0, line.find(']')), '`');
+      for (std::size_t i = 1; i < pieces.size(); i += 2) page.rules.emplace(pieces[i]);
+    }
+    if (line != "```python" && line != "```js") continue;
+    Case& example = page.examples.emplace_back(Case{line == "```js" ? "a.js" : "a.py", heading});
+    std::getline(file, line);
+    example.policy = line.substr(line.find('{'));
+    while (std::getline(file, line) && line != "```") example.lines.push_back(line);
+  }
+  return page;
+}
+
+CheckContext project_with_helpers() {
+  CheckContext context;
+  context.purpose = Purpose::lint;
+  context.is_local = [](std::string_view name) { return name == "helpers"; };
+  return context;
+}
+
+void add_rules(const FileReport& report, std::set<std::string>& rules) {
+  for (const Finding& finding : report.findings) rules.insert(finding.rule);
+}
+
+TEST(RulesPage, EachExampleGivesWhatItSays) {
+  const RulesPage page = read_rules_page();
+  ASSERT_FALSE(page.examples.empty());
+  for (const Case& example : page.examples) check_case(example, false, project_with_helpers());
+}
+
+TEST(RulesPage, EachRuleHasAnExample) {
+  const RulesPage page = read_rules_page();
+  std::set<std::string> shown{"unreadable"};  // only the command line reads files
+  for (const Case& example : page.examples)
+    add_rules(report_on(example, project_with_helpers()), shown);
+  // The page describes these invalid scripts in words.
+  for (const std::string& invalid :
+       {std::string("def f(:"), std::string(4, '\0'), std::string(std::size_t{9} << 20, ' '),
+        "import " + std::string(600, 'a')}) {
+    add_rules(report_on({"a.py", "", "{}", {invalid}}), shown);
+  }
+  EXPECT_EQ(shown, page.rules);
+}
+
+TEST(RulesPage, ListsEveryRuleThatAFixtureGives) {
+  std::set<std::string> given;
+  for (const auto& entry : fs::directory_iterator(fixture_folder())) {
+    for (const Case& test : read_cases(entry.path())) add_rules(report_on(test), given);
+  }
+  EXPECT_THAT(given, testing::IsSubsetOf(read_rules_page().rules));
+}
 
 }  // namespace
 }  // namespace importgate
