@@ -20,7 +20,8 @@ std::optional<std::size_t> plain_integer(std::string_view text) {
   std::size_t value = 0;
   if (text.empty() || text.size() > kMaxDigits || (text[0] == '0' && text.size() > 1)) return {};
   const char* end = text.data() + text.size();
-  return std::from_chars(text.data(), end, value).ptr == end ? std::optional(value) : std::nullopt;
+  return std::from_chars(end - text.size(), end, value).ptr == end ? std::optional(value)
+                                                                   : std::nullopt;
 }
 
 bool are_strings(const Constants& values) {

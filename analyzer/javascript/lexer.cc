@@ -47,6 +47,10 @@ class Lexer {
   Tokens run() && {
     if (text_.starts_with("#!")) skip_line();
     for (skip_space(); at_ < text_.size(); skip_space()) {
+      if (tokens_.all.size() == kMaxTokens) {
+        throw SyntaxFault(at_, at_ + 1, fmt::format("the code has more than {} tokens", kMaxTokens),
+                          SourceError::Cause::too_deep);
+      }
       Token token{.begin = static_cast<std::uint32_t>(at_), .starts_line = starts_line_};
       read(token);
       token.end = static_cast<std::uint32_t>(at_);
@@ -276,8 +280,9 @@ constexpr std::int32_t kNothing = -2;
 std::int32_t take_hex(std::string_view& rest, std::size_t digits) {
   if (digits > rest.size()) return kMalformed;
   std::uint32_t code = 0;
-  const auto [end, error] = std::from_chars(rest.data(), rest.data() + digits, code, 16);
-  if (error != std::errc() || end != rest.data() + digits || code > 0x10FFFF) return kMalformed;
+  const char* const start = rest.data();
+  const auto [end, error] = std::from_chars(start, start + digits, code, 16);
+  if (error != std::errc() || end != start + digits || code > 0x10FFFF) return kMalformed;
   rest.remove_prefix(digits);
   return static_cast<std::int32_t>(code);
 }

@@ -6,6 +6,7 @@
 namespace importgate::javascript {
 
 // Past these a script is too complex to check.
+inline constexpr std::size_t kMaxTokens = 2'000'000;
 inline constexpr std::size_t kMaxBrackets = 2'000;
 inline constexpr std::size_t kMaxScopeDepth = 256;
 inline constexpr std::size_t kMaxReparses = 32;  // of the whole text, to insert semicolons

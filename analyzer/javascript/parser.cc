@@ -24,7 +24,7 @@ class StandIn {
   StandIn(std::string_view text, const std::vector<Token>& tokens)
       : text_(text), tokens_(tokens), bytes_(text.size(), ' ') {
     for (std::size_t i = 0; i < tokens_.size(); i = after_attributes(i)) {
-      write_token(i);
+      if (!is_leading_label(i) && !is_leading_label(i - 1)) write_token(i);
       if (i > 0 && tokens_[i].starts_line) bytes_[tokens_[i].begin - 1] = line_break_before(i);
     }
   }
@@ -80,6 +80,16 @@ class StandIn {
       end += spelling(end + 3) == "," ? 4 : 3;
     }
     return spelling(end) == "}" ? end + 1 : i + 1;
+  }
+
+  // The grammar would take the block of `() => {a: b}` for an object. A label binds no variable.
+  bool is_leading_label(std::size_t i) const {
+    if (spelling(i + 1) != ":" || spelling(i - 1) != "{" || !is(i, TokenType::word) ||
+        is_reserved_word(spelling(i)) || is_word(i + 2, "async function let")) {
+      return false;
+    }
+    return i == 1 || spelling(i - 2) == "=>" || is_word(i - 2, "else") ||
+           tokens_[i - 2].closes == Group::header || tokens_[i - 2].closes == Group::for_header;
   }
 
   char line_break_before(std::size_t i) const {

@@ -85,10 +85,10 @@ TEST(JavaScriptText, TextIsNoImport) {
 }
 
 TEST(JavaScriptText, ValidCodeThatTheGrammarRejectsIsRead) {
-  expect_all("allowed",
-             {"a\nin_b = 1", "let a\n[a] = b", "import 'a'\n(b)", "using = 1", "tag`\\u`",
-              "export {a as null}; import {if as b} from 'c'", "a /* \n */ b", "/a/V",
-              "let \U0001D465 = '\\ud835'", "a?.5:1", "return", ""});
+  expect_all("allowed", {"a\nin_b = 1", "let a\n[a] = b", "import 'a'\n(b)", "using = 1",
+                         "tag`\\u`", "export {a as null}; import {if as b} from 'c'",
+                         "a /* \n */ b", "/a/V", "let \U0001D465 = '\\ud835'", "a?.5:1",
+                         "a = () => {b: 1}", "if (a) {b: c()}", "return", ""});
 }
 
 TEST(JavaScriptText, WhatCanBeReadInTwoWaysIsInvalid) {
@@ -161,8 +161,8 @@ TEST(JavaScriptLimits, LongChainsAreScannedToTheEnd) {
 }
 
 TEST(JavaScriptLimits, PastThemAScriptIsInvalid) {
-  expect_all("too-complex",
-             {repeated("(", 2001), repeated("a => ", 300) + "a", repeated("var a\n(b)\n", 500)});
+  expect_all("too-complex", {repeated("(", 2001), repeated(";", 2'000'001),
+                             repeated("a => ", 300) + "a", repeated("var a\n(b)\n", 500)});
   EXPECT_EQ(outcome(check(repeated("        ", 1 << 20) + "a")), "too-large");
 }
 
