@@ -30,10 +30,10 @@ void survive_closed_pipes() {
   std::signal(SIGPIPE, [](int) {});
 }
 
-// Or the next file opened would take the number. Writing to a closed output still fails.
+// Or the next file opened would take the number. Input and output that were closed still fail.
 void fill_closed_standard_streams() {
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDERR_FILENO ? O_WRONLY : O_RDONLY);
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
   }
 }
 

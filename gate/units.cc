@@ -21,10 +21,10 @@ struct Quantity {
 
 std::optional<Quantity> parse_quantity(std::string_view text) {
   double number = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, number, std::chars_format::fixed);
+  const auto parsed =
+      std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
   if (parsed.ec != std::errc() || !std::isfinite(number) || number < 0) return std::nullopt;
-  std::string unit(parsed.ptr, end);
+  std::string unit(text.substr(parsed.ptr - text.data()));
   if (unit.starts_with(' ')) unit.erase(0, 1);
   std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::toupper(c); });
   return Quantity{number, unit};

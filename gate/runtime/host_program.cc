@@ -47,7 +47,7 @@ std::optional<std::string> find_program(const std::string& name) {
   }
   const char* search_path = std::getenv("PATH");
   for (const auto folder : split(search_path != nullptr ? search_path : "/usr/bin:/bin", ':')) {
-    const fs::path candidate = fs::path(folder) / name;
+    fs::path candidate = fs::path(folder) / name;
     if (candidate.is_absolute() && is_program(candidate)) return candidate;
   }
   return std::nullopt;

@@ -44,7 +44,7 @@ std::optional<std::string_view> own_cgroup(std::string_view controller, std::str
 
 std::optional<fs::path> prepare_v2(const fs::path& own) {
   // An earlier gate of this process has moved it already.
-  const fs::path home = own.filename() == kOwnLeaf ? own.parent_path() : own;
+  fs::path home = own.filename() == kOwnLeaf ? own.parent_path() : own;
   if (!is_writable(home) || !lists_our_controllers(home / "cgroup.controllers")) return {};
   if (lists_our_controllers(home / "cgroup.subtree_control")) return home;
   if (read_small_file(home / "cgroup.procs") != std::to_string(getpid()) + "\n") return {};
