@@ -2,16 +2,15 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <unistd.h>
 
-#include <cstdio>
-#include <fstream>
 #include <sstream>
 #include <string>
 #include <vector>
 
 #include "analyzer/source/python_tokens.h"
 #include "analyzer/source/source_text.h"
+#include "tests/support/process.h"
+#include "tests/support/temp_folder.h"
 
 namespace importgate {
 namespace {
@@ -38,18 +37,11 @@ std::string hex(std::string_view bytes) {
 
 // What CPython prints, errors included, when it runs a file with these bytes.
 std::string run_python(std::string_view file_bytes) {
-  std::string path = testing::TempDir() + "importgate-source-XXXXXX";
-  close(mkstemp(path.data()));
-  std::ofstream(path, std::ios::binary) << file_bytes;
-  std::string output;
-  if (FILE* python = popen(fmt::format("python3 -I -S -W ignore '{}' 2>&1", path).c_str(), "r")) {
-    for (int byte = fgetc(python); byte != EOF; byte = fgetc(python)) {
-      output += static_cast<char>(byte);
-    }
-    pclose(python);
-  }
-  unlink(path.c_str());
-  return output;
+  const test::TempFolder folder;
+  const test::Finished python = test::Process({.argv = {"python3", "-I", "-S", "-W", "ignore",
+                                                        folder.write("a.py", file_bytes)}})
+                                    .wait();
+  return python.out + python.err;
 }
 
 // `program` defines answer(), which takes an item's bytes and gives one line.
