@@ -29,6 +29,12 @@ class TooComplex : public std::runtime_error {
 
 inline constexpr std::size_t kMaxFindings = 100'000;
 
+// How many bytes of the text that a script runs are scanned. Folding makes long text of short, and
+// a one-line script must not cost what the largest does. Written text may be nested 8 deep.
+constexpr std::size_t text_allowance(std::size_t script_bytes) {
+  return (std::size_t{128} << 10) + 8 * script_bytes;
+}
+
 enum class FactKind : std::uint8_t {
   import,   // `name` is imported
   hold,     // `name` is reached, and all that is then done with it has facts of its own

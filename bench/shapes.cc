@@ -170,7 +170,7 @@ std::vector<Excess> shapes_past_limits() {
        "computed-import"},
       {{kPython, "exec_depth", "text = 'exec(text)'\nexec(text)\n", "\n"}, kSmall, "exec"},
       {{kPython, "exec_texts", "", "exec('a')\n"}, 500'000, "exec"},
-      {{kPython, "exec_size", "", "exec('a,' * 100000)\n"}, kSmall, "exec"},
+      {{kPython, "exec_size", "", "exec('a,' * 10000)\n"}, kSmall, "exec"},
 
       {{kJavaScript, "size", "", "a;\n"}, kMaxSourceBytes + 1, "too-large"},
       {{kJavaScript, "tokens", "", "a,", "a"}, kLargest, "too-complex"},

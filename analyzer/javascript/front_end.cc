@@ -15,7 +15,8 @@ namespace {
 // Adds each text that the script is known to run to its tree, once.
 class TextAdder {
  public:
-  explicit TextAdder(Tree& tree) : tree_(tree) {}
+  TextAdder(Tree& tree, std::size_t script_bytes)
+      : tree_(tree), bytes_left_(std::min(kMaxEvalBytes, text_allowance(script_bytes))) {}
 
   void add_all(Findings& findings) {
     for (const EvalText& text : findings.texts) {
@@ -54,7 +55,7 @@ class TextAdder {
 
   Tree& tree_;
   std::map<std::tuple<NodeId, Setting, std::string>, Spelling> outcomes_;
-  std::size_t bytes_left_ = kMaxEvalBytes;
+  std::size_t bytes_left_;
 };
 
 }  // namespace
@@ -65,7 +66,7 @@ Facts find_facts(std::string_view text, bool is_module, const CheckContext& cont
   constexpr std::size_t kMaxRounds = kMaxEvalDepth + 4;
   Tree tree;
   tree.append(text, {.is_module = is_module});
-  TextAdder adder(tree);
+  TextAdder adder(tree, text.size());
   bool has_unknown_eval = false;
   for (std::size_t round = 0; round < kMaxRounds; ++round) {
     const NodeId size_before = tree.size();

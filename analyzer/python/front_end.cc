@@ -24,7 +24,10 @@ std::variant<SourceText, SourceError> decode_text(const ExecText& text) {
 // The script, with each text that it is known to run as a further unit of the same tree.
 class Program {
  public:
-  Program(const SourceText& source, const TSTree& syntax) { append(source, syntax, {}); }
+  Program(const SourceText& source, const TSTree& syntax)
+      : bytes_left_(std::min(kMaxExecBytes, text_allowance(source.text().size()))) {
+    append(source, syntax, {});
+  }
 
   // Says whether the tree grew. Text that cannot be scanned becomes a fact.
   bool add_texts(Scan& scan) {
@@ -73,7 +76,7 @@ class Program {
 
   std::map<std::pair<NodeId, std::string>, Spelling> outcomes_;
   std::uint32_t next_offset_ = 0;
-  std::size_t bytes_left_ = kMaxExecBytes;
+  std::size_t bytes_left_;
 };
 
 }  // namespace

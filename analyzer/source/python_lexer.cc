@@ -54,7 +54,12 @@ bool PythonLexer::in(Nest::Kind kind) const {
 }
 
 void PythonLexer::emit(TokenKind kind, std::size_t end) {
-  if (++token_count_ > kMaxSourceTokens) throw too_many_tokens(offset_, end);
+  if (++token_count_ > kMaxPythonTokens) {
+    throw SyntaxFault(offset_, end,
+                      fmt::format("the code has more than {} tokens: keep data in files or strings",
+                                  kMaxPythonTokens),
+                      SourceError::Cause::too_deep);
+  }
   line_.tokens.push_back(
       {static_cast<std::uint32_t>(offset_), static_cast<std::uint32_t>(end), line_.size(), kind});
   offset_ = end;

@@ -10,6 +10,9 @@
 
 namespace importgate {
 
+// A token can take 500 bytes of trees, so the size alone would let a scan take gigabytes.
+inline constexpr std::size_t kMaxPythonTokens = 1'000'000;
+
 class PythonLexer {
  public:
   explicit PythonLexer(std::string_view text) : text_(text) { line_.source = text; }

@@ -11,8 +11,6 @@
 namespace importgate {
 
 inline constexpr std::size_t kMaxSourceBytes = std::size_t{8} << 20;
-// A token can take 500 bytes of trees, so the size alone would let a scan take gigabytes.
-inline constexpr std::size_t kMaxSourceTokens = 1'000'000;
 
 // Both count from 1, the column in characters.
 struct Position {

@@ -19,11 +19,4 @@ struct SyntaxFault : std::runtime_error {
   SourceError::Cause cause;
 };
 
-inline SyntaxFault too_many_tokens(std::size_t begin, std::size_t end) {
-  return {begin, end,
-          "the code has more than " + std::to_string(kMaxSourceTokens) +
-              " tokens: keep data in files, or in strings",
-          SourceError::Cause::too_deep};
-}
-
 }  // namespace importgate

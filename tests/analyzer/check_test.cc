@@ -198,6 +198,12 @@ TEST(Limits, TextThatRunsItselfIsRefused) {
   EXPECT_THAT(refusals(check("text = 'exec(text)'\nexec(text)")), testing::Contains("exec"));
 }
 
+TEST(Limits, TextThatIsRunIsBoundedByTheScriptsSize) {
+  const std::string source = "exec('#' * 200000)\n";
+  EXPECT_THAT(refusals(check(source)), ElementsAre("exec"));
+  EXPECT_THAT(refusals(check(source + repeat("#", 10'000))), IsEmpty());
+}
+
 TEST(Limits, AModuleAmongTooManyOthersIsOutOfSight) {
   std::string source = "import os\ndef use(): m.fork()\n";
   for (int i = 0; i < 100; ++i) source += fmt::format("m = os.path.a{}\n", i);

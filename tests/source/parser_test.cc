@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/source/python_lexer.h"
 #include "analyzer/source/python_parser.h"
 
 namespace importgate {
@@ -223,9 +224,9 @@ TEST(Parser, CopesWithLongAndDeepInput) {
 }
 
 TEST(Parser, StopsAtTheFirstTokenTooMany) {
-  const SourceError error = error_of(repeat("a,a,\n", kMaxSourceTokens / 4) + "b,c");
+  const SourceError error = error_of(repeat("a,a,\n", kMaxPythonTokens / 4) + "b,c");
   EXPECT_EQ(error.cause, Cause::too_deep);
-  EXPECT_EQ(error.start, (Position{kMaxSourceTokens / 4 + 1, 1}));
+  EXPECT_EQ(error.start, (Position{kMaxPythonTokens / 4 + 1, 1}));
 }
 
 }  // namespace
