@@ -202,7 +202,9 @@ void Flow::move_through_operator(NodeId id, Value value) {
 void Flow::move_out_of_statement(NodeId id, Value value) {
   const NodeId function = scopes_.scope_of(id).function;
   if (tree_.parent(id).kind != Kind::expression_statement) {
-    return value.name == kThis ? send(function, Stage::returned, value) : release(id, value);
+    // A guess would be lost without a word, so it is followed to the function's calls.
+    const bool is_guess = role_of(value.name) == Role::guess;
+    return is_guess ? send(function, Stage::returned, value) : release(id, value);
   }
   // `eval` gives the value of the last statement that it ran.
   const Unit& unit = tree_.unit_of(id);

@@ -1,6 +1,7 @@
 #include "analyzer/javascript/folder.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "analyzer/words.h"
@@ -9,6 +10,8 @@ namespace importgate::javascript {
 namespace {
 
 using Type = Constant::Type;
+
+constexpr std::string_view kFoldedMethods = "concat forEach join map slice";
 
 Constant undefined() {
   return {Type::nullish, "undefined"};
@@ -36,21 +39,25 @@ Folder::Folder(const Tree& tree, const Scopes& scopes, bool has_unknown_eval)
       scopes_(scopes),
       has_unknown_eval_(has_unknown_eval),
       trusts_built_ins_(!has_unknown_eval) {
-  for (NodeId id = 0; id < tree.size() && trusts_built_ins_; ++id) {
-    trusts_built_ins_ = !changes_built_ins(id);
+  for (NodeId id = 0; id < tree.size() && trusts_built_ins_; ++id) note_change_of_built_ins(id);
+}
+
+// The node may replace one method that is folded, or any of them and the iterator of arrays.
+void Folder::note_change_of_built_ins(NodeId id) {
+  if (!tree_.is_access(id)) return;
+  const std::string_view key = tree_[tree_.child(id, Field::key)].text;
+  if (is_one_of(key, kFoldedMethods) && scopes_.access(id) == Access::assign) {
+    replaced_methods_.insert(key);
+  }
+  const bool is_own_class = scopes_.variable_of(tree_.child(id, Field::object)) != nullptr;
+  const bool is_prototype = key == "__proto__" || (key == "prototype" && !is_own_class);
+  if (key == "getPrototypeOf" || (is_prototype && tree_.parent(id).kind != Kind::member)) {
+    trusts_built_ins_ = false;
   }
 }
 
-// Whether the node may replace `join`, `concat` or the iterator of arrays.
-bool Folder::changes_built_ins(NodeId id) const {
-  if (!tree_.is_access(id)) return false;
-  const std::string_view key = tree_[tree_.child(id, Field::key)].text;
-  if (is_one_of(key, "join concat")) return scopes_.access(id) == Access::assign;
-  const NodeId object = tree_.child(id, Field::object);
-  const bool is_own_class = scopes_.variable_of(object) != nullptr;
-  if (key == "getPrototypeOf") return true;
-  if (key != "__proto__" && (key != "prototype" || is_own_class)) return false;
-  return tree_.parent(id).kind != Kind::member;
+bool Folder::is_built_in(std::string_view method) const {
+  return trusts_built_ins_ && !replaced_methods_.contains(method);
 }
 
 bool Folder::is_literal(NodeId id) const {
@@ -155,16 +162,40 @@ Folder::Recipe Folder::recipe_for_variable(const Variable& variable) {
       recipe.inputs.push_back(value);
     } else if (tree_[parent].kind == Kind::declarator) {
       recipe.constant = undefined();
-    } else if (tree_[parent].kind == Kind::for_each && tree_[parent].text == "of" &&
-               trusts_built_ins_) {
-      const auto elements = elements_of(tree_.child(parent, Field::right));
-      if (!elements) return {};
+    } else if (const auto elements = elements_of(array_looped_by(write))) {
       recipe.inputs.insert(recipe.inputs.end(), elements->begin(), elements->end());
     } else {
       return {};
     }
   }
   return recipe;
+}
+
+// The `b` of `a.forEach(b => …)` or `a.map(b => …)`. Such a callback is not handed the array.
+NodeId Folder::loop_parameter_of(NodeId call) const {
+  const std::string_view method = tree_.property_of(tree_.child(call, Field::callee));
+  if (!is_one_of(method, "forEach map") || !is_built_in(method)) return kNoNode;
+  const NodeId callback = tree_.first_child(tree_.child(call, Field::arguments));
+  if (tree_[callback].kind != Kind::arrow) return kNoNode;
+  const NodeId list = tree_.child(callback, Field::parameters);
+  if (tree_[list].kind != Kind::parameters) return list;
+  const NodeId first = tree_.first_child(list);
+  const bool is_alone =
+      tree_[first].kind == Kind::identifier && tree_.next_sibling(first) == kNoNode;
+  return is_alone ? first : kNoNode;
+}
+
+// The expression whose elements a name is given in turn, if there is one.
+NodeId Folder::array_looped_by(NodeId write) const {
+  NodeId owner = tree_[write].parent;
+  if (tree_[owner].kind == Kind::for_each) {
+    return tree_[owner].text == "of" && trusts_built_ins_ ? tree_.child(owner, Field::right)
+                                                          : kNoNode;
+  }
+  if (tree_[owner].kind == Kind::parameters) owner = tree_[owner].parent;
+  const NodeId call = tree_.parent(owner).parent;
+  if (tree_[call].kind != Kind::call || loop_parameter_of(call) != write) return kNoNode;
+  return tree_.child(tree_.child(call, Field::callee), Field::object);
 }
 
 // Reading any other kind of variable too early throws; a `var` is `undefined`.
@@ -179,12 +210,13 @@ bool Folder::is_initialised(const Variable& variable, NodeId read) const {
 Folder::Recipe Folder::recipe_for_call(NodeId id) {
   const NodeId callee = tree_.child(id, Field::callee);
   const std::string_view method = tree_.property_of(callee);
-  if (!trusts_built_ins_ || !is_one_of(method, "join concat")) return {};
+  if (!is_one_of(method, "concat join slice") || !is_built_in(method)) return {};
   const NodeId receiver = tree_.child(callee, Field::object);
   std::vector<NodeId> arguments = tree_.arguments_of(id);
-  if (method == "concat") {
+  if (method != "join") {
     arguments.insert(arguments.begin(), receiver);
-    return {Recipe::Step::concatenation, std::move(arguments)};
+    return {method == "slice" ? Recipe::Step::slice : Recipe::Step::concatenation,
+            std::move(arguments)};
   }
   auto elements = elements_of(receiver);
   if (!elements) return {};
@@ -228,7 +260,8 @@ bool Folder::leaves_array_alone(NodeId read) const {
   if (tree_[parent].kind == Kind::for_each) return tree_[read].field == Field::right;
   if (tree_[read].field != Field::object || !tree_.is_access(parent)) return false;
   if (scopes_.access(parent) != Access::read || tree_.parent(parent).text == "delete") return false;
-  return tree_[parent].field != Field::callee || tree_.property_of(parent) == "join";
+  return tree_[parent].field != Field::callee || tree_.property_of(parent) == "join" ||
+         loop_parameter_of(tree_[parent].parent) != kNoNode;
 }
 
 Constants Folder::follow(const Recipe& recipe) {
@@ -246,6 +279,8 @@ Constants Folder::follow(const Recipe& recipe) {
       return concatenate(known(inputs.front()), "", known(inputs.back()));
     case Recipe::Step::concatenation:
       return joined(inputs, "", false);
+    case Recipe::Step::slice:
+      return sliced(inputs);
     case Recipe::Step::join:
       break;
   }
@@ -298,6 +333,28 @@ Constants Folder::concatenate(const Constants& left, std::string_view middle,
         return std::nullopt;
       all.push_back({Type::string, first.text + std::string(middle) + second.text});
     }
+  }
+  return all;
+}
+
+// The inputs are a text and its bounds. Only in ASCII is a byte the unit that `slice` counts.
+Constants Folder::sliced(std::span<const NodeId> inputs) {
+  std::array<std::size_t, 2> bounds{0, std::string::npos};
+  if (!are_strings(known(inputs.front())) || inputs.size() > bounds.size() + 1) return std::nullopt;
+  for (std::size_t i = 1; i < inputs.size(); ++i) {
+    const Constants& values = known(inputs[i]);
+    const auto bound =
+        values && values->size() == 1 ? plain_integer(values->front().text) : std::nullopt;
+    if (!bound) return std::nullopt;
+    bounds.at(i - 1) = *bound;
+  }
+  std::vector<Constant> all;
+  for (const Constant& whole : *known(inputs.front())) {
+    if (!spend(sizeof(Constant) + whole.text.size()) ||
+        std::ranges::any_of(whole.text, [](unsigned char byte) { return byte >= 0x80; })) {
+      return std::nullopt;
+    }
+    all.push_back({Type::string, whole.text.substr(0, bounds[1]).erase(0, bounds[0])});
   }
   return all;
 }

@@ -5,7 +5,9 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "analyzer/javascript/limits.h"
@@ -40,13 +42,14 @@ class Folder {
  private:
   // How a node's value comes from those of other nodes.
   struct Recipe {
-    enum class Step : std::uint8_t { unknown, constant, any, sum, concatenation, join };
+    enum class Step : std::uint8_t { unknown, constant, any, sum, concatenation, join, slice };
     Step step = Step::unknown;
     std::vector<NodeId> inputs;        // for `join`, the separator is last
     std::optional<Constant> constant;  // for `any`, one more alternative
   };
 
-  bool changes_built_ins(NodeId id) const;
+  void note_change_of_built_ins(NodeId id);
+  bool is_built_in(std::string_view method) const;
   Recipe recipe_for(NodeId id);
   Recipe recipe_for_read(NodeId id);
   Recipe recipe_for_variable(const Variable& variable);
@@ -56,10 +59,13 @@ class Folder {
   bool is_initialised(const Variable& variable, NodeId read) const;
   std::optional<std::vector<NodeId>> elements_of(NodeId id);
   bool leaves_array_alone(NodeId read) const;
+  NodeId loop_parameter_of(NodeId call) const;
+  NodeId array_looped_by(NodeId write) const;
 
   Constants follow(const Recipe& recipe);
   Constants any_of(const Recipe& recipe);
   Constants joined(std::span<const NodeId> parts, std::string_view separator, bool as_array);
+  Constants sliced(std::span<const NodeId> inputs);
   const Constants& known(NodeId id) const;
   bool spend(std::size_t bytes);
 
@@ -67,6 +73,7 @@ class Folder {
   const Scopes& scopes_;
   bool has_unknown_eval_;
   bool trusts_built_ins_;
+  std::unordered_set<std::string_view> replaced_methods_;
   std::size_t budget_ = kMaxFoldedBytes;
   std::unordered_map<NodeId, Constants> values_;
   std::unordered_map<const Variable*, bool> is_fixed_array_;
