@@ -47,6 +47,10 @@ void Flow::seed(NodeId id) {
       return seed_statement(id);
     case Kind::member:
     case Kind::subscript:
+      // The hook is handed stack frames, which give out their functions and receivers.
+      if (tree_[tree_.child(id, Field::key)].text == "prepareStackTrace") {
+        add(id, {.kind = FactKind::route, .via = "prepareStackTrace"}, {});
+      }
       if (scopes_.is_read(id)) seed_member(tree_.child(id, Field::object), selection_in(id));
       return;
     case Kind::object_pattern: {

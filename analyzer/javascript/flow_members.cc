@@ -55,8 +55,9 @@ void Flow::seed_member(NodeId owner, Selection selection) {
     std::string_view name = name_of_telling_member(key.text);
     if (key.text == "constructor" && is_known_function(owner)) {
       name = kFunction;
-    } else if (key.text == "constructor" && tree_[owner].kind != Kind::this_value) {
-      name = kConstructor;
+    } else if (key.text == "constructor") {
+      // `this` is seldom a function, so there only a call of what is made counts.
+      name = tree_[owner].kind == Kind::this_value ? kAnyMember : kConstructor;
     } else if (key.text == "caller" && is_known_function(owner)) {
       // Its `arguments` are those of the function that holds all of a CommonJS file.
       add(selection.key, {.kind = FactKind::route, .via = "caller"}, {});
@@ -204,8 +205,9 @@ bool Flow::select_method(Value owner, std::string_view key, NodeId access) {
     return key == "valueOf";
   }
   const bool loads_code = role_of(owner.name) >= Role::importer || owner.name == kConstructor;
-  if (!loads_code || (key != "call" && (key != "apply" || owner.name != kConstructor)))
+  if (!loads_code || !is_one_of(key, owner.name == kConstructor ? "apply bind call" : "call"))
     return false;
+  if (key == "bind") send(call, Stage::computed, owner);
   Call shifted{call, tree_.arguments_of(call)};
   // This is how an old-style class calls its parent's constructor.
   if (owner.name == kConstructor && tree_[shifted.argument(0)].kind == Kind::this_value)
