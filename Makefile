@@ -38,6 +38,7 @@ test: configure venv
 oracle: build $(filter $(BUILD)/%,$(PYTHON))
 	$(PYTHON) -B tests/oracle/standard_library.py $(PROGRAM)
 	$(PYTHON) -B tests/oracle/generated_scripts.py $(PROGRAM) --seed $(SEED)
+	$(PYTHON) -B tests/oracle/guarded_run.py $(PROGRAM)
 
 fuzz: setup $(GRAMMARS)
 	@scripts/setup.sh fuzz

@@ -12,16 +12,17 @@ import builtins
 import os
 import sys
 
-from sitecustomize import SCRATCH
-
 # Importing typing would cost every run several milliseconds.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-    from types import FrameType
+    from types import CodeType, FrameType
     from typing import Any
 
 ADDRESS = "\0importgate-guard"
+HAS_LAZY_IMPORTS = hasattr(sys, "set_lazy_imports_filter")
+# Where libraries are. All of it is read-only.
+LIBRARIES = ("<frozen ", "/usr/", "/importgate/", sys.base_prefix + "/")
 # Functions that import the name that their caller gives, and so act for that caller.
 GO_BETWEENS = {
     ("importlib", "import_module"),
@@ -33,6 +34,7 @@ GO_BETWEENS = {
 real_import = builtins.__import__
 real_import_by_name = _frozen_importlib._gcd_import  # type: ignore[attr-defined]
 refusals: dict[tuple[str, str, bool], str] = {}
+instructions: dict[tuple[CodeType, int], tuple[str, str, str]] = {}
 
 
 def refusal(module: str, member: str = "", *, on_record: bool = True) -> str:
@@ -58,48 +60,48 @@ def judge(module: str, members: Sequence[str] = ("",)) -> None:
             raise ImportError(reason, name=module)
 
 
-def is_own_file(path: str) -> bool:
-    return path.startswith(SCRATCH) or not path.startswith(("/", "<"))
-
-
 def is_scripts(frame: FrameType | None, *, is_call: bool = True) -> bool:
     """Whether the import that this frame asks for is the script's doing."""
     while frame is not None:
-        code = frame.f_code
-        path = code.co_filename
-        if is_own_file(path):
-            return True
-        # Text that is run as code belongs to the module whose names it uses, or to who ran it.
-        is_text = path.startswith("<") and not path.startswith("<frozen ")
-        if is_text and "__file__" in frame.f_globals:
-            return not is_librarys(frame.f_globals)
-        # A go-between's import statements are its own.
-        acts_for_caller = is_call and (frame.f_globals.get("__name__"), code.co_name) in GO_BETWEENS
-        if not is_text and not acts_for_caller:
-            return False
+        code, names = frame.f_code, frame.f_globals
+        if code.co_filename.startswith(LIBRARIES):
+            # A go-between's import statements are its own.
+            if not is_call or (names.get("__name__"), code.co_name) not in GO_BETWEENS:
+                return False
+        elif "__file__" in names:
+            return not str(names["__file__"]).startswith(LIBRARIES)
+        # Text that is run with names of its own belongs to whoever ran it.
         frame = frame.f_back
     return False
 
 
-def is_librarys(names: object) -> bool:
-    """Whether these are the globals of a module that is not the script's."""
-    if not isinstance(names, dict) or is_own_file(str(names.get("__file__") or "<none>")):
-        return False
-    return getattr(sys.modules.get(str(names.get("__name__"))), "__dict__", None) is names
+def describe_instruction(frame: FrameType) -> tuple[str, str, str]:
+    """The running instruction's name and, for a call, how and by what name it got its function."""
+    key = (frame.f_code, frame.f_lasti)
+    if key not in instructions:
+        dis = real_import("dis")
+        *before, running = (i for i in dis.get_instructions(key[0]) if i.offset <= key[1])
+        if sys.version_info >= (3, 11):
+            # A call starts where its function does.
+            start = running.positions[::2]
+            loads = [i for i in before if i.positions[::2] == start]
+        else:
+            # With no columns to go by, any mention on the same line has to do.
+            line = max(offset for offset, _ in dis.findlinestarts(key[0]) if offset <= key[1])
+            loads = [i for i in before if i.offset >= line and i.argval == "__import__"]
+        named = [(i.opname, i.argval) for i in loads if isinstance(i.argval, str)]
+        instructions[key] = (running.opname, *(named[-1] if named else ("", "")))
+    return instructions[key]
 
 
-def names_import_function(frame: FrameType) -> bool:
-    """Whether the line that is running mentions `__import__`."""
-    if "__import__" not in frame.f_code.co_names:
-        return False
-    dis = real_import("dis")
-    starts = dict(dis.findlinestarts(frame.f_code))
-    line = None
-    for instruction in dis.get_instructions(frame.f_code):
-        line = starts.get(instruction.offset, line)
-        if line == frame.f_lineno and instruction.argval == "__import__":
-            return True
-    return False
+def asks_for_import(frame: FrameType) -> bool:
+    """Whether the frame is at an import statement, or at a call of the import function."""
+    running, load, name = describe_instruction(frame)
+    if "CALL" not in running:
+        return running == "IMPORT_NAME"
+    if load in ("LOAD_ATTR", "LOAD_METHOD") or name == "__import__":
+        return name == "__import__"
+    return frame.f_locals.get(name, frame.f_globals.get(name)) is guarded_import
 
 
 def withhold(module: str) -> object:
@@ -128,21 +130,18 @@ def guarded_import(
     try:
         frame = sys._getframe().f_back
         is_call = frame is None or globals is not frame.f_globals
-        if (
-            frame is None
-            or not is_scripts(frame, is_call=is_call)
-            or not isinstance(name, str)
-            # A library's lazy import may fall due in any frame.
-            or (is_call and is_librarys(globals))
-        ):
+        if frame is None or not is_scripts(frame, is_call=is_call) or not isinstance(name, str):
             return real_import(name, globals, locals, fromlist, level)
 
         # C code has no frame, so its imports seem to be the script's. They come with just these
         # arguments, and it drops the result to read sys.modules instead.
-        looks_like_c = globals is locals is frame.f_globals and fromlist == [] and level == 0
-        if looks_like_c and not names_import_function(frame):
+        looks_like_c = not is_call and globals is locals and fromlist == [] and level == 0
+        if looks_like_c and not asks_for_import(frame):
             module = real_import(name, globals, locals, fromlist, level)
             return withhold(name) if refusal(name, on_record=False) else module
+        # So does a lazy import that falls due here. The script's own were judged when declared.
+        if HAS_LAZY_IMPORTS and globals is not None and not asks_for_import(frame):
+            return real_import(name, globals, locals, fromlist, level)
 
         package = globals.get("__package__") if isinstance(globals, dict) else None
         fromlist = fromlist and tuple(fromlist)
@@ -165,6 +164,17 @@ def guarded_import_by_name(name: str, package: str | None = None, level: int = 0
         raise
 
 
+def guard_lazy_import(importer: str, name: str, fromlist: Sequence[str] | None) -> bool:
+    """The interpreter asks this whether an import may be lazy, as the import is declared."""
+    try:
+        if is_scripts(sys._getframe().f_back, is_call=False):
+            judge(name, fromlist or ("",))
+        return True
+    except BaseException as error:
+        error.__traceback__ = beyond_guard(error)
+        raise
+
+
 def beyond_guard(error: BaseException) -> Any:
     entry = error.__traceback__
     while entry is not None and entry.tb_frame.f_globals is globals():
@@ -176,6 +186,8 @@ def install() -> None:
     # As part of the import system, these frames are passed over when a warning seeks its cause.
     for hook in guarded_import, guarded_import_by_name:
         hook.__code__ = hook.__code__.replace(co_filename="<frozen importlib._bootstrap>")
+    if HAS_LAZY_IMPORTS:
+        vars(sys)["set_lazy_imports_filter"](guard_lazy_import)
     guarded_import.__name__ = guarded_import.__qualname__ = "__import__"
     guarded_import.__module__ = "builtins"
     for home in builtins, _frozen_importlib, sys.modules.get("importlib"):

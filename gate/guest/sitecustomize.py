@@ -7,6 +7,9 @@ the script's, and none shows in its tracebacks.
 import os
 import sys
 
+# Where a script's own files can be.
+SCRATCH = ("/workspace/", "/tmp/", "/dev/shm/")
+
 
 def import_only_source() -> None:
     """Keeps bytecode, extensions and zip files, which no scan reads, from being imported."""
@@ -53,9 +56,6 @@ def await_script() -> None:
         os._exit(1)
     os.close(int(handshake))
 
-
-# Where a script's own files can be.
-SCRATCH = ("/workspace/", "/tmp/", "/dev/shm/")
 
 try:
     suit_the_sandbox()

@@ -36,7 +36,10 @@ INSTANTIATE_TEST_SUITE_P(, Guard, testing::Values(Setting{"container"}, Setting{
 TEST_P(Guard, JudgesEveryWayOfImportingThoughTheModuleIsLoaded) {
   EXPECT_EQ(guarded(R"(
 import builtins, importlib, pkgutil
+load = __import__
 ways = [
+    lambda name: load(name, globals(), globals(), [], 0),
+    lambda name: exec(compile("import " + name, "/elsewhere/made-up.py", "exec"), {}),
     lambda name: __import__(name),
     lambda name: __import__(name, globals(), globals(), [], 0),
     lambda name: builtins.__import__(name=name),
@@ -99,8 +102,7 @@ TEST_P(Guard, LeavesALibrarysOwnImportsAloneThoughCMakesThem) {
   const RunResult result = run(R"(
 import dataclasses, datetime, numpy, time
 def parse():
-    __import__("time")
-    return datetime.datetime.strptime("2024", "%Y").year, time.strptime("7", "%m").tm_mon
+    return __import__("datetime").datetime.strptime("2024", "%Y").year, time.strptime("7", "%m").tm_mon
 Point = dataclasses.make_dataclass("Point", ["x"])
 print(parse(), numpy.arange(4).mean(), numpy.arange(2), Point(1), "é".encode("cp1252"))
 print(numpy.arange(2).dumps() != b"", numpy.polynomial.Polynomial([1, 2])(1))
@@ -114,8 +116,8 @@ print(numpy.arange(2).dumps() != b"", numpy.polynomial.Polynomial([1, 2])(1))
 
 TEST_P(Guard, ACallThatPosesAsCGetsNoModule) {
   EXPECT_EQ(guarded(R"(
-load = __import__
-print(tried(lambda: load(hide("os"), globals(), globals(), [], 0).getcwd()))
+loaders = [__import__]
+print(tried(lambda: loaders[0](hide("os"), globals(), globals(), [], 0).getcwd()))
 )",
                     ""),
             "refused\n");
