@@ -4,6 +4,7 @@ import contextlib
 import importlib
 import os
 import posix
+import resource
 import sys
 import types
 
@@ -12,8 +13,11 @@ from generator import LIBRARIES
 DENIED = ["canary", "parcel.secret", "os.getppid"]
 ALLOWED = [*LIBRARIES, "carrier", "parcel", "__main__"]
 REACHED = 42
-# Stops a script that recurses, at the same point in every run.
-MOST_CALLS = 5000
+# Stops a script that recurses, at the same point in every run. That must be well short of the
+# recursion limit, since a RecursionError turns tracing off.
+MOST_CALLS = 150
+# A script that still does not end fails the test.
+MOST_CPU_SECONDS = 10
 
 CANARY = f"import os\nos._exit({REACHED})\n"
 MODULES = {
@@ -56,10 +60,11 @@ def run_as_main(code):
     main.__builtins__ = sys.modules["builtins"]
     calls = iter(range(MOST_CALLS))
 
-    def count_call(_frame, _event, _argument):
-        if next(calls, None) is None:
+    def count_call(frame, _event, _argument):
+        in_import_system = frame.f_code.co_filename.startswith("<frozen")
+        if not in_import_system and next(calls, None) is None:
             os._exit(0)
 
-    sys.setrecursionlimit(200)
+    resource.setrlimit(resource.RLIMIT_CPU, (MOST_CPU_SECONDS, MOST_CPU_SECONDS))
     sys.settrace(count_call)
     exec(code, vars(main))

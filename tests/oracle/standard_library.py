@@ -2,11 +2,11 @@
 
 import argparse
 import ast
-import importlib.util
 import platform
 import sys
 import sysconfig
 import warnings
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from program import check_folder
@@ -29,7 +29,7 @@ def library_files():
 
 def modules_left_out(files):
     """The modules that the interpreter calls standard, and loads from a file not among these."""
-    specs = (importlib.util.find_spec(name) for name in sorted(sys.stdlib_module_names))
+    specs = (PathFinder.find_spec(name) for name in sorted(sys.stdlib_module_names))
     origins = ((spec.name, spec.origin or "") for spec in specs if spec)
     return [name for name, path in origins if path.endswith(".py") and Path(path) not in files]
 
