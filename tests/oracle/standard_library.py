@@ -37,9 +37,12 @@ def modules_left_out(files):
 def parse(path):
     """The file's tree, or None if CPython rejects it."""
     try:
-        return ast.parse(path.read_bytes())
+        tree = ast.parse(path.read_bytes())
+        # Some errors, such as `from __future__ import *`, are found only after parsing.
+        compile(tree, str(path), "exec")
     except (SyntaxError, ValueError):
         return None
+    return tree
 
 
 def package_of(path):
