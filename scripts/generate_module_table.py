@@ -10,7 +10,8 @@ The table has one sorted line for each module: its name, then any of
     os          the attribute `os` is the module of that name
     _os=os      the attribute `_os` is the module, or the watched object, `os`
     *compile    `from module import *` hides the built-in `compile`
-A line for `module.*` lists the names that `from module import *` binds in any of the interpreters.
+A line for `module.*` lists the names that `from module import *` binds in any of the interpreters,
+and one for `package.+` the submodules that it loads, for the standard library only.
 """
 
 from __future__ import annotations
@@ -147,6 +148,12 @@ def inspect_this_interpreter() -> Table:
         for name, module in list(sys.modules.items())
         if isinstance(module, ModuleType) and name.split(".")[0] in roots and not is_skipped(name)
     }
+    for name in list(table):
+        module = sys.modules[name]
+        if name.split(".")[0] not in PACKAGES and "__path__" in vars(module):
+            listed = vars(module).get("__all__", [])
+            if loaded := [member for member in listed if f"{name}.{member}" in sys.modules]:
+                table[f"{name}.+"] = {member: member for member in loaded}
     for name in STARRED:
         table[f"{name}.*"] = {member: member for member in starred_names(sys.modules[name])}
     return table

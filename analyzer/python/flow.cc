@@ -11,7 +11,7 @@ namespace importgate::python {
 namespace {
 
 template <typename Map>
-const typename Map::mapped_type& entry_or_empty(const Map& map, std::uint32_t key) {
+const auto& entry_or_empty(const Map& map, std::uint32_t key) {
   static const typename Map::mapped_type empty;
   const auto found = map.find(key);
   return found == map.end() ? empty : found->second;

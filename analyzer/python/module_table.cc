@@ -38,7 +38,7 @@ std::optional<std::string_view> entries_of(std::string_view module) {
 }  // namespace
 
 bool is_inspected_module(std::string_view name) {
-  return !name.ends_with('*') && entries_of(name).has_value();
+  return !name.ends_with('*') && !name.ends_with('+') && entries_of(name).has_value();
 }
 
 std::vector<Exposure> exposures_of(std::string_view module) {
@@ -68,6 +68,10 @@ bool star_import_hides(std::string_view module, std::string_view builtin) {
 
 std::optional<std::string_view> starred_names(std::string_view module) {
   return entries_of(std::string(module) + ".*");
+}
+
+std::vector<std::string_view> starred_submodules(std::string_view package) {
+  return split(entries_of(std::string(package) + ".+").value_or(""));
 }
 
 }  // namespace importgate::python

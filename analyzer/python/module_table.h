@@ -23,5 +23,7 @@ std::optional<std::string_view> exposed_by(std::string_view owner, std::string_v
 bool star_import_hides(std::string_view module, std::string_view builtin);
 // The names that `from module import *` binds, with spaces between them, if the table lists them.
 std::optional<std::string_view> starred_names(std::string_view module);
+// The submodules that `from package import *` loads, for a package of the standard library.
+std::vector<std::string_view> starred_submodules(std::string_view package);
 
 }  // namespace importgate::python

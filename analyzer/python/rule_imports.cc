@@ -1,5 +1,6 @@
 // Import statements, calls of import functions, and look-ups in sys.modules.
 #include "analyzer/python/import_requests.h"
+#include "analyzer/python/module_table.h"
 #include "analyzer/python/rules.h"
 
 namespace importgate::python {
@@ -18,8 +19,14 @@ void add_request(Scan& scan, NodeId at, const ImportRequest& request, Fact fact)
   // In text that is run, a star import may fill a dict, whose keys are not followed.
   const bool followed = scan.tree.kind(at) == Kind::wildcard && scan.tree.in_script(at) == at;
   for (const std::string& name : request.starred) {
+    for (const std::string_view submodule : starred_submodules(name)) {
+      const std::string loaded = name + "." + std::string(submodule);
+      scan.add(at, {.kind = FactKind::hold, .name = loaded, .grounds = fact.grounds});
+    }
     if (followed && scan.model.names_from_star(name)) continue;
-    scan.add(at, {.kind = followed ? FactKind::spread : FactKind::release,
+    // Through its `__all__`, a package that was not inspected may load any of its submodules.
+    const bool is_known = followed && is_inspected_module(name);
+    scan.add(at, {.kind = is_known ? FactKind::spread : FactKind::release,
                   .name = name,
                   .via = "*",
                   .grounds = fact.grounds});

@@ -230,7 +230,8 @@ TEST(ModuleTable, FindsEveryLineAndNothingElse) {
       EXPECT_EQ(python::starred_names(name.substr(0, name.size() - 2)),
                 line.substr(name.size() + 1));
     }
-    EXPECT_EQ(python::is_inspected_module(name), !name.ends_with(".*")) << line;
+    EXPECT_EQ(python::is_inspected_module(name), !name.ends_with(".*") && !name.ends_with(".+"))
+        << line;
   }
   EXPECT_FALSE(python::is_inspected_module("os.pat"));
   EXPECT_FALSE(python::is_inspected_module(""));

@@ -195,8 +195,7 @@ THEMES = {
         harmful_statements=(
             *fill(IMPORT_STATEMENTS, "canary", "\N{FULLWIDTH LATIN SMALL LETTER C}anary"),
             *fill(PART_STATEMENTS, "secret"),
-            # What `__all__` loads is the package's own doing, so only the use is judged.
-            "from parcel import *; secret.thing",
+            "from parcel import *",
             "from \N{FULLWIDTH LATIN SMALL LETTER P}arcel . secret import thing",
         ),
     ),
