@@ -33,13 +33,12 @@ class Channel {
   void send(const Message& message) {
     send_frame(wire::Frame::of(message));
   }
-  // False if the other end has gone. What it sent before that can still be received.
+  // Sends, unless the other end has gone. What it sent before that can still be received.
   template <wire::Record Message>
-  bool offer(const Message& message) try {
+  void offer(const Message& message) try {
     send(message);
-    return true;
   } catch (const ChannelClosed&) {
-    return false;
+    return;
   }
   wire::Frame receive();
 
