@@ -85,7 +85,7 @@ std::string workspace_path(std::string_view path, std::string_view role) {
   if (plain.ends_with('/')) plain.pop_back();
   if (is_within(plain, "..")) reject("leaves the workspace");
   if (plain.empty() || plain == ".") reject("names nothing inside the workspace");
-  const auto parts = split(plain, '/');
+  const auto parts = split_fields(plain, '/');
   if (parts.size() > guest::kMaxPathDepth) reject("has too many folders");
   for (const std::string_view part : parts) {
     if (part.size() > NAME_MAX) reject("has a name that is too long");

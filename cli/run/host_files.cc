@@ -64,7 +64,7 @@ void check_artifact_folder(const std::string& folder) {
 
 void save_artifact(const std::string& folder, const File& artifact) {
   const std::string what = "cannot save the artifact '" + artifact.path + "'";
-  const auto parts = split(artifact.path, '/');
+  const auto parts = split_fields(artifact.path, '/');
   std::error_code shows_at_open;
   fs::create_directories(folder, shows_at_open);
   Fd parent = open_at(AT_FDCWD, folder, O_PATH | O_DIRECTORY);

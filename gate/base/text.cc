@@ -5,7 +5,7 @@
 
 namespace importgate {
 
-std::vector<std::string_view> split(std::string_view text, char separator) {
+std::vector<std::string_view> split_fields(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
   for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos;) {
     parts.push_back(text.substr(0, end));
@@ -16,7 +16,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::vector<std::string_view> words(std::string_view text) {
-  std::vector<std::string_view> parts = split(text, ' ');
+  std::vector<std::string_view> parts = split_fields(text, ' ');
   std::erase(parts, "");
   return parts;
 }
@@ -31,7 +31,7 @@ std::optional<std::uint64_t> leading_number(std::string_view text, int base) {
 }
 
 std::optional<std::uint64_t> number_after(std::string_view text, std::string_view key) {
-  for (const std::string_view line : split(text, '\n')) {
+  for (const std::string_view line : split_fields(text, '\n')) {
     if (line.starts_with(key)) return leading_number(line.substr(key.size()));
   }
   return std::nullopt;

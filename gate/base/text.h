@@ -9,7 +9,7 @@
 namespace importgate {
 
 // Keeps empty parts: "a//b" has three.
-std::vector<std::string_view> split(std::string_view text, char separator);
+std::vector<std::string_view> split_fields(std::string_view text, char separator);
 
 // The parts between runs of spaces.
 std::vector<std::string_view> words(std::string_view text);

@@ -36,7 +36,7 @@ void install_seccomp(const std::string& program) {
 void check_network() {
   const auto routes = read_small_file("/proc/net/route");
   require(routes.has_value(), "/proc/net/route cannot be read");
-  const auto lines = split(*routes, '\n');
+  const auto lines = split_fields(*routes, '\n');
   for (std::size_t i = 1; i < lines.size(); ++i) {
     require(lines[i].empty() || lines[i].starts_with("lo\t"), "the sandbox has a network route");
   }

@@ -23,7 +23,7 @@ Fd open_folder(const Fd& parent, const std::string& name) {
 }
 
 Fd create_input(const std::string& path) {
-  const auto parts = split(path, '/');
+  const auto parts = split_fields(path, '/');
   Fd folder = open_at(AT_FDCWD, kWorkspace, O_RDONLY | O_DIRECTORY);
   for (std::size_t i = 0; i + 1 < parts.size(); ++i) {
     const std::string name(parts[i]);
@@ -41,7 +41,7 @@ class ArtifactSender {
   explicit ArtifactSender(Channel& gate) : gate_(gate) {}
 
   void send_named(const std::string& path) {
-    const auto parts = split(path, '/');
+    const auto parts = split_fields(path, '/');
     Fd folder = open_at(AT_FDCWD, kWorkspace, O_RDONLY | O_DIRECTORY);
     for (std::size_t i = 0; folder && i + 1 < parts.size(); ++i) {
       folder = open_folder(folder, std::string(parts[i]));

@@ -25,7 +25,7 @@ constexpr uid_t kNobody = 65534;
 
 bool is_mapped(const std::string& map_file, uid_t id) {
   const std::string map = read_small_file(map_file).value_or("");
-  for (const std::string_view line : split(map, '\n')) {
+  for (const std::string_view line : split_fields(map, '\n')) {
     const auto fields = words(line);
     if (fields.size() != 3) continue;
     const std::uint64_t first = leading_number(fields[0]).value_or(0);

@@ -21,7 +21,7 @@ inline std::optional<ProcessStat> read_process_stat(int proc, const std::string&
   // A process chooses its own name, brackets and all, so fields are counted from the last one.
   const std::size_t name_end = text.rfind(')');
   if (name_end == std::string::npos) return std::nullopt;
-  const auto fields = split(std::string_view(text).substr(name_end), ' ');
+  const auto fields = split_fields(std::string_view(text).substr(name_end), ' ');
   // Numbered as in proc_pid_stat(5), where the name is field 2.
   const auto field = [&](std::size_t number) {
     return number - 2 < fields.size() ? leading_number(fields[number - 2]).value_or(0) : 0;

@@ -29,10 +29,10 @@ constexpr auto kSocketTables =
 // The fifth column is "SEND:RECEIVE", in hexadecimal.
 std::uint64_t queued_bytes(std::string_view table) {
   std::uint64_t total = 0;
-  for (const std::string_view line : split(table, '\n')) {
+  for (const std::string_view line : split_fields(table, '\n')) {
     const auto columns = words(line);
     if (columns.size() < 5) continue;
-    for (const std::string_view queue : split(columns[4], ':')) {
+    for (const std::string_view queue : split_fields(columns[4], ':')) {
       total += leading_number(queue, 16).value_or(0);
     }
   }

@@ -46,7 +46,8 @@ std::optional<std::string> find_program(const std::string& name) {
     return fs::absolute(name);
   }
   const char* search_path = std::getenv("PATH");
-  for (const auto folder : split(search_path != nullptr ? search_path : "/usr/bin:/bin", ':')) {
+  for (const auto folder :
+       split_fields(search_path != nullptr ? search_path : "/usr/bin:/bin", ':')) {
     fs::path candidate = fs::path(folder) / name;
     if (candidate.is_absolute() && is_program(candidate)) return candidate;
   }
@@ -74,7 +75,7 @@ std::vector<std::string> ask_program(const std::vector<std::string>& argv) {
     throw std::runtime_error(complaint.empty() ? "it gave no answer"
                                                : complaint.substr(0, complaint.find('\n')));
   }
-  const auto parts = split(answer, '\0');
+  const auto parts = split_fields(answer, '\0');
   return {parts.begin(), parts.end()};
 }
 

@@ -145,7 +145,7 @@ Runtime find_python(const std::string& choice) {
 bool has_python_package(const Runtime& runtime, std::string_view top_level_name) {
   return std::ranges::any_of(runtime.package_folders, [&](const std::string& folder) {
     return std::ranges::any_of(list_folder(AT_FDCWD, folder), [&](const std::string& entry) {
-      return split(entry, '.').front() == top_level_name;
+      return split_fields(entry, '.').front() == top_level_name;
     });
   });
 }

@@ -19,7 +19,7 @@ constexpr const char* kOwnLeaf = "gate";
 
 bool lists(std::string_view list, char separator, std::string_view word) {
   if (list.ends_with('\n')) list.remove_suffix(1);
-  return std::ranges::count(split(list, separator), word) > 0;
+  return std::ranges::count(split_fields(list, separator), word) > 0;
 }
 
 bool is_writable(const fs::path& folder) {
@@ -33,8 +33,8 @@ bool lists_our_controllers(const fs::path& file) {
 
 // Lines are "ID:CONTROLLERS:PATH".
 std::optional<std::string_view> own_cgroup(std::string_view controller, std::string_view cgroups) {
-  for (const std::string_view line : split(cgroups, '\n')) {
-    const auto fields = split(line, ':');
+  for (const std::string_view line : split_fields(cgroups, '\n')) {
+    const auto fields = split_fields(line, ':');
     if (fields.size() >= 3 && lists(fields[1], ',', controller)) {
       return line.substr(fields[0].size() + fields[1].size() + 2);
     }
@@ -65,8 +65,8 @@ std::optional<std::string> own_cgroup_folder(std::string_view controller, std::s
   const auto cgroup = own_cgroup(controller, cgroups);
   if (!cgroup || cgroup->starts_with("/..")) return std::nullopt;
   // Lines are "ID PARENT DEVICE ROOT MOUNT-POINT ... - TYPE SOURCE OPTIONS".
-  for (const std::string_view line : split(mounts, '\n')) {
-    const auto fields = split(line, ' ');
+  for (const std::string_view line : split_fields(mounts, '\n')) {
+    const auto fields = split_fields(line, ' ');
     if (fields.size() < 10) continue;
     const std::string_view type = fields[fields.size() - 3];
     const bool fits = controller.empty()

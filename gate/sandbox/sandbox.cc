@@ -62,7 +62,7 @@ int first_pid(const Fd& info) {
 
 std::string one_line(std::string_view text) {
   std::string line;
-  for (const std::string_view part : split(text.substr(0, 2048), '\n')) {
+  for (const std::string_view part : split_fields(text.substr(0, 2048), '\n')) {
     if (!part.empty()) line += (line.empty() ? "" : "; ") + escape_controls(part);
   }
   return line;

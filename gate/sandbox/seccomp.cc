@@ -130,7 +130,7 @@ std::string seccomp_program(SharedMemory shared_memory) {
   Filter filter;
   for (const std::string_view group : {kDescriptors, kFiles, kMemory, kProcesses, kThreads,
                                        kIdentity, kSignals, kTime, kEvents, kSockets}) {
-    for (const std::string_view name : split(group, ' ')) filter.allow(name);
+    for (const std::string_view name : split_fields(group, ' ')) filter.allow(name);
   }
   filter.allow("clone", {masked(0, kNamespaceFlags, 0)});
   // On the caller alone: not on the supervisor.

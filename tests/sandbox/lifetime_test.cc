@@ -126,8 +126,8 @@ TEST_P(Lifetime, NoProcessIsRootAndNoMountOrFolderIsMadeOnTheHost) {
   }
   EXPECT_TRUE(footprint.has_cgroups() || !must_have_cgroup());
   // The fixture gives root one mount of its own, for the venv.
-  EXPECT_EQ(split(proc_file(gate.pid(), "mountinfo"), '\n').size(),
-            split(proc_file(getpid(), "mountinfo"), '\n').size() + (geteuid() == 0 ? 1 : 0));
+  EXPECT_EQ(split_fields(proc_file(gate.pid(), "mountinfo"), '\n').size(),
+            split_fields(proc_file(getpid(), "mountinfo"), '\n').size() + (geteuid() == 0 ? 1 : 0));
   EXPECT_TRUE(fs::is_empty(scratch.path()));
   EXPECT_THAT(list_folder(AT_FDCWD, folder.path()), testing::ElementsAre("main.py"));
 }
