@@ -23,6 +23,14 @@ if(IMPORTGATE_FUZZ)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# With paths made relative, another copy of the tree, such as a wheel's, reuses these objects.
+find_program(IMPORTGATE_CCACHE ccache)
+if(IMPORTGATE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+    CCACHE_NOHASHDIR=1 ${IMPORTGATE_CCACHE})
+  set(CMAKE_C_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
+endif()
+
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)

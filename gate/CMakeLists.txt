@@ -3,7 +3,7 @@ add_library(importgate_base STATIC ${base_files})
 target_link_libraries(importgate_base PUBLIC importgate_options)
 target_compile_options(importgate_base PUBLIC -ffunction-sections -fdata-sections)
 
-file(GLOB gate_files CONFIGURE_DEPENDS *.cc runtime/*.cc sandbox/*.cc)
+file(GLOB gate_files CONFIGURE_DEPENDS *.cc audit/*.cc runtime/*.cc sandbox/*.cc tokens/*.cc)
 add_library(importgate_gate STATIC ${gate_files})
 target_link_libraries(importgate_gate
   PUBLIC importgate_analyzer importgate_base

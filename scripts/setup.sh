@@ -52,6 +52,7 @@ find_missing() {
   need "make" make command -v make
   need "CMake 3.22" cmake command -v cmake
   need "Ninja" ninja-build command -v ninja
+  need "ccache" ccache command -v ccache
   need "pkg-config" pkg-config command -v pkg-config
   need "Node 18, with npm" npm command -v npm
   need "Python 3.9, with venv" python3-venv has_venv

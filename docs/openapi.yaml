@@ -1,0 +1,428 @@
+openapi: 3.1.0
+info:
+  title: importgate
+  version: "1"
+  description: |
+    Scans a script's imports, then refuses it or runs it once in a fresh sandbox.
+
+    Later releases may add routes, and fields to any answer. A request with an unknown field is
+    refused. Every refusal, on any path, is a Result with `ran: false`. An answer about code that
+    may have run always has status 200, so that no proxy takes it for a reason to retry.
+  license: {name: Apache-2.0, identifier: Apache-2.0}
+security:
+  - token: []
+  - {}
+paths:
+  /healthz:
+    get:
+      operationId: health
+      summary: Whether the daemon can take runs. It needs no token.
+      security: [{}]
+      responses:
+        "200":
+          description: It can.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+        "503":
+          description: It cannot.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Health"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Counters, gauges and histograms, in Prometheus's text format.
+      responses:
+        "200":
+          description: The metrics.
+          content: {text/plain: {schema: {type: string}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
+  /v1/describe:
+    get:
+      operationId: describe
+      summary: What this caller can run here, and under which terms.
+      responses:
+        "200":
+          description: The description.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Description"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
+  /v1/check:
+    post:
+      operationId: check
+      summary: Scans a request as a run would, and runs nothing.
+      parameters: [{$ref: "#/components/parameters/Nonce"}]
+      requestBody: {$ref: "#/components/requestBodies/Run"}
+      responses:
+        "200":
+          description: It was scanned, whatever the verdict.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Check"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
+  /v1/runs:
+    post:
+      operationId: run
+      summary: Scans a request, then runs it once. Closing the connection cancels the run.
+      parameters: [{$ref: "#/components/parameters/Nonce"}]
+      requestBody: {$ref: "#/components/requestBodies/Run"}
+      responses:
+        "200":
+          description: It was not refused. `ran` and `status` say what came of it.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      description: Needed whenever the daemon has a token file.
+  parameters:
+    Nonce:
+      name: Importgate-Nonce
+      in: header
+      description: Goes into the record, so that an old answer cannot pass for this one.
+      schema: {type: string, pattern: "^[A-Za-z0-9_-]{1,64}$"}
+  requestBodies:
+    Run:
+      required: true
+      content: {application/json: {schema: {$ref: "#/components/schemas/Request"}}}
+  responses:
+    Refused:
+      description: |
+        Nothing ran.
+
+        | Status | `refusal.reason` | Cause |
+        |---|---|---|
+        | 400 | request | Malformed HTTP or JSON, a wrong field or path, a limit above the operator's |
+        | 401 | permission | No token, or an unknown one |
+        | 403 | permission | A Host or Origin that a web page would send to a tokenless daemon |
+        | 404, 405 | request | No such route, or not with this method |
+        | 408 | request | The request came too slowly |
+        | 413, 431 | request | The body or the headers are too large |
+        | 415 | request | The body is not `application/json` |
+        | 422 | policy, invalid | The scan refused it |
+        | 422 | isolation, unsupported | No tier meets the floor; no such language here |
+        | 429 | capacity | The token's concurrency is used up |
+        | 503 | capacity | The daemon is full, or draining |
+        | 503 | environment | The host, the token file or the audit log is at fault |
+      headers:
+        Retry-After:
+          description: In seconds, with every `capacity` refusal.
+          schema: {type: integer}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
+  schemas:
+    Isolation: {enum: [container, kernel, vm], description: Weakest first.}
+    Language: {enum: [python, javascript]}
+    Digest: {type: string, pattern: "^[0-9a-f]{64}$"}
+    Count: {type: integer, minimum: 0}
+    Request:
+      type: object
+      additionalProperties: false
+      required: [code]
+      description: A null stands for a field that is left out.
+      properties:
+        code: {type: string}
+        language: {enum: [python, javascript, null], default: python}
+        files:
+          type: [array, "null"]
+          maxItems: 1024
+          items:
+            type: object
+            additionalProperties: false
+            required: [path, content_base64]
+            properties:
+              path: {type: string, description: Relative to the workspace.}
+              content_base64: {type: string, contentEncoding: base64}
+        artifact_paths: {type: [array, "null"], maxItems: 256, items: {type: string}}
+        timeout_seconds:
+          type: [number, "null"]
+          exclusiveMinimum: 0
+          description: Rounded to the nearest millisecond, and at least one.
+        memory_bytes: {type: [integer, "null"], minimum: 33554432}
+        minimum_isolation:
+          enum: [container, kernel, vm, null]
+          description: Can raise the operator's floor, never lower it.
+        policy:
+          type: [object, string, "null"]
+          description: |
+            A policy that must pass as well as the operator's: its keys as an object, a built-in's
+            name, or TOML or JSON text. It may extend built-ins only, and hold 64 KiB.
+    Health:
+      type: object
+      required: [status]
+      properties:
+        status: {enum: [ok, draining, no_sandbox, audit_log_failing]}
+    Limits:
+      type: object
+      required: [timeout_ms, cpu_ms, memory_bytes, processes, disk_bytes, output_bytes]
+      properties:
+        timeout_ms: {$ref: "#/components/schemas/Count"}
+        cpu_ms: {$ref: "#/components/schemas/Count"}
+        memory_bytes: {$ref: "#/components/schemas/Count"}
+        processes: {$ref: "#/components/schemas/Count"}
+        disk_bytes: {$ref: "#/components/schemas/Count"}
+        output_bytes: {$ref: "#/components/schemas/Count"}
+    Description:
+      type: object
+      required:
+        [protocol, importgate, languages, policy, limits, maximums, minimum_isolation, tiers]
+      properties:
+        protocol: {const: 1}
+        importgate: {type: string, description: The daemon's release.}
+        languages:
+          type: array
+          description: Those whose interpreter was found.
+          items:
+            type: object
+            required: [name, version, packages]
+            properties:
+              name: {$ref: "#/components/schemas/Language"}
+              version: {type: string}
+              packages:
+                type: array
+                description: Installed when the daemon started. The policy may refuse them.
+                items:
+                  type: object
+                  required: [name, version]
+                  properties: {name: {type: string}, version: {type: string}}
+        unavailable_languages:
+          type: array
+          items:
+            type: object
+            required: [name, reason]
+            properties: {name: {$ref: "#/components/schemas/Language"}, reason: {type: string}}
+        policy:
+          type: object
+          description: The one that applies to this caller.
+          required: [name, sha256, rules, lists]
+          properties:
+            name: {type: string}
+            sha256: {$ref: "#/components/schemas/Digest"}
+            rules:
+              type: object
+              description: Every layer and setting. `sha256` is the digest of this.
+              unevaluatedProperties: true
+            lists:
+              type: object
+              description: The entries in force, for telling a model what it may import.
+              required: [python, javascript]
+              properties:
+                python: {$ref: "#/components/schemas/Lists"}
+                javascript: {$ref: "#/components/schemas/Lists"}
+        limits:
+          $ref: "#/components/schemas/Limits"
+          description: Those of a request that names none.
+        maximums:
+          type: object
+          required: [timeout_ms, memory_bytes, body_bytes, code_bytes, concurrency, wait_ms]
+          properties:
+            timeout_ms: {$ref: "#/components/schemas/Count"}
+            memory_bytes: {$ref: "#/components/schemas/Count"}
+            body_bytes: {$ref: "#/components/schemas/Count"}
+            code_bytes:
+              $ref: "#/components/schemas/Count"
+              description: Of the code and the input files that are source, together.
+            concurrency: {$ref: "#/components/schemas/Count"}
+            wait_ms:
+              $ref: "#/components/schemas/Count"
+              description: How long a request may wait for its turn.
+        minimum_isolation:
+          $ref: "#/components/schemas/Isolation"
+          description: This caller's floor.
+        tiers:
+          type: array
+          description: Each tier that has a backend, weakest first.
+          items:
+            type: object
+            required: [isolation, backend, proved, reason]
+            properties:
+              isolation: {$ref: "#/components/schemas/Isolation"}
+              backend: {type: string}
+              proved:
+                type: boolean
+                description: Whether a script ran there at start-up, and found its walls standing.
+              reason: {type: [string, "null"], description: "Why not, with the remedy."}
+    Lists:
+      type: object
+      required: [mode, allow, deny]
+      properties:
+        mode: {enum: [allowlist, denylist, none]}
+        allow: {type: array, items: {type: string}}
+        deny: {type: array, items: {type: string}}
+    Check:
+      type: object
+      required: [version, report, record]
+      properties:
+        version: {const: 1}
+        report: {$ref: "#/components/schemas/Report"}
+        record: {$ref: "#/components/schemas/Record"}
+    Result:
+      type: object
+      description: See result.md.
+      required:
+        [version, ran, status, refusal, exit_code, signal, stdout, stderr, stdout_truncated,
+         stderr_truncated, artifacts, missing_artifacts, report, record]
+      properties:
+        version: {const: 1}
+        ran: {enum: [true, false, unknown]}
+        status: {enum: [completed, failed, timed_out, out_of_memory, cancelled, refused, lost]}
+        refusal:
+          type: [object, "null"]
+          required: [reason, message]
+          properties:
+            reason:
+              enum:
+                [policy, invalid, isolation, request, permission, unsupported, environment,
+                 capacity]
+            message: {type: string}
+        exit_code: {type: [integer, "null"]}
+        signal: {type: [integer, "null"]}
+        stdout: {type: string}
+        stderr: {type: string}
+        stdout_base64: {type: string, contentEncoding: base64}
+        stderr_base64: {type: string, contentEncoding: base64}
+        stdout_truncated: {type: boolean}
+        stderr_truncated: {type: boolean}
+        artifacts:
+          type: array
+          items:
+            type: object
+            required: [path, mime_type, content_base64]
+            properties:
+              path: {type: string}
+              mime_type: {type: string}
+              content_base64: {type: string, contentEncoding: base64}
+        missing_artifacts:
+          type: array
+          items:
+            type: object
+            required: [path, reason]
+            properties:
+              path: {type: string}
+              reason:
+                enum: [not_found, not_regular, unreadable, over_limit, bad_name, sandbox_stopped]
+        report: {oneOf: [{$ref: "#/components/schemas/Report"}, {type: "null"}]}
+        record: {$ref: "#/components/schemas/Record"}
+    Verdict: {enum: [allowed, refused, invalid]}
+    Report:
+      type: object
+      description: See check.md. If only the request's policy refuses, the report is that policy's.
+      required: [version, verdict, policy, files]
+      properties:
+        version: {const: 1}
+        verdict: {$ref: "#/components/schemas/Verdict"}
+        policy: {type: object, required: [name], properties: {name: {type: string}}}
+        files:
+          type: array
+          items:
+            type: object
+            required: [path, language, verdict, findings, effects]
+            properties:
+              path: {type: string}
+              language: {$ref: "#/components/schemas/Language"}
+              verdict: {$ref: "#/components/schemas/Verdict"}
+              findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+              effects:
+                type: array
+                items:
+                  type: object
+                  required: [line, effect]
+                  properties: {line: {type: integer}, effect: {type: string}}
+    Finding:
+      type: object
+      required: [line, column, end_line, end_column, kind, name, decision, rule, message]
+      properties:
+        line: {type: integer}
+        column: {type: integer}
+        end_line: {type: integer}
+        end_column: {type: integer}
+        kind:
+          enum:
+            [import, dynamic-import, computed-import, attribute, exec, introspection, effect, shell,
+             syntax]
+        name: {type: [string, "null"]}
+        decision: {enum: [allowed, refused, skipped]}
+        rule: {type: string}
+        message: {type: string}
+        help: {type: [string, "null"]}
+    Record:
+      type: object
+      description: See result.md. A digest is the SHA-256 of a value's canonical form.
+      required:
+        [version, id, request_sha256, policy_sha256, result_sha256, script_sha256, http, token,
+         isolation, backend, runtime, limits, limits_enforced_by, limit_reached, fault, started_at,
+         finished_at, times, usage, imports, audit]
+      properties:
+        version: {const: 1}
+        id: {type: string, pattern: "^[0-9a-f]{32}$"}
+        request_sha256: {$ref: "#/components/schemas/Digest", description: The digest of `http`.}
+        policy_sha256:
+          $ref: "#/components/schemas/Digest"
+          description: The digest of the caller's policy; for a stranger, of the daemon's own.
+        result_sha256:
+          $ref: "#/components/schemas/Digest"
+          description: The digest of the answer without its `record`.
+        script_sha256:
+          oneOf: [{$ref: "#/components/schemas/Digest"}, {type: "null"}]
+          description: The SHA-256 of the code in UTF-8, if the request was understood that far.
+        http:
+          type: object
+          description: The request, as the daemon received it.
+          required: [method, path, nonce, body_sha256]
+          properties:
+            method: {type: [string, "null"], description: Null unless HTTP defines it.}
+            path: {type: [string, "null"], description: Null unless it is a route's.}
+            nonce: {type: [string, "null"]}
+            body_sha256:
+              oneOf: [{$ref: "#/components/schemas/Digest"}, {type: "null"}]
+              description: |
+                The SHA-256 of the body's bytes, an empty body's too. Null only in a refusal that
+                was given before the body was read.
+        token: {type: [string, "null"], description: The name of the caller's token.}
+        isolation: {enum: [container, kernel, vm, null]}
+        backend: {type: [string, "null"]}
+        runtime:
+          type: [object, "null"]
+          required: [name, version]
+          properties: {name: {type: string}, version: {type: string}}
+        limits: {$ref: "#/components/schemas/Limits"}
+        limits_enforced_by: {enum: [cgroup-v2, cgroup-v1, watchdog, null]}
+        limit_reached: {enum: [timeout, cpu, memory, null]}
+        fault: {type: [string, "null"]}
+        started_at: {type: string, format: date-time}
+        finished_at: {type: string, format: date-time}
+        times:
+          type: object
+          required: [scan_us, start_up_us, run_us]
+          properties:
+            scan_us: {$ref: "#/components/schemas/Count"}
+            start_up_us: {$ref: "#/components/schemas/Count"}
+            run_us: {$ref: "#/components/schemas/Count"}
+        usage:
+          type: object
+          required: [cpu_ms, peak_memory_bytes]
+          properties:
+            cpu_ms: {$ref: "#/components/schemas/Count"}
+            peak_memory_bytes: {$ref: "#/components/schemas/Count"}
+        imports:
+          type: [object, "null"]
+          required: [reported_by, seen, truncated]
+          properties:
+            reported_by: {const: guest}
+            truncated: {type: boolean}
+            seen:
+              type: array
+              items:
+                type: object
+                required: [name, decision, predicted]
+                properties:
+                  name: {type: string}
+                  decision: {enum: [allowed, refused]}
+                  predicted: {type: boolean}
+        audit:
+          type: [object, "null"]
+          description: Where the record stands in the audit log, if it does. See audit.md.
+          required: [sequence, sha256]
+          properties:
+            sequence: {$ref: "#/components/schemas/Count"}
+            sha256: {$ref: "#/components/schemas/Digest"}

@@ -1,0 +1,36 @@
+// The tokens that a daemon accepts, each stored as a digest: see docs/tokens.md.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gate/request.h"
+
+namespace importgate {
+
+struct TokenEntry {
+  // Safe to log: letters, digits and ._@- only.
+  std::string name;
+  std::string sha256;
+  // A built-in's name, or a path that is absolute or relative to the token file's folder.
+  std::optional<std::string> policy;
+  std::optional<Isolation> floor;
+  std::optional<std::uint64_t> concurrency;
+};
+
+inline constexpr std::size_t kMaxTokenFileBytes = std::size_t{4} << 20;
+
+// Throws std::runtime_error, naming the place and the cause, and never quoting a token.
+std::vector<TokenEntry> parse_token_file(std::string_view bytes, const std::string& path);
+
+// What to give load_policy for an entry's `policy`.
+std::string locate_policy(const std::string& policy, const std::string& token_file_path);
+
+// The index of the entry for `token`. Its time does not depend on which, if any, matches.
+std::optional<std::size_t> find_token(const std::vector<TokenEntry>& entries,
+                                      std::string_view token);
+
+}  // namespace importgate

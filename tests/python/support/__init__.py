@@ -1,0 +1,1 @@
+"""What the tests share: the program under test, and daemons of it."""

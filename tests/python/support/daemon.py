@@ -1,0 +1,98 @@
+import http.client
+import json
+import socket
+import subprocess
+import sys
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from support.program import PATIENCE, PROGRAM, wait_until
+
+
+@dataclass
+class Answer:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+class Daemon:
+    """A real `importgate serve`. Unless told otherwise: a free loopback port, the container tier."""
+
+    def __init__(self, folder, *arguments, **popen_options):
+        arguments = [str(argument) for argument in arguments]
+        usual = {
+            "--listen": "127.0.0.1:0",
+            "--min-isolation": "container",
+            "--python": sys.executable,
+        }
+        for flag, value in usual.items():
+            if flag not in arguments:
+                arguments += [flag, value]
+        self.log_path = folder / "daemon.log"
+        with self.log_path.open("wb") as log:
+            self.process = subprocess.Popen(
+                [PROGRAM, "serve", *arguments], stderr=log, **popen_options
+            )
+        try:
+            self.urls = wait_until(self._ready_urls, "the daemon is ready")
+        except BaseException:
+            self.kill()
+            raise
+        self.url = self.urls[0]
+
+    def _ready_urls(self):
+        assert self.process.poll() is None, self.log_path.read_text()
+        return next((event["urls"] for event in self.events("ready")), None)
+
+    def events(self, name=None):
+        lines = self.log_path.read_text().split("\n")[:-1]
+        events = [json.loads(line) for line in lines if line.startswith("{")]
+        return [event for event in events if name in (None, event["event"])]
+
+    def socket(self):
+        """A plain connection to the first listener."""
+        if self.url.startswith("unix:"):
+            connection = socket.socket(socket.AF_UNIX)
+            connection.settimeout(PATIENCE)
+            connection.connect(self.url.removeprefix("unix:"))
+            return connection
+        address = urlsplit(self.url)
+        return socket.create_connection((address.hostname, address.port), PATIENCE)
+
+    def connect(self):
+        connection = http.client.HTTPConnection("localhost")
+        connection.sock = self.socket()
+        return connection
+
+    def request(self, method, path, body=None, *, token=None, headers=None):
+        sent = {"Content-Type": "application/json"} if body is not None else {}
+        if token is not None:
+            sent["Authorization"] = f"Bearer {token}"
+        if body is not None and not isinstance(body, bytes):
+            body = json.dumps(body).encode()
+        connection = self.connect()
+        try:
+            connection.request(method, path, body, sent | (headers or {}))
+            response = connection.getresponse()
+            return Answer(response.status, response.headers, response.read())
+        finally:
+            connection.close()
+
+    def run(self, code, *, token=None, **fields):
+        return self.request("POST", "/v1/runs", {"code": code, **fields}, token=token)
+
+    def metric(self, series, *, token=None):
+        """The value of one series, such as `importgate_requests_active`; 0 if it is absent."""
+        for line in self.request("GET", "/metrics", token=token).body.decode().splitlines():
+            if line.startswith(series + " "):
+                return float(line.rpartition(" ")[2])
+        return 0
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()

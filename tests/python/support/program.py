@@ -1,0 +1,50 @@
+import hashlib
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[3]
+PROGRAM = Path(os.environ.get("IMPORTGATE_TEST_PROGRAM", ROOT / "build/bin/importgate"))
+# Bounds every wait, so that a hang fails. Nothing is asserted about speed.
+PATIENCE = 60
+
+
+def importgate(*arguments, **options):
+    return subprocess.run(
+        [PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=PATIENCE, **options
+    )
+
+
+def digest(value):
+    text = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.02)
+    return value
+
+
+def _state_and_parent(pid):
+    try:
+        state, parent = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[:2]
+    except (OSError, ValueError):
+        return b"X", 0
+    return state, int(parent)
+
+
+def is_alive(pid):
+    return _state_and_parent(pid)[0] not in b"XZ"
+
+
+def descendants(pid):
+    parents = {int(n): _state_and_parent(n)[1] for n in os.listdir("/proc") if n.isdigit()}
+    found = [pid]
+    for ancestor in found:
+        found += [child for child, parent in parents.items() if parent == ancestor]
+    return found[1:]
