@@ -18,7 +18,7 @@ namespace {
 
 namespace json = boost::json;
 
-// Recursion is as deep as the value, whose shape is our own.
+// Recursion is as deep as the value, whose depth we or a parser bounded.
 void append_canonical(const json::value& value, std::string& text) {
   const char* separator = "";
   if (const json::array* array = value.if_array()) {
@@ -55,10 +55,18 @@ std::string sha256(std::string_view bytes) {
   return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
-std::string json_digest(const json::value& value) {
+bool is_sha256(std::string_view text) {
+  return text.size() == 64 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+std::string canonical_json(const json::value& value) {
   std::string text;
   append_canonical(value, text);
-  return sha256(text);
+  return text;
+}
+
+std::string json_digest(const json::value& value) {
+  return sha256(canonical_json(value));
 }
 
 std::string base64(std::string_view bytes) {

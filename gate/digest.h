@@ -8,9 +8,13 @@ namespace importgate {
 
 // In lower-case hexadecimal.
 std::string sha256(std::string_view bytes);
+bool is_sha256(std::string_view text);
 
-// The SHA-256 of a value's canonical form: no white space, keys in byte order, and strings in
-// UTF-8 with only the escapes that JSON requires. The value must hold no fraction.
+// No white space, keys in byte order, and strings in UTF-8 with only the escapes that JSON
+// requires. The value must hold no fraction.
+std::string canonical_json(const boost::json::value& value);
+
+// The SHA-256 of a value's canonical form.
 std::string json_digest(const boost::json::value& value);
 
 std::string base64(std::string_view bytes);

@@ -19,9 +19,22 @@ struct TokenEntry {
   std::optional<std::string> policy;
   std::optional<Isolation> floor;
   std::optional<std::uint64_t> concurrency;
+  // Of its `[[tokens]]`, and of its last key.
+  std::size_t first_line = 0;
+  std::size_t last_line = 0;
 };
 
-inline constexpr std::size_t kMaxTokenFileBytes = std::size_t{4} << 20;
+inline constexpr std::size_t kMaxTokenFileBytes = std::size_t{1} << 20;
+
+// `igt_` and 256 random bits.
+std::string make_token();
+// For messages: the text with whatever looks like a token left out.
+std::string without_tokens(std::string text);
+// Why `name` cannot name a token; nothing if it can.
+std::optional<std::string> token_name_fault(std::string_view name);
+
+// UTF-8 with '\n' line ends.
+std::string decode_token_file(std::string_view bytes, const std::string& path);
 
 // Throws std::runtime_error, naming the place and the cause, and never quoting a token.
 std::vector<TokenEntry> parse_token_file(std::string_view bytes, const std::string& path);
