@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
+# pyproject.toml reads the version from here.
 project(importgate VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -15,6 +16,9 @@ endif()
 option(IMPORTGATE_TESTS "Build the tests and the benchmark" OFF)
 option(IMPORTGATE_FUZZ "Build only the fuzzers, with Clang's libFuzzer, ASan and UBSan" OFF)
 option(IMPORTGATE_WERROR "Treat compiler warnings as errors" OFF)
+option(IMPORTGATE_PYTHON "Build the Python binding, for Python_EXECUTABLE" ${SKBUILD})
+string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux on_linux)
+option(IMPORTGATE_GATE "Build the gate and the program, which need Linux" ${on_linux})
 
 if(IMPORTGATE_FUZZ)
   # Before any target, so that the grammars and Boost.JSON are instrumented too.
@@ -52,8 +56,13 @@ if(IMPORTGATE_FUZZ)
   return()
 endif()
 
-add_subdirectory(gate)
-add_subdirectory(cli)
+if(IMPORTGATE_GATE)
+  add_subdirectory(gate)
+  add_subdirectory(cli)
+endif()
+if(IMPORTGATE_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(IMPORTGATE_TESTS)
   enable_testing()

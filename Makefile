@@ -14,6 +14,7 @@ FUZZ_SECONDS ?= 1200
 PROGRAM := $(BUILD)/bin/importgate
 GRAMMARS := grammars/node_modules/.package-lock.json
 VENV := .venv/.installed
+CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 
 .PHONY: build setup configure demo test oracle fuzz bench lint format venv install clean
 .NOTPARALLEL:
@@ -25,15 +26,16 @@ setup:
 	@scripts/setup.sh build
 
 configure: setup $(GRAMMARS)
-	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+	$(CONFIGURE) -DIMPORTGATE_PYTHON=OFF
 
 demo: build
 	@scripts/demo.sh $(PROGRAM)
 
 test: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
-test: configure venv
+test: venv
 	cmake --build $(BUILD) --parallel $(JOBS)
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+	IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) .venv/bin/python -m pytest --numprocesses $(JOBS)
 
 oracle: build $(filter $(BUILD)/%,$(PYTHON))
 	$(PYTHON) -B tests/oracle/standard_library.py $(PROGRAM)
@@ -53,21 +55,24 @@ bench: configure
 	$(BUILD)/bench/scan_bench --benchmark_counters_tabular=true
 
 lint: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
-lint: configure venv node_modules/.package-lock.json
+lint: venv node_modules/.package-lock.json
 	@scripts/setup.sh lint
 	scripts/lint.sh check $(BUILD)
 
-format: venv
+format: setup $(VENV)
 	@scripts/setup.sh lint
 	scripts/lint.sh format
 
-venv: setup $(VENV)
+venv: setup $(GRAMMARS) $(VENV)
+	$(CONFIGURE) -DIMPORTGATE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python
+	cmake --build $(BUILD) --parallel $(JOBS) --target importgate _core
+	scripts/link_package.sh $(BUILD)
 
 install: build
 	cmake --install $(BUILD) --prefix $(PREFIX)
 
 clean:
-	rm -rf $(BUILD) $(FUZZ_BUILD)
+	rm -rf $(BUILD) $(FUZZ_BUILD) build-wheel-* python/importgate/_bin python/importgate/_core.*.so
 
 $(GRAMMARS): grammars/package-lock.json
 node_modules/.package-lock.json: package-lock.json

@@ -1,7 +1,9 @@
 set(modules ${CMAKE_CURRENT_SOURCE_DIR}/node_modules)
 set(runtime ${modules}/tree-sitter/vendor/tree-sitter/lib)
-if(NOT EXISTS ${runtime})
-  message(FATAL_ERROR "The tree-sitter sources are missing: run `make setup`.")
+if(NOT EXISTS ${grammars_fetched})
+  message(STATUS "Fetching the pinned tree-sitter sources")
+  execute_process(COMMAND ${IMPORTGATE_NPM} ci --ignore-scripts --no-audit --no-fund
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMAND_ERROR_IS_FATAL ANY)
 endif()
 
 # strict_parse.c includes the whole runtime.

@@ -29,9 +29,16 @@ has_libfuzzer() {
     clang-19 -fsanitize=fuzzer,address,undefined -x c -o /dev/null -
 }
 
+system_python() {
+  if [ -x /usr/bin/python3 ]; then /usr/bin/python3 "$@"; else python3 "$@"; fi
+}
+
 has_venv() {
-  if [ -x /usr/bin/python3 ]; then python=/usr/bin/python3; else python=python3; fi
-  "$python" -c 'import ensurepip, venv'
+  system_python -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 10))'
+}
+
+has_python_headers() {
+  test -e "$(system_python -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h"
 }
 
 find_missing() {
@@ -39,7 +46,6 @@ find_missing() {
   if [ "$1" = lint ]; then
     need "clang-format 19" clang-format-19 command -v clang-format-19
     need "clang-tidy 22" clang-tidy-22 command -v clang-tidy-22
-    need "git" git command -v git
     return
   fi
   if [ "$1" = fuzz ]; then
@@ -55,7 +61,9 @@ find_missing() {
   need "ccache" ccache command -v ccache
   need "pkg-config" pkg-config command -v pkg-config
   need "Node 18, with npm" npm command -v npm
-  need "Python 3.9, with venv" python3-venv has_venv
+  need "git" git command -v git
+  need "Python 3.10, with venv" python3-venv has_venv
+  need "Python's headers" python3-dev has_python_headers
   need "bubblewrap 0.8" bubblewrap command -v bwrap
   need "gVisor (runsc)" runsc command -v runsc
   need "Boost 1.81 (headers)" BOOST has_boost

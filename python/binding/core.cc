@@ -1,0 +1,112 @@
+// importgate._core: the analyzer, for python/importgate/_check.py, which validates the arguments.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "analyzer/check.h"
+#include "analyzer/policy/load.h"
+#include "analyzer/report/safe_text.h"
+
+namespace importgate {
+namespace {
+
+namespace nb = nanobind;
+
+std::string_view view_of(const nb::bytes& bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
+nb::str to_python(std::string_view text) {
+  const std::string valid = to_valid_utf8(text);
+  return nb::str(valid.data(), valid.size());
+}
+
+Language language_named(std::string_view name) {
+  for (const Language language : {Language::python, Language::javascript}) {
+    if (name == name_of(language)) return language;
+  }
+  throw nb::value_error("unknown language");
+}
+
+nb::object policy_error_type() {
+  return nb::module_::import_("importgate._errors").attr("PolicyError");
+}
+
+Policy load(const nb::bytes& name_or_path, const nb::callable& read, const std::string& language,
+            std::vector<std::string> allow, std::vector<std::string> deny) {
+  const auto read_file = [&](const std::string& path) {
+    try {
+      return std::string(view_of(nb::cast<nb::bytes>(read(nb::bytes(path.data(), path.size())))));
+    } catch (const nb::python_error& error) {
+      if (!error.matches(policy_error_type())) throw;
+      // The loader adds the place that named the file.
+      throw PolicyError(nb::str(error.value()).c_str());
+    }
+  };
+  try {
+    return load_policy(std::string(view_of(name_or_path)), read_file,
+                       {std::move(allow), std::move(deny), language_named(language)});
+  } catch (const PolicyError& error) {
+    PyErr_SetObject(policy_error_type().ptr(), to_python(error.what()).ptr());
+    throw nb::python_error();
+  }
+}
+
+// As for a run that has no input files.
+CheckContext context_of(std::string_view path, Language language) {
+  CheckContext context{.purpose = Purpose::run};
+  const std::size_t slash = path.rfind('/');
+  if (language == Language::javascript && slash != std::string_view::npos) {
+    context.package = path.substr(0, slash);
+  }
+  return context;
+}
+
+// In the order of the fields of importgate.Finding.
+nb::tuple to_python(const Finding& finding) {
+  const bool refused = finding.decision == Decision::refused;
+  return nb::make_tuple(finding.line, finding.column, finding.end_line, finding.end_column,
+                        to_python(name_of(finding.kind)),
+                        finding.name ? nb::object(to_python(*finding.name)) : nb::none(),
+                        to_python(name_of(finding.decision)), to_python(finding.rule),
+                        to_python(finding.message),
+                        refused ? nb::object(to_python(finding.help)) : nb::none());
+}
+
+nb::tuple scan(const nb::bytes& code, const nb::bytes& path, const std::string& language_name,
+               const Policy& policy) {
+  const Language language = language_named(language_name);
+  // Both are immutable, and the caller holds them.
+  const std::string_view source = view_of(code);
+  const std::string_view name = view_of(path);
+  FileReport report;
+  {
+    const nb::gil_scoped_release released;
+    report = check_source(std::string(name), source, language, policy, context_of(name, language));
+  }
+  nb::list findings;
+  for (const Finding& finding : report.findings) findings.append(to_python(finding));
+  nb::list effects;
+  for (const EffectSite& site : report.effects) {
+    effects.append(nb::make_tuple(site.line, to_python(name_of(site.effect))));
+  }
+  return nb::make_tuple(to_python(policy.name()), to_python(report.path),
+                        to_python(name_of(report.verdict)), findings, effects);
+}
+
+}  // namespace
+}  // namespace importgate
+
+NB_MODULE(_core, module) {
+  // A daemon thread may still hold a policy when the interpreter ends.
+  nanobind::set_leak_warnings(false);
+  module.attr("MAX_POLICY_BYTES") = importgate::kMaxPolicyBytes;
+  const nanobind::class_<importgate::Policy> policy(module, "Policy");
+  module.def("load_policy", &importgate::load);
+  module.def("scan", &importgate::scan);
+}

@@ -1,0 +1,28 @@
+"""`python -m importgate` becomes the native program."""
+
+import os
+import signal
+import sys
+
+from importgate._program import find_program
+
+_USAGE_STATUS = 2
+
+
+def _main() -> None:
+    program = find_program()
+    if program is None:
+        print(
+            "importgate: this installation has no program, which needs Linux; "
+            "importgate.check() and Gate(url) work without it",
+            file=sys.stderr,
+        )
+        sys.exit(_USAGE_STATUS)
+    # Python ignores these, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    os.execv(program, ["importgate", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    _main()

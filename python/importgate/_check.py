@@ -1,0 +1,76 @@
+"""The scan, in process."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from collections.abc import Iterable, Mapping
+from itertools import starmap
+
+from importgate import _core
+from importgate._policy_cache import load_policy
+from importgate._report import EffectSite, FileReport, Finding, Language, Report
+
+_SCRIPT_NAMES = {"python": "main.py", "javascript": "main.js"}
+
+
+def check(
+    code: str | bytes,
+    *,
+    policy: str | os.PathLike[str] | Mapping[str, object] = "standard",
+    language: Language = "python",
+    allow: Iterable[str] = (),
+    deny: Iterable[str] = (),
+    path: str | os.PathLike[str] | None = None,
+) -> Report:
+    """Scans `code` as a gate does before a run, and runs nothing.
+
+    `policy` is a built-in's name, a file's path, or a mapping of a policy's keys; `allow` and
+    `deny` add entries to it. `path` names the script in the report, and is never opened.
+    Raises PolicyError for a bad policy. Code that cannot be read gets the verdict `invalid`.
+
+    An allowed script is not thereby safe: only a sandbox is a security boundary.
+    """
+    if not isinstance(language, str) or language not in _SCRIPT_NAMES:
+        raise ValueError(f"language must be 'python' or 'javascript', not {language!r}")
+    if not isinstance(path, str | os.PathLike | None):
+        raise TypeError(f"path must be a str or a path, not {type(path).__name__}")
+    policy_name, name, verdict, findings, effects = _core.scan(
+        _source_bytes(code),
+        os.fsencode(_SCRIPT_NAMES[language] if path is None else path),
+        language,
+        load_policy(policy, language, _entries("allow", allow), _entries("deny", deny)),
+    )
+    file = FileReport(
+        name,
+        language,
+        verdict,
+        tuple(starmap(Finding, findings)),
+        tuple(starmap(EffectSite, effects)),
+    )
+    return Report(verdict, policy_name, (file,))
+
+
+def _source_bytes(code: object) -> bytes:
+    if isinstance(code, bytes):
+        return bytes(code)
+    if not isinstance(code, str):
+        raise TypeError(f"code must be str or bytes, not {type(code).__name__}")
+    try:
+        # What the daemon scans, so that a coding line counts here just as it does there.
+        return code.encode()
+    except UnicodeEncodeError:
+        # A lone surrogate is invalid. After a BOM, no coding line can make other text of it.
+        return codecs.BOM_UTF8 + code.encode(errors="surrogatepass")
+
+
+def _entries(argument: str, entries: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(entries, str | bytes) or not isinstance(entries, Iterable):
+        raise TypeError(
+            f"{argument} must be a list of names, such as ['os'], not {type(entries).__name__}"
+        )
+    entries = tuple(entries)
+    for entry in entries:
+        if not isinstance(entry, str):
+            raise TypeError(f"each entry of {argument} must be a str, not {type(entry).__name__}")
+    return entries
