@@ -20,5 +20,7 @@ struct Command {
 Command add_check(CLI::App& app);
 Command add_run(CLI::App& app);
 Command add_doctor(CLI::App& app);
+Command add_token(CLI::App& app);
+Command add_verify(CLI::App& app);
 
 }  // namespace importgate::cli

@@ -1,12 +1,33 @@
 #include "gate/durable_file.h"
 
 #include <fcntl.h>
+#include <linux/limits.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <system_error>
 
 namespace importgate {
+namespace {
+
+void copy_access(const Fd& from, const Fd& to, const std::string& path) {
+  constexpr const char* kAccessList = "system.posix_acl_access";
+  const std::string what = "cannot keep the owner and mode of " + path;
+  const struct stat status = status_of(from);
+  checked(fchown(to.get(), status.st_uid, status.st_gid), what);
+  std::string list(XATTR_SIZE_MAX, '\0');
+  if (const ssize_t size = fgetxattr(from.get(), kAccessList, list.data(), list.size()); size > 0) {
+    checked(fsetxattr(to.get(), kAccessList, list.data(), size, 0), what);
+  } else {
+    // The folder may have handed one down.
+    fremovexattr(to.get(), kAccessList);
+  }
+  checked(fchmod(to.get(), status.st_mode & ALLPERMS), what);
+}
+
+}  // namespace
 
 Fd open_regular_file(const std::string& path, int flags) {
   struct stat status{};
@@ -43,6 +64,21 @@ void sync_folder_of(const std::string& path) {
   const Fd folder = open_at(AT_FDCWD, name, O_RDONLY | O_DIRECTORY);
   // A folder may be closed to reading, and some file systems cannot sync one.
   if (folder && fsync(folder.get()) != 0 && errno != EINVAL) throw_errno("cannot sync " + name);
+}
+
+void replace_file(const Fd& old, std::string_view bytes, const std::string& path) {
+  const std::filesystem::path target = std::filesystem::canonical(path);
+  std::string draft = target.parent_path() / ".importgate-XXXXXX";
+  const Fd file(checked(mkostemp(draft.data(), O_CLOEXEC), "cannot make a file beside " + path));
+  try {
+    copy_access(old, file, path);
+    write_durably(file, bytes, path);
+    checked(rename(draft.c_str(), target.c_str()), "cannot replace " + path);
+  } catch (const std::exception&) {
+    unlink(draft.c_str());
+    throw;
+  }
+  sync_folder_of(target);
 }
 
 }  // namespace importgate

@@ -21,4 +21,8 @@ void write_durably(const Fd& file, std::string_view bytes, const std::string& pa
 // Makes a new or replaced file's name last.
 void sync_folder_of(const std::string& path);
 
+// Puts `bytes` in the place of `old`, which `path` names or links to, with its owner, mode and
+// access list. A reader sees all of the one or all of the other.
+void replace_file(const Fd& old, std::string_view bytes, const std::string& path);
+
 }  // namespace importgate

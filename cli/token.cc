@@ -1,0 +1,138 @@
+// importgate token
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <filesystem>
+#include <memory>
+
+#include "analyzer/policy/spelling.h"
+#include "analyzer/report/safe_text.h"
+#include "cli/command.h"
+#include "cli/gate_options.h"
+#include "cli/output.h"
+#include "cli/policy_options.h"
+#include "cli/read_file.h"
+#include "gate/digest.h"
+#include "gate/tokens/token_edit.h"
+#include "gate/units.h"
+
+namespace importgate::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct TokenOptions {
+  std::string file;
+  std::string name;
+  std::optional<std::string> policy;
+  std::optional<std::string> floor;
+  std::optional<std::string> concurrency;
+};
+
+// The user's path is relative to where they stand, and the stored one to the token file.
+std::string stored_policy(const std::string& policy, const fs::path& token_file) {
+  load_chosen_policy({.policy = policy});
+  if (is_built_in_policy(policy)) return policy;
+  if (!fs::is_regular_file(policy)) {
+    throw std::runtime_error("--policy: " + backticked(policy) + " is not a file that will last");
+  }
+  fs::path path = policy;
+  if (path.is_relative()) {
+    path = fs::canonical(fs::absolute(path).parent_path()) / path.filename();
+    // A linked token file is in two folders, and the daemon may be given either.
+    if (!fs::is_symlink(token_file)) {
+      path = path.lexically_proximate(fs::weakly_canonical(fs::absolute(token_file).parent_path()));
+    }
+  }
+  if (to_valid_utf8(path.native()) != path.native()) {
+    throw std::runtime_error("--policy: the path " + backticked(path.native()) + " is not UTF-8");
+  }
+  return is_built_in_policy(path.native()) ? "." / path : path;
+}
+
+std::uint64_t parse_concurrency(const std::string& text) {
+  const std::optional<std::uint64_t> count = parse_count(text);
+  if (count && *count > 0) return *count;
+  throw std::runtime_error("--concurrency: " + backticked(text) +
+                           " is not a whole number, 1 or more");
+}
+
+void require_name(const std::string& name) {
+  if (const auto fault = token_name_fault(name)) throw std::runtime_error(*fault);
+}
+
+void create(const TokenOptions& options) {
+  require_name(options.name);
+  const std::string token = make_token();
+  TokenEntry entry{.name = options.name, .sha256 = sha256(token)};
+  if (options.policy) entry.policy = stored_policy(*options.policy, options.file);
+  if (options.floor) entry.floor = parse_isolation(*options.floor);
+  if (options.concurrency) entry.concurrency = parse_concurrency(*options.concurrency);
+  store_token(options.file, entry);
+  try {
+    write_stdout(token + "\n");
+  } catch (const std::exception&) {
+    // Nobody has the token, so its name should be free for the next try.
+    remove_token(options.file, options.name);
+    throw;
+  }
+}
+
+void revoke(const TokenOptions& options) {
+  require_name(options.name);
+  remove_token(options.file, options.name);
+}
+
+void list(const TokenOptions& options) {
+  const std::vector<TokenEntry> entries =
+      parse_token_file(read_file(options.file, kMaxTokenFileBytes), options.file);
+  std::size_t width = std::string_view("NAME").size();
+  for (const TokenEntry& entry : entries) width = std::max(width, entry.name.size());
+  const auto row = [&](std::string_view name, std::string_view floor, std::string_view concurrency,
+                       std::string_view policy) {
+    return fmt::format("{:<{}}  {:<13}  {:<11}  {}\n", name, width, floor, concurrency, policy);
+  };
+  std::string table = row("NAME", "MIN-ISOLATION", "CONCURRENCY", "POLICY");
+  for (const TokenEntry& entry : entries) {
+    table += row(entry.name, entry.floor ? name_of(*entry.floor) : "-",
+                 entry.concurrency ? std::to_string(*entry.concurrency) : "-",
+                 escape_controls(entry.policy.value_or("-")));
+  }
+  write_stdout(table);
+}
+
+}  // namespace
+
+Command add_token(CLI::App& app) {
+  const auto options = std::make_shared<TokenOptions>();
+  CLI::App* parser = app.add_subcommand("token", "Create, list and revoke the daemon's tokens");
+  parser->require_subcommand(1);
+  const auto add_action = [&](const char* name, const char* help) {
+    CLI::App* action = parser->add_subcommand(name, help);
+    action->add_option("--tokens", options->file, "The token file")->type_name("FILE")->required();
+    return action;
+  };
+
+  CLI::App* creator = add_action("create", "Add a token, and print it this once");
+  creator->add_option("NAME", options->name, "Its name in records and logs")->required();
+  creator->add_option("--policy", options->policy, "Its policy, in place of the daemon's")
+      ->type_name("NAME|FILE");
+  creator->add_option("--min-isolation", options->floor, "Its floor: container, kernel or vm")
+      ->type_name("TIER");
+  creator->add_option("--concurrency", options->concurrency, "Its most requests at one time")
+      ->type_name("COUNT");
+  CLI::App* lister = add_action("list", "Show each token's name and settings");
+  add_action("revoke", "Remove a token")->add_option("NAME", options->name, "Its name")->required();
+
+  const auto execute = [=] {
+    // A file size limit then fails the write, which is tidied up and reported.
+    std::signal(SIGXFSZ, SIG_IGN);
+    const auto action = creator->parsed() ? create : lister->parsed() ? list : revoke;
+    action(*options);
+    return 0;
+  };
+  return {parser, execute, 2};
+}
+
+}  // namespace importgate::cli
