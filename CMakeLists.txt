@@ -16,7 +16,7 @@ endif()
 option(IMPORTGATE_TESTS "Build the tests and the benchmark" OFF)
 option(IMPORTGATE_FUZZ "Build only the fuzzers, with Clang's libFuzzer, ASan and UBSan" OFF)
 option(IMPORTGATE_WERROR "Treat compiler warnings as errors" OFF)
-option(IMPORTGATE_PYTHON "Build the Python binding, for Python_EXECUTABLE" ${SKBUILD})
+option(IMPORTGATE_PYTHON "Build the Python binding, for Python_EXECUTABLE" OFF)
 string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux on_linux)
 option(IMPORTGATE_GATE "Build the gate and the program, which need Linux" ${on_linux})
 

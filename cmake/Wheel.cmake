@@ -58,12 +58,14 @@ function(importgate_notice name)
   message(WARNING "Found no licence file for ${name}: add it before you pass this wheel on.")
 endfunction()
 
+set(modules ${PROJECT_SOURCE_DIR}/grammars/node_modules)
 foreach(name tree-sitter tree-sitter-python tree-sitter-javascript)
-  importgate_notice(${name} ${PROJECT_SOURCE_DIR}/grammars/node_modules/${name}/LICENSE)
+  importgate_notice(${name} ${modules}/${name}/LICENSE)
 endforeach()
+importgate_notice(icu ${modules}/tree-sitter/vendor/tree-sitter/lib/src/unicode/LICENSE)
 importgate_notice(nanobind ${nanobind_package}-*.dist-info/licenses/LICENSE)
-importgate_notice(robin-map ${nanobind_package}/ext/robin_map/LICENSE
-  ${nanobind_package}/ext/robin_map/include/tsl/robin_growth_policy.h)
+# nanobind ships this notice only at the top of each header.
+importgate_notice(robin-map ${nanobind_package}/ext/robin_map/include/tsl/robin_growth_policy.h)
 
 set(system_libraries re2 fmt utf8proc tomlplusplus)
 if(IMPORTGATE_GATE)

@@ -11,6 +11,7 @@
 #include "analyzer/check.h"
 #include "analyzer/policy/load.h"
 #include "analyzer/report/safe_text.h"
+#include "python/binding/shutdown.h"
 
 namespace importgate {
 namespace {
@@ -41,7 +42,10 @@ Policy load(const nb::bytes& name_or_path, const nb::callable& read, const std::
             std::vector<std::string> allow, std::vector<std::string> deny) {
   const auto read_file = [&](const std::string& path) {
     try {
-      return std::string(view_of(nb::cast<nb::bytes>(read(nb::bytes(path.data(), path.size())))));
+      const nb::object content =
+          nb::steal(binding::call_python(read.ptr(), nb::bytes(path.data(), path.size()).ptr()));
+      if (!content.is_valid()) throw nb::python_error();
+      return std::string(view_of(nb::cast<nb::bytes>(content)));
     } catch (const nb::python_error& error) {
       if (!error.matches(policy_error_type())) throw;
       // The loader adds the place that named the file.
@@ -86,7 +90,7 @@ nb::tuple scan(const nb::bytes& code, const nb::bytes& path, const std::string& 
   const std::string_view name = view_of(path);
   FileReport report;
   {
-    const nb::gil_scoped_release released;
+    const binding::Scanning without_gil;
     report = check_source(std::string(name), source, language, policy, context_of(name, language));
   }
   nb::list findings;
@@ -103,6 +107,7 @@ nb::tuple scan(const nb::bytes& code, const nb::bytes& path, const std::string& 
 }  // namespace importgate
 
 NB_MODULE(_core, module) {
+  importgate::binding::await_scans_at_exit();
   // A daemon thread may still hold a policy when the interpreter ends.
   nanobind::set_leak_warnings(false);
   module.attr("MAX_POLICY_BYTES") = importgate::kMaxPolicyBytes;

@@ -1,0 +1,170 @@
+"""The package, built from a copy of this tree and installed into clean venvs outside it."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from support.program import PROGRAM, ROOT, importgate
+
+# The interpreter to install for: another one tries another version of Python.
+PYTHON = os.environ.get("IMPORTGATE_TEST_PYTHON", sys.executable)
+# With no object in ccache, a build takes minutes.
+BUILD_PATIENCE = 1200
+CARRIED = {"re2", "fmt", "utf8proc", "tomlplusplus"}
+
+CHECK = """
+import importgate
+print(importgate.check("import math", policy="calculator").verdict)
+print(importgate.check("import os", policy="calculator").verdict)
+"""
+RUN = """
+import importgate
+with importgate.Gate() as gate:
+    print(gate.run("import math; print(math.sqrt(36))").stdout, end="")
+    print(gate.run("import socket").status)
+"""
+FIND = "from importgate._program import find_program; print(find_program())"
+
+
+def attempt(*command, cwd, **variables):
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "GIT_"))}
+    return subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        env=inherited | variables,
+        capture_output=True,
+        text=True,
+        timeout=BUILD_PATIENCE,
+    )
+
+
+def output(*command, **options):
+    done = attempt(*command, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def cmake_options(*others):
+    """With the main build's warning flags, ccache has nearly every object."""
+    cache = (PROGRAM.parents[1] / "CMakeCache.txt").read_text()
+    werror = re.search(r"^IMPORTGATE_WERROR:\w+=(.*)$", cache, re.MULTILINE)[1]
+    return {"SKBUILD_CMAKE_DEFINE": ";".join([f"IMPORTGATE_WERROR={werror}", *others])}
+
+
+def install(folder, *arguments, **variables):
+    """Gives the bin folder of a new venv, into which pip has installed."""
+    output(PYTHON, "-m", "venv", "--without-pip", "venv", cwd=folder)
+    scripts = folder / "venv/bin"
+    pip = (sys.executable, "-m", "pip", "--python", scripts / "python")
+    output(*pip, "install", "--no-cache-dir", *arguments, cwd=folder, **variables)
+    return scripts
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """What a clone would hold if the working tree were committed."""
+    folder = tmp_path_factory.mktemp("repository")
+    listed = output("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in listed.split("\0"):
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=Copy"]):
+        output("git", *author, *command, cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    """Built from an sdist, in a folder that is gone afterwards."""
+    folder = tmp_path_factory.mktemp("dist")
+    output(sys.executable, "-m", "build", "--sdist", "--outdir", folder, cwd=repository)
+    (sdist,) = folder.glob("*.tar.gz")
+    pip = (sys.executable, "-m", "pip", "--python", PYTHON)
+    output(*pip, "wheel", "--no-deps", "--no-cache-dir", sdist, cwd=folder, **cmake_options())
+    (built,) = folder.glob("*.whl")
+    return built
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def scripts(request, repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    if request.param == "wheel":
+        return install(folder, request.getfixturevalue("wheel"))
+    return install(folder, f"git+{repository.as_uri()}", **cmake_options())
+
+
+def test_the_package_checks_and_runs_a_script(scripts, tmp_path):
+    assert output(scripts / "python", "-c", CHECK, cwd=tmp_path) == "allowed\nrefused\n"
+    assert output(scripts / "python", "-c", RUN, cwd=tmp_path) == "6.0\nrefused\n"
+
+
+@pytest.mark.parametrize("command", [["importgate"], ["python", "-m", "importgate"]])
+def test_the_command_checks_and_runs_a_script(scripts, tmp_path, command):
+    command = [scripts / command[0], *command[1:]]
+    assert output(*command, "run", ROOT / "examples/allowed.py", cwd=tmp_path) == "6.0\n"
+    (tmp_path / "a.py").write_text("import socket\n")
+    refused = attempt(*command, "check", "--format", "json", "a.py", cwd=tmp_path)
+    assert (refused.returncode, json.loads(refused.stdout)["verdict"]) == (1, "refused")
+
+
+def test_the_package_and_the_program_have_one_version(scripts, tmp_path):
+    ask = "from importlib.metadata import version; print('importgate', version('importgate'))"
+    assert output(scripts / "python", "-c", ask, cwd=tmp_path) == importgate("--version").stdout
+
+
+def assert_loads_its_own_libraries(file, root):
+    loaded = dict(re.findall(r"lib([\w+]+)\.so\S* => (\S+)", output("ldd", file, cwd=root)))
+    own = {name for name, path in loaded.items() if Path(path).resolve().is_relative_to(root)}
+    assert own >= CARRIED, loaded
+    assert "seccomp" not in own
+
+
+def test_no_development_package_is_needed(scripts):
+    (package,) = scripts.parent.glob("lib/*/site-packages/importgate")
+    (binding,) = package.glob("_core.*.so")
+    for file in (scripts / "importgate", package / "_bin/importgate", binding):
+        assert_loads_its_own_libraries(file, scripts.parent)
+
+
+def test_the_wheel_has_its_notices_and_types_and_nothing_stray(wheel):
+    names = zipfile.ZipFile(wheel).namelist()
+    notices = {Path(name).stem for name in names if "/licenses/third-party/" in name}
+    assert notices >= CARRIED | {"cli11", "nanobind", "tree-sitter", "tree-sitter-python"}
+    assert {"importgate/py.typed", "importgate/_core.pyi"} <= set(names)
+    assert all(name.startswith("importgate") for name in names)
+
+
+def test_a_target_folder_finds_its_own_program(wheel, tmp_path):
+    target = tmp_path / "target"
+    python = install(tmp_path, "--no-deps", "--target", target, wheel) / "python"
+    found = output(python, "-c", FIND, cwd=tmp_path, PYTHONPATH=target, PATH=PROGRAM.parent)
+    assert found == f"{target}/importgate/_bin/importgate\n"
+    assert_loads_its_own_libraries(target / "bin/importgate", target)
+
+
+def test_without_the_gate_only_the_binding_is_built(repository, tmp_path):
+    hidden = ("CMAKE_DISABLE_FIND_PACKAGE_OpenSSL=ON", "CMAKE_DISABLE_FIND_PACKAGE_CLI11=ON")
+    options = cmake_options("IMPORTGATE_GATE=OFF", *hidden)
+    python = install(tmp_path, repository, **options) / "python"
+    assert output(python, "-c", CHECK, cwd=tmp_path) == "allowed\nrefused\n"
+    assert output(python, "-c", FIND, cwd=tmp_path, PATH=PROGRAM.parent) == "None\n"
+    assert not python.with_name("importgate").exists()
+    command = attempt(python, "-m", "importgate", "doctor", cwd=tmp_path)
+    assert command.returncode == 2
+    assert "has no program" in command.stderr
+
+
+def test_one_command_installs_all_that_a_build_lacks(repository, tmp_path):
+    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("fmt", "CLI11")]
+    configured = attempt("cmake", "-S", repository, "-B", ".", "-G", "Ninja", *hidden, cwd=tmp_path)
+    assert configured.returncode != 0
+    assert configured.stderr.count("CMake Error") == 1
+    assert "sudo apt-get install libfmt-dev libcli11-dev\n" in configured.stderr
