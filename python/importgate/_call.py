@@ -1,0 +1,76 @@
+"""One call of a gate, which any thread can cancel."""
+
+from __future__ import annotations
+
+import selectors
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from importgate._failures import Cancelled
+from importgate._request import expect
+
+READ, WRITE = selectors.EVENT_READ, selectors.EVENT_WRITE
+
+# poll takes any descriptor's number, and needs none of its own. Windows has only select.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+_SHORT_SLICE_SECONDS = 0.02
+_LONG_SLICE_SECONDS = 0.5
+
+
+class Call:
+    def __init__(self, event: threading.Event | None = None) -> None:
+        if event is not None and not callable(getattr(event, "is_set", None)):
+            expect("cancel", event, threading.Event)
+        self.dispatched = False
+        """Whether a daemon may have, or have had, the whole of a request that runs code."""
+        self._event = event
+        self._cancelled = False
+        self._socket: socket.socket | None = None
+        # Reentrant, since a signal handler may close the gate.
+        self._lock = threading.RLock()
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._cancelled = True
+            if self._socket is not None:
+                hang_up(self._socket)
+
+    def use(self, sock: socket.socket | None) -> None:
+        """Names the socket that `cancel` cuts. Take it back before closing or sharing it."""
+        with self._lock:
+            self._socket = sock
+
+    def raise_if_cancelled(self) -> None:
+        if self._cancelled or (self._event is not None and self._event.is_set()):
+            raise Cancelled
+
+    def slices(self, deadline: float, longest: float = _SHORT_SLICE_SECONDS) -> Iterator[float]:
+        """How long to wait next, time after time. Ends only in Cancelled or TimeoutError."""
+        while True:
+            yield min(self.time_left(deadline), longest)
+
+    def time_left(self, deadline: float) -> float:
+        self.raise_if_cancelled()
+        left = deadline - time.monotonic()
+        if left <= 0:
+            raise TimeoutError("timed out")
+        return left
+
+    def wait(self, sock: socket.socket, events: int, deadline: float) -> None:
+        # `cancel` wakes the wait by cutting the socket. The caller's event has to be looked at.
+        longest = _LONG_SLICE_SECONDS if self._event is None else _SHORT_SLICE_SECONDS
+        with _Selector() as selector:
+            selector.register(sock, events)
+            for seconds in self.slices(deadline, longest):
+                if selector.select(seconds):
+                    return
+
+
+def hang_up(sock: socket.socket) -> None:
+    """Unlike close, this reaches the peer even if a forked child holds the socket too."""
+    with suppress(OSError):
+        # Not SSLSocket's own method, after which a send would go out in clear text.
+        socket.socket.shutdown(sock, socket.SHUT_RDWR)

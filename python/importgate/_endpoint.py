@@ -1,0 +1,227 @@
+"""One daemon: its connections, its description, and checked exchanges with it."""
+
+from __future__ import annotations
+
+import os
+import socket
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol, TypeVar
+
+import h11
+
+from importgate._address import Address
+from importgate._call import Call
+from importgate._connection import Bounds, Connection
+from importgate._description import Description
+from importgate._dial import Dialer
+from importgate._failures import Lost, NotRun, Unreachable
+from importgate._request import DESCRIBE, Request, shortfall
+from importgate._result import Result
+from importgate._verify import Answer, Scan, policy_differs, verified_description
+
+Verified = TypeVar("Verified", bound=Result | Scan)
+
+# For the daemon's scan, start-up and two file steps, of at most 30 s each, and for the network.
+MARGIN_SECONDS = 150.0
+# For the artifacts in base64, and the report.
+ANSWER_BYTES = 192 << 20
+DESCRIBE_BOUNDS = Bounds(seconds=30.0, answer_bytes=16 << 20)
+_MOST_OUTPUT_BYTES = 64 << 20
+_DESCRIPTION_LIFE_SECONDS = 60.0
+_MOST_IDLE_CONNECTIONS = 32
+
+
+class Daemon(Protocol):
+    """The way to a daemon."""
+
+    is_revived: bool
+    """Whether dialling starts it again if it has died."""
+
+    @property
+    def address(self) -> Address: ...
+
+    def dial(self, call: Call) -> socket.socket: ...
+
+    def close(self) -> None: ...
+
+    def after_fork(self) -> None: ...
+
+
+class RemoteDaemon:
+    is_revived = False
+
+    def __init__(self, address: Address, dialer: Dialer) -> None:
+        self.address = address
+        self._dialer = dialer
+
+    def dial(self, call: Call) -> socket.socket:
+        return self._dialer.dial(self.address, call)
+
+    def close(self) -> None:
+        """It is not ours to stop."""
+
+    def after_fork(self) -> None:
+        """Nothing here belongs to one process."""
+
+
+class Endpoint:
+    """Safe to share between threads: each change of its state is one atomic step."""
+
+    def __init__(self, daemon: Daemon, token: str | None) -> None:
+        self._daemon = daemon
+        self._token = token
+        self._idle: deque[Connection] = deque()
+        self._described: tuple[Description, float] | None = None
+        self._closed = False
+
+    def describe(self, call: Call) -> Description:
+        """Asks the daemon. Raises NotRun or Cancelled."""
+        try:
+            description = verified_description(self._exchange(DESCRIBE, DESCRIBE_BOUNDS, call))
+        except Lost as lost:
+            raise self._unreachable(lost) from None
+        self._described = description, time.monotonic() + _DESCRIPTION_LIFE_SECONDS
+        return description
+
+    def ask(
+        self, request: Request, verify: Callable[[Request, Answer], Verified], call: Call
+    ) -> Verified:
+        """Sends the request whole at most once. Raises NotRun, Lost or Cancelled."""
+        try:
+            description = self._description_with_room_for(request, call)
+            answer = self._exchange(request, _bounds(request, description), call)
+            verified = verify(request, answer)
+            if policy_differs(verified, description):
+                self._confirm_policy(verified, call)
+        except (Lost, Unreachable) as failure:
+            self._described = None
+            if isinstance(failure, Lost) and not call.dispatched:
+                raise self._unreachable(failure) from None
+            raise
+        if isinstance(verified, Result) and verified.ran is False:
+            call.dispatched = False
+            if verified.refusal and verified.refusal.reason not in (
+                "policy",
+                "invalid",
+                "capacity",
+            ):
+                self._described = None
+        return verified
+
+    def close(self) -> None:
+        self._closed = True
+        self._close_idle()
+        self._daemon.close()
+
+    def after_fork(self) -> None:
+        self._close_idle()
+        self._daemon.after_fork()
+
+    def _description_with_room_for(self, request: Request, call: Call) -> Description:
+        cached, expiry = self._described or (None, 0.0)
+        # Nothing is refused on an old description's word.
+        if cached is not None and time.monotonic() < expiry and not shortfall(request, cached):
+            return cached
+        description = self.describe(call)
+        if refusal := shortfall(request, description):
+            raise NotRun(refusal.reason, refusal.message)
+        return description
+
+    def _confirm_policy(self, verified: Result | Scan, call: Call) -> None:
+        fault = "the answer fails verification: policy_sha256 is not the described policy's"
+        try:
+            description = self.describe(call)
+        except NotRun as failure:
+            raise Lost(f"{fault}, and {failure}") from None
+        if policy_differs(verified, description):
+            raise Lost(fault)
+
+    def _exchange(self, request: Request, bounds: Bounds, call: Call) -> Answer:
+        runs_code = request.floor is not None
+        kept = self._take_idle()
+        # A kept connection may just have been closed, or a private daemon just have died.
+        second_chance = kept is not None or self._daemon.is_revived
+        while True:
+            connection = kept or self._connect(call)
+            nonce = os.urandom(16).hex()
+            reusable = False
+            try:
+                head = self._head(request, nonce)
+                status, body = connection.exchange(head, request.body, bounds, call)
+                reusable = connection.recycle()
+                return Answer(status, body, nonce)
+            except OSError as error:
+                call.raise_if_cancelled()
+                if runs_code and connection.sent_whole:
+                    raise Lost(f"the answer was lost: {_cause(error)}") from None
+                if not second_chance or isinstance(error, TimeoutError):
+                    raise self._unreachable(error) from None
+                # Nothing ran, so a new connection is safe.
+                kept, second_chance = None, False
+            finally:
+                call.dispatched |= runs_code and connection.sent_whole
+                self._release(connection, reusable)
+
+    def _head(self, request: Request, nonce: str) -> h11.Request:
+        address = self._daemon.address
+        headers = [
+            ("Host", address.authority),
+            ("Accept-Encoding", "identity"),
+            ("Importgate-Nonce", nonce),
+        ]
+        if request.body:
+            headers.append(("Content-Type", "application/json"))
+            headers.append(("Content-Length", str(len(request.body))))
+        if self._token is not None:
+            headers.append(("Authorization", f"Bearer {self._token}"))
+        target = address.prefix + request.path
+        return h11.Request(method=request.method, target=target, headers=headers)
+
+    def _connect(self, call: Call) -> Connection:
+        try:
+            return Connection(self._daemon.dial(call))
+        except OSError as error:
+            call.raise_if_cancelled()
+            raise self._unreachable(error) from None
+
+    def _unreachable(self, error: Exception) -> Unreachable:
+        return Unreachable(f"cannot use {self._daemon.address.url}: {_cause(error)}")
+
+    def _take_idle(self) -> Connection | None:
+        while (connection := self._pop_idle()) and not connection.is_usable():
+            connection.close()
+        return connection
+
+    def _release(self, connection: Connection, reusable: bool) -> None:
+        if not reusable or len(self._idle) >= _MOST_IDLE_CONNECTIONS:
+            connection.close()
+            return
+        connection.sent_whole = False
+        self._idle.append(connection)
+        if self._closed:
+            self._close_idle()
+
+    def _close_idle(self) -> None:
+        while connection := self._pop_idle():
+            connection.close()
+
+    def _pop_idle(self) -> Connection | None:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return None
+
+
+def _bounds(request: Request, description: Description) -> Bounds:
+    milliseconds = description.maximums.wait_ms
+    if request.floor is not None:
+        milliseconds += request.timeout_ms or description.limits.timeout_ms
+    # Each of two streams can take six bytes of JSON for one, and come in base64 as well.
+    output_bytes = 16 * min(description.limits.output_bytes, _MOST_OUTPUT_BYTES)
+    return Bounds(milliseconds / 1000 + MARGIN_SECONDS, ANSWER_BYTES + output_bytes)
+
+
+def _cause(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)

@@ -1,0 +1,207 @@
+"""Gate and AsyncGate: two faces of one client. docs/python.md is their manual."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NoReturn, TypeVar
+
+from importgate._call import Call
+from importgate._client import Client
+from importgate._description import Description
+from importgate._policy_source import PolicySource
+from importgate._record import Isolation
+from importgate._report import Report
+from importgate._result import Result
+
+T = TypeVar("T")
+Face = TypeVar("Face", bound="_Face")
+
+
+class _Face:
+    _starts_at_once: bool
+
+    def __init__(
+        self,
+        url: str | Sequence[str] | None = None,
+        *,
+        token: str | None = None,
+        policy: PolicySource | None = None,
+        minimum_isolation: Isolation = "kernel",
+        python: str | os.PathLike[str] | None = None,
+        ca_file: str | os.PathLike[str] | None = None,
+    ) -> None:
+        """Uses the daemons at `url`, or with none, a private daemon.
+
+        `policy` is a built-in's name, a path or a mapping. It is a private daemon's own; to a
+        remote one it goes with each request, and can only tighten. `python` is the interpreter or
+        venv that a private daemon gives to scripts, by default this one. `ca_file` replaces the
+        system's certificate authorities.
+        """
+        self._client = Client(url, token, policy, minimum_isolation, python, ca_file)
+        if self._starts_at_once:
+            self._client.start(Call())
+
+    @classmethod
+    def _sharing(cls: type[Face], other: _Face) -> Face:
+        """This face of another gate: the same daemons and connections, closed together."""
+        face = cls.__new__(cls)
+        face._client = other._client
+        return face
+
+    def __repr__(self) -> str:
+        where = ", ".join(self._client.urls) or "private"
+        return f"<{type(self).__name__} {where}, minimum_isolation={self._client.floor!r}>"
+
+    def __copy__(self: Face) -> Face:
+        return self
+
+    def __deepcopy__(self: Face, memo: object) -> Face:
+        # Frameworks copy the objects that hold a gate.
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a gate cannot be pickled, as it holds a token or a daemon: "
+            "make one in each process, or let a forked child inherit it"
+        )
+
+
+class Gate(_Face):
+    """Scans scripts and runs them in fresh sandboxes. Safe to share between threads."""
+
+    _starts_at_once = True
+
+    def run(
+        self,
+        code: str,
+        *,
+        language: str = "python",
+        files: Mapping[str, bytes | str] | None = None,
+        artifact_paths: Iterable[str] = (),
+        timeout_seconds: float | None = None,
+        memory_bytes: int | None = None,
+        minimum_isolation: Isolation | None = None,
+        policy: PolicySource | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        """Scans the code, then refuses it or runs it, at most once.
+
+        A refusal or a failure of the gate is a result; only misuse raises. `minimum_isolation` and
+        `policy` can only tighten. Setting `cancel` ends the call and stops the sandbox.
+        """
+        limits = (timeout_seconds, memory_bytes, minimum_isolation)
+        call = Call(cancel)
+        return self._client.run(call, code, language, files, artifact_paths, *limits, policy)
+
+    def check(
+        self,
+        code: str,
+        *,
+        language: str = "python",
+        files: Mapping[str, bytes | str] | None = None,
+        policy: PolicySource | None = None,
+    ) -> Report:
+        """The daemon's scan, as a run would get it. Raises GateError if there is none."""
+        return self._client.check(Call(), code, language, files, policy)
+
+    def describe(self) -> Description:
+        """Asks a daemon what can be run there. Raises GateError if none says."""
+        return self._client.describe(Call())
+
+    def close(self) -> None:
+        """Cancels the calls in flight, and stops a private daemon. Twice is fine."""
+        self._client.fleet.close()
+
+    def __enter__(self: Face) -> Face:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class AsyncGate(_Face):
+    """Gate for asyncio. Safe to share between tasks and event loops, none of which it blocks.
+
+    A private daemon starts at `async with`, or else at the first call.
+    """
+
+    _starts_at_once = False
+
+    async def run(
+        self,
+        code: str,
+        *,
+        language: str = "python",
+        files: Mapping[str, bytes | str] | None = None,
+        artifact_paths: Iterable[str] = (),
+        timeout_seconds: float | None = None,
+        memory_bytes: int | None = None,
+        minimum_isolation: Isolation | None = None,
+        policy: PolicySource | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        """As `Gate.run`. Cancelling the task stops the sandbox too."""
+        limits = (timeout_seconds, memory_bytes, minimum_isolation)
+        run = self._client.run
+        return await _in_thread(
+            lambda call: run(call, code, language, files, artifact_paths, *limits, policy), cancel
+        )
+
+    async def check(
+        self,
+        code: str,
+        *,
+        language: str = "python",
+        files: Mapping[str, bytes | str] | None = None,
+        policy: PolicySource | None = None,
+    ) -> Report:
+        """As `Gate.check`."""
+        return await _in_thread(
+            lambda call: self._client.check(call, code, language, files, policy)
+        )
+
+    async def describe(self) -> Description:
+        """As `Gate.describe`."""
+        return await _in_thread(self._client.describe)
+
+    async def close(self) -> None:
+        """As `Gate.close`."""
+        self._client.fleet.cancel_all()
+        await _in_thread(lambda _: self._client.fleet.close())
+
+    async def __aenter__(self: Face) -> Face:
+        await _in_thread(self._client.start)
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+
+async def _in_thread(work: Callable[[Call], T], cancel: threading.Event | None = None) -> T:
+    """Awaits a blocking call, and cancels it along with the task.
+
+    No state then belongs to a loop, and large bodies are hashed off it. Each call has its own
+    thread, since a pool would make short runs wait behind long ones.
+    """
+    # Slow to import, and a caller that gets here has them already.
+    import asyncio
+    from concurrent.futures import Future
+
+    call = Call(cancel)
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def perform() -> None:
+        try:
+            outcome.set_result(work(call))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    try:
+        threading.Thread(target=perform, name="importgate-call", daemon=True).start()
+        return await asyncio.wrap_future(outcome)
+    except BaseException:
+        call.cancel()
+        raise

@@ -1,0 +1,57 @@
+"""Turns a `policy` argument into what a daemon takes."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from importgate._errors import PolicyError
+
+PolicySource = str | os.PathLike[str] | Mapping[str, Any]
+# A copy that later changes, to the caller's mapping or working folder, do not reach.
+FixedPolicy = str | dict[str, Any]
+
+BUILT_IN = ("calculator", "data-science", "denylist", "none", "standard")
+_MAX_REQUEST_POLICY_BYTES = 64 << 10
+
+
+def fix_policy(policy: PolicySource) -> FixedPolicy:
+    """A built-in's name, an absolute path, or plain JSON data."""
+    if isinstance(policy, Mapping):
+        try:
+            copy: dict[str, Any] = json.loads(json.dumps(policy, default=_plain, allow_nan=False))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise PolicyError(f"the policy is not JSON data: {error}") from None
+        return copy
+    if not isinstance(policy, str | os.PathLike):
+        raise TypeError(f"policy must be a name, a path or a mapping, not {type(policy).__name__}")
+    if policy in BUILT_IN:
+        return str(policy)
+    if not os.path.isfile(policy):
+        raise PolicyError(
+            f"{os.fspath(policy)!r} is not a file or a built-in policy ({', '.join(BUILT_IN)})"
+        )
+    return os.path.join(os.getcwd(), policy) if not os.path.isabs(policy) else os.fspath(policy)
+
+
+def request_policy(policy: PolicySource) -> FixedPolicy:
+    """A request's `policy` field. A file goes as its text."""
+    fixed = fix_policy(policy)
+    if isinstance(fixed, dict) or fixed in BUILT_IN:
+        return fixed
+    try:
+        with open(fixed, "rb") as file:
+            text = file.read(_MAX_REQUEST_POLICY_BYTES + 1)
+        if len(text) <= _MAX_REQUEST_POLICY_BYTES:
+            return text.decode("utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise PolicyError(f"cannot read {fixed!r}: {error}") from None
+    raise PolicyError(f"{fixed!r} is over the 64 KiB that a request's policy may hold")
+
+
+def _plain(value: object) -> dict[Any, Any]:
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"it holds a {type(value).__name__}")

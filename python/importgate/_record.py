@@ -1,0 +1,134 @@
+"""The daemon's account of one request. The fields are those of docs/result.md."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, TypeVar
+
+Isolation = Literal["container", "kernel", "vm"]
+# Weakest first.
+ISOLATIONS: tuple[Isolation, ...] = ("container", "kernel", "vm")
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    timeout_ms: int
+    cpu_ms: int
+    memory_bytes: int
+    processes: int
+    disk_bytes: int
+    output_bytes: int
+
+
+@dataclass(frozen=True, slots=True)
+class HttpRequest:
+    method: str | None
+    path: str | None
+    nonce: str | None
+    body_sha256: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Runtime:
+    name: str
+    version: str
+
+
+@dataclass(frozen=True, slots=True)
+class Times:
+    scan_us: int
+    start_up_us: int
+    run_us: int
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    cpu_ms: int
+    peak_memory_bytes: int
+
+
+@dataclass(frozen=True, slots=True)
+class SeenImport:
+    name: str
+    decision: Literal["allowed", "refused"]
+    predicted: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SeenImports:
+    """What the guard saw, on the sandboxed interpreter's own word."""
+
+    reported_by: str
+    seen: tuple[SeenImport, ...]
+    truncated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class AuditEntry:
+    sequence: int
+    sha256: str
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    id: str
+    request_sha256: str
+    policy_sha256: str
+    result_sha256: str
+    script_sha256: str | None
+    http: HttpRequest
+    token: str | None
+    """The token's name, never the token."""
+    isolation: Isolation | None
+    backend: str | None
+    runtime: Runtime | None
+    limits: Limits
+    limits_enforced_by: str | None
+    limit_reached: str | None
+    fault: str | None
+    started_at: datetime
+    finished_at: datetime
+    times: Times
+    usage: Usage
+    imports: SeenImports | None
+    audit: AuditEntry | None
+
+
+def meets(isolation: object, floor: Isolation) -> bool:
+    """A tier that this release does not know meets no floor."""
+    return isolation in ISOLATIONS[ISOLATIONS.index(floor) :]
+
+
+def read(kind: type[T], value: Mapping[str, Any], **nested: object) -> T:
+    """Fills a dataclass from the JSON fields of the same names, and passes over the others."""
+    names = vars(kind)["__dataclass_fields__"]
+    return kind(*[nested[name] if name in nested else value[name] for name in names])
+
+
+def read_record(record: Mapping[str, Any]) -> Record:
+    runtime, imports, audit = record["runtime"], record["imports"], record["audit"]
+    if imports is not None:
+        seen = tuple(read(SeenImport, each) for each in imports["seen"])
+        imports = read(SeenImports, imports, seen=seen)
+    return read(
+        Record,
+        record,
+        http=read(HttpRequest, record["http"]),
+        runtime=None if runtime is None else read(Runtime, runtime),
+        limits=read(Limits, record["limits"]),
+        started_at=_time(record["started_at"]),
+        finished_at=_time(record["finished_at"]),
+        times=read(Times, record["times"]),
+        usage=read(Usage, record["usage"]),
+        imports=imports,
+        audit=None if audit is None else read(AuditEntry, audit),
+    )
+
+
+def _time(text: str) -> datetime:
+    # Python 3.10 does not know "Z".
+    return datetime.fromisoformat(text.replace("Z", "+00:00"))

@@ -1,0 +1,128 @@
+"""What came of a run. The fields are those of docs/result.md."""
+
+from __future__ import annotations
+
+import base64
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from importgate._record import Record, read_record
+from importgate._report import Report
+
+Ran = Literal[True, False, "unknown"]
+Status = Literal[
+    "completed", "failed", "timed_out", "out_of_memory", "cancelled", "refused", "lost"
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Artifact:
+    path: str
+    mime_type: str
+    content: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class MissingArtifact:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """`ran` is False only if certainly nothing ran. Compare it with `is`: "unknown" is truthy."""
+
+    ran: Ran
+    status: Status
+    refusal: Refusal | None
+    exit_code: int | None
+    signal: int | None
+    stdout: str
+    stderr: str
+    stdout_bytes: bytes = field(repr=False)
+    stderr_bytes: bytes = field(repr=False)
+    stdout_truncated: bool
+    stderr_truncated: bool
+    artifacts: tuple[Artifact, ...]
+    missing_artifacts: tuple[MissingArtifact, ...]
+    report: Report | None = field(repr=False)
+    record: Record | None = field(repr=False)
+    """None if the client made this result itself."""
+    fault: str | None
+    """Why the sandbox or the answer was lost."""
+    _json: bytes = field(repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        """The answer as it was received, unknown fields included, in a new dict."""
+        answer: dict[str, Any] = json.loads(self._json)
+        return answer
+
+
+def read_result(answer: Mapping[str, Any], text: bytes) -> Result:
+    refusal, report = answer["refusal"], answer["report"]
+    record = None if answer["record"] is None else read_record(answer["record"])
+    return Result(
+        ran=answer["ran"],
+        status=answer["status"],
+        refusal=None if refusal is None else Refusal(refusal["reason"], refusal["message"]),
+        exit_code=answer["exit_code"],
+        signal=answer["signal"],
+        stdout=answer["stdout"],
+        stderr=answer["stderr"],
+        stdout_bytes=_exact_bytes(answer, "stdout"),
+        stderr_bytes=_exact_bytes(answer, "stderr"),
+        stdout_truncated=answer["stdout_truncated"],
+        stderr_truncated=answer["stderr_truncated"],
+        artifacts=tuple(
+            Artifact(file["path"], file["mime_type"], _decode(file["content_base64"]))
+            for file in answer["artifacts"]
+        ),
+        missing_artifacts=tuple(
+            MissingArtifact(file["path"], file["reason"]) for file in answer["missing_artifacts"]
+        ),
+        report=None if report is None else Report.from_json(report),
+        record=record,
+        fault=answer["fault"] if record is None else record.fault,
+        _json=text,
+    )
+
+
+def own_result(
+    ran: Ran, status: Status, *, refusal: Refusal | None = None, fault: str | None = None
+) -> Result:
+    """A result on the client's own word. It has no output and no record."""
+    answer: dict[str, Any] = {
+        "version": 1,
+        "ran": ran,
+        "status": status,
+        "refusal": refusal and {"reason": refusal.reason, "message": refusal.message},
+        "exit_code": None,
+        "signal": None,
+        "stdout": "",
+        "stderr": "",
+        "stdout_truncated": False,
+        "stderr_truncated": False,
+        "artifacts": [],
+        "missing_artifacts": [],
+        "report": None,
+        "record": None,
+        "fault": fault,
+    }
+    return read_result(answer, json.dumps(answer).encode())
+
+
+def _decode(text: str) -> bytes:
+    return base64.b64decode(text, validate=True)
+
+
+def _exact_bytes(answer: Mapping[str, Any], stream: str) -> bytes:
+    exact = answer.get(f"{stream}_base64")
+    return str.encode(answer[stream]) if exact is None else _decode(exact)
