@@ -16,7 +16,7 @@ GRAMMARS := grammars/node_modules/.package-lock.json
 VENV := .venv/.installed
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 
-.PHONY: build setup configure demo test oracle fuzz bench lint format venv install clean
+.PHONY: build setup configure demo test oracle fuzz bench lint linters format venv install clean
 .NOTPARALLEL:
 
 build: configure
@@ -55,10 +55,12 @@ bench: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target scan_bench
 	$(BUILD)/bench/scan_bench --benchmark_counters_tabular=true
 
-lint: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
-lint: venv node_modules/.package-lock.json
-	@scripts/setup.sh lint
+lint: linters
 	scripts/lint.sh check $(BUILD)
+
+linters: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
+linters: venv node_modules/.package-lock.json
+	@scripts/setup.sh lint
 
 format: setup $(VENV)
 	@scripts/setup.sh lint

@@ -18,7 +18,5 @@ files '*.cc' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
 .venv/bin/ruff check
 node_modules/.bin/eslint
 files '*.py' '*.pyi' ':!tests' ':!examples' | xargs -0 .venv/bin/mypy
-files '*.cc' | xargs -0 -n 1 -P "$(getconf _NPROCESSORS_ONLN)" \
-  clang-tidy-22 -p "$2" --quiet --extra-arg=-fno-caret-diagnostics \
-  --extra-arg=-Wno-unknown-warning-option
+files '*.cc' | xargs -0 .venv/bin/python -B scripts/tidy.py "$2"
 echo "Lint passed."

@@ -46,6 +46,7 @@ find_missing() {
   if [ "$1" = lint ]; then
     need "clang-format 19" clang-format-19 command -v clang-format-19
     need "clang-tidy 22" clang-tidy-22 command -v clang-tidy-22
+    need "Clang 22" clang-22 command -v clang++-22
     return
   fi
   if [ "$1" = fuzz ]; then

@@ -1,0 +1,117 @@
+"""tidy.py BUILD_FOLDER FILE...: runs clang-tidy on each file, with precompiled library headers.
+
+Parsing libraries takes most of clang-tidy's time, so files that use the same ones share that work.
+No header of ours is ever precompiled: each is parsed and checked with every file that includes it.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+# Loading a header that a file does not need costs time too, so files are grouped by the first of
+# these that they use.
+HEAVY = (
+    "gmock/",
+    "gtest/",
+    "boost/beast",
+    "boost/asio",
+    "CLI/",
+    "boost/json",
+    "fmt/",
+    "filesystem",
+)
+# A header for fewer files costs more than it saves.
+SMALLEST_GROUP = 4
+# Clang rejects a precompiled header that differs in these, which vary from target to target.
+UNIFORM_FLAGS = ("-O0", "-fPIC", "-pthread", "-Wno-unknown-warning-option")
+
+
+@functools.cache
+def includes_of(file: Path) -> list[tuple[str, str]]:
+    return re.findall(r'^#include ([<"])(.+?)[>"]', file.read_text("utf-8"), re.MULTILINE)
+
+
+def library_headers(source: Path) -> set[str]:
+    """Those that a file includes, by itself or through our own headers."""
+    headers = set()
+    files = [source]
+    for file in files:
+        for bracket, name in includes_of(file):
+            if bracket == "<":
+                headers.add(name)
+            elif (ROOT / name).is_file() and ROOT / name not in files:
+                files.append(ROOT / name)
+    return headers - {"boost/json/fwd.hpp"}
+
+
+def heaviest_library(source: Path) -> str | None:
+    headers = library_headers(source)
+    return next((start for start in HEAVY if any(name.startswith(start) for name in headers)), None)
+
+
+def shared_flags(commands: list[list[str]]) -> list[str]:
+    """The flags of all the commands that bear on how a header from the system's folders is read."""
+    kinds = ("-D", "-std=", "-fstack-protector")
+    flags = [flag for flag in commands[0] if flag.startswith(kinds)]
+    return [flag for flag in flags if all(flag in command for command in commands)]
+
+
+def precompile(files: list[Path], commands: dict[Path, list[str]], stem: Path) -> list[str]:
+    """Precompiles what most of the files include, and gives the flags that make use of it."""
+    if len(files) < SMALLEST_GROUP:
+        return []
+    uses = Counter(name for file in files for name in library_headers(file))
+    common = sorted(name for name, count in uses.items() if 3 * count >= len(files))
+    header, compiled = stem.with_suffix(".h"), stem.with_suffix(".pch")
+    header.write_text(
+        "".join(f"#if __has_include(<{n}>)\n#include <{n}>\n#endif\n" for n in common)
+    )
+    flags = [*shared_flags([commands[file] for file in files]), *UNIFORM_FLAGS]
+    options = ["-fpch-instantiate-templates", "-x", "c++-header", str(header), "-o", str(compiled)]
+    subprocess.run(["clang++-22", *flags, *options], check=True)
+    return ["-include-pch", str(compiled)]
+
+
+def passes(build: Path, file: Path, header_flags: list[str]) -> bool:
+    flags = (*UNIFORM_FLAGS, "-fno-caret-diagnostics", *header_flags)
+    extra = [f"--extra-arg={flag}" for flag in flags]
+    done = subprocess.run(
+        ["clang-tidy-22", "-p", str(build), "--quiet", *extra, str(file)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+    sys.stdout.buffer.write(done.stdout)
+    sys.stdout.buffer.flush()
+    return done.returncode == 0
+
+
+def main(build: Path, files: list[Path]) -> int:
+    database = json.loads((build / "compile_commands.json").read_text("utf-8"))
+    commands = {Path(entry["file"]).resolve(): shlex.split(entry["command"]) for entry in database}
+    groups: dict[str | None, list[Path]] = defaultdict(list)
+    for file in filter(commands.__contains__, files):
+        groups[heaviest_library(file)].append(file)
+
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        jobs = [
+            (group, pool.submit(precompile, group, commands, Path(folder, str(number))))
+            for number, group in enumerate(groups.values())
+        ]
+        flags = {file: job.result() for group, job in jobs for file in group}
+        results = list(pool.map(lambda file: passes(build, file, flags.get(file, [])), files))
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]), [Path(name).resolve() for name in sys.argv[2:]]))
