@@ -76,6 +76,15 @@ std::string extension_of(std::string_view path) {
   return extension;
 }
 
+std::variant<SourceText, SourceError> decode(std::string_view bytes, Language language,
+                                             const CheckContext& context) {
+  if (language == Language::javascript) return decode_javascript(bytes);
+  if (!context.is_text) return decode_python(bytes);
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
+  return decode_python_string(bytes);
+}
+
 std::variant<Facts, SourceError> find_facts(const SourceText& source, const FileReport& report,
                                             const CheckContext& context) {
   if (report.language == Language::python) {
@@ -121,8 +130,7 @@ std::optional<Language> language_of(std::string_view path) {
 FileReport check_source(std::string path, std::string_view bytes, Language language,
                         const Policy& policy, const CheckContext& context) {
   FileReport report{.path = std::move(path), .language = language};
-  const auto decoded =
-      language == Language::python ? decode_python(bytes) : decode_javascript(bytes);
+  const auto decoded = decode(bytes, language, context);
   if (const auto* error = std::get_if<SourceError>(&decoded)) {
     report_fault(report, *error, describe(error->cause));
   } else {

@@ -31,6 +31,8 @@ struct CheckContext {
   // `/`. Node tries several files for one name, and the first that exists must be scanned or be
   // JSON. Without both functions, no relative import is local.
   std::function<bool(std::string_view path)> exists;
+  // The bytes are a string in UTF-8, not a file's, so a coding line in them means nothing.
+  bool is_text = false;
 };
 
 // By the extension, in either case: .py, .pyi and .pyw, or .js, .mjs and .cjs.

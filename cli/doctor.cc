@@ -43,22 +43,15 @@ void describe_mechanism(const keeper::CgroupHome& cgroups) {
   row("to mend", "systemd-run --user --scope -p Delegate=yes importgate run ...");
 }
 
-std::string what_happened(const Result& result) {
-  if (result.refusal) return result.refusal->what();
-  const Outcome& outcome = result.outcome;
-  return fmt::format("the probe's status was {}: {}", name_of(outcome.status),
-                     (outcome.fault + outcome.out.bytes + outcome.err.bytes).substr(0, 500));
-}
-
-bool try_tier(const Backend& backend, GateOptions options, const std::vector<Probe>& probes) {
+bool try_tier(const Backend& backend, Gate& gate, const std::vector<Probe>& probes) {
   heading(fmt::format("Tier {} ({}){}", name_of(backend.isolation), backend.name,
                       backend.isolation == kDefaultFloor ? ", the default floor" : ""));
-  options.floor = options.ceiling = backend.isolation;
-  Gate gate(std::move(options));
+  const Terms terms{load_policy("none"), backend.isolation, backend.isolation};
   bool all_held = true;
   for (const Probe& probe : probes) {
     const Result result = gate.run(
-        {.script = {"probe", probe.code}, .language = probe.language, .limits = probe.limits});
+        {.script = {"probe", probe.code}, .language = probe.language, .limits = probe.limits},
+        terms);
     const bool held = probe.held(result.outcome);
     row(held ? "ok" : "FAILED", probe.promise);
     if (held) continue;
@@ -70,8 +63,7 @@ bool try_tier(const Backend& backend, GateOptions options, const std::vector<Pro
 }
 
 int doctor(const std::string& python) {
-  const GateOptions options{.policy = load_policy("none"), .python = python};
-  Gate gate(options);
+  Gate gate(python);
   try {
     describe_runtime(gate.runtime(Language::python));
   } catch (const Refusal& refusal) {
@@ -96,7 +88,7 @@ int doctor(const std::string& python) {
   });
   std::vector<std::string_view> broken;
   for (const Backend& backend : kBackends) {
-    if (!try_tier(backend, options, probes)) broken.push_back(name_of(backend.isolation));
+    if (!try_tier(backend, gate, probes)) broken.push_back(name_of(backend.isolation));
   }
   write_stdout(broken.empty() ? "\nEvery tier works.\n"
                               : fmt::format("\nNot working: {}.\n", fmt::join(broken, ", ")));

@@ -61,7 +61,7 @@ bool is_entry(Language language, List list, const std::string& text) {
 }  // namespace
 
 std::optional<Language> language_named(std::string_view name) {
-  for (const Language language : {Language::python, Language::javascript}) {
+  for (const Language language : kLanguages) {
     if (name == name_of(language)) return language;
   }
   return std::nullopt;

@@ -5,10 +5,10 @@
 #include <cerrno>
 #include <memory>
 
-#include "analyzer/policy/spelling.h"
 #include "analyzer/report/safe_text.h"
 #include "cli/command.h"
 #include "cli/gate_options.h"
+#include "cli/limit_options.h"
 #include "cli/output.h"
 #include "cli/policy_options.h"
 #include "cli/run/ending.h"
@@ -17,7 +17,6 @@
 #include "cli/run/stop_signals.h"
 #include "gate/gate.h"
 #include "gate/result_json.h"
-#include "gate/units.h"
 
 namespace importgate::cli {
 namespace {
@@ -51,9 +50,8 @@ bool save_artifacts(const std::string& folder, const std::vector<File>& artifact
 int run(const RunOptions& options) {
   const bool is_text = options.format == "text";
   const Language language = choose_language(options.language, options.script);
-  Gate gate({.policy = load_chosen_policy(options.policy, language),
-             .floor = parse_isolation(options.floor),
-             .python = options.python});
+  const Terms terms{load_chosen_policy(options.policy, language), parse_isolation(options.floor)};
+  Gate gate(options.python);
   Request request{.script = load_script(options.script),
                   .language = language,
                   .inputs = load_inputs(options.files),
@@ -66,7 +64,7 @@ int run(const RunOptions& options) {
   LiveOutput live;
   RunControl control{.cancel_fd = signals.fd()};
   if (is_text) control.on_output = std::bind_front(&LiveOutput::add, &live);
-  const Result result = gate.run(std::move(request), control);
+  const Result result = gate.run(std::move(request), terms, control);
 
   const bool saved_all = out.empty() || save_artifacts(out, result.outcome.artifacts);
   signals.release();
@@ -82,48 +80,6 @@ int run(const RunOptions& options) {
   return saved_all ? exit_status(result.outcome) : kGateErrorStatus;
 }
 
-template <typename Value>
-struct Quantity {
-  std::optional<Value> (*parse)(std::string_view);
-  const char* type_name;
-  const char* description;
-};
-
-constexpr Quantity<std::uint64_t> kSize{parse_size, "SIZE", "a size, such as 512M"};
-constexpr Quantity<std::uint64_t> kCount{parse_count, "COUNT", "a whole number"};
-constexpr Quantity<std::chrono::milliseconds> kSeconds{parse_seconds, "SECONDS",
-                                                       "a number of seconds"};
-
-template <typename Value, typename Target>
-void add_quantity(CLI::App& parser, const std::string& flag, Target& target,
-                  const Quantity<Value>& quantity, const std::string& help) {
-  const auto store = [=, &target](const std::string& text) {
-    const auto value = quantity.parse(text);
-    if (!value)
-      throw CLI::ValidationError(flag, backticked(text) + " is not " + quantity.description);
-    target = *value;
-  };
-  parser.add_option_function<std::string>(flag, store, help)->type_name(quantity.type_name);
-}
-
-void add_limits(CLI::App& parser, Limits& limits) {
-  const auto with = [](const std::string& help, const std::string& usual) {
-    return help + " (" + usual + ")";
-  };
-  add_quantity(parser, "--timeout", limits.timeout, kSeconds,
-               with("Wall time, at most 300 s", format_seconds(limits.timeout)));
-  add_quantity(parser, "--cpu", limits.cpu, kSeconds,
-               with("CPU time over all processes", "twice the timeout"));
-  add_quantity(parser, "--memory", limits.memory_bytes, kSize,
-               with("Memory over all processes and files", format_size(limits.memory_bytes)));
-  add_quantity(parser, "--processes", limits.processes, kCount,
-               with("Processes and threads", std::to_string(limits.processes)));
-  add_quantity(parser, "--disk", limits.disk_bytes, kSize,
-               with("Room in each writable folder", format_size(limits.disk_bytes)));
-  add_quantity(parser, "--max-output", limits.output_bytes, kSize,
-               with("Output kept of each stream", format_size(limits.output_bytes)));
-}
-
 }  // namespace
 
 Command add_run(CLI::App& app) {
@@ -134,8 +90,7 @@ Command add_run(CLI::App& app) {
       ->check(CLI::IsMember({"text", "json"}));
   add_language_option(*parser, options->language);
   add_policy_options(*parser, options->policy);
-  parser->add_option("--min-isolation", options->floor, "container, kernel or vm (kernel)")
-      ->type_name("TIER");
+  add_isolation_option(*parser, options->floor);
   add_python_option(*parser, options->python);
   parser->add_option("--file", options->files, "An input, at the same relative path or as NAME")
       ->type_name("[NAME=]PATH")

@@ -30,20 +30,6 @@ void check_range(std::string_view limit, Value value, Value least, Value most, S
   }
 }
 
-void check_limits(const Limits& limits) {
-  using std::chrono::milliseconds;
-  constexpr std::uint64_t kTebibyte = kMebibyte * kMebibyte;
-  const auto count = [](std::uint64_t number) { return number; };
-  check_range<milliseconds>("timeout", limits.timeout, milliseconds(1), std::chrono::seconds(300),
-                            format_seconds);
-  check_range<milliseconds>("CPU limit", limits.cpu_time(), milliseconds(1), std::chrono::hours(24),
-                            format_seconds);
-  check_range("memory limit", limits.memory_bytes, 32 * kMebibyte, kTebibyte, format_size);
-  check_range<std::uint64_t>("process limit", limits.processes, 1, 4096, count);
-  check_range("disk limit", limits.disk_bytes, kMebibyte, kTebibyte, format_size);
-  check_range<std::uint64_t>("output limit", limits.output_bytes, 1, 64 * kMebibyte, format_size);
-}
-
 void check_inputs(const Request& request) {
   if (request.inputs.size() > kMaxInputs) {
     refuse(
@@ -72,6 +58,20 @@ void check_inputs(const Request& request) {
 }
 
 }  // namespace
+
+void check_limits(const Limits& limits) {
+  using std::chrono::milliseconds;
+  constexpr std::uint64_t kTebibyte = kMebibyte * kMebibyte;
+  const auto count = [](std::uint64_t number) { return number; };
+  check_range<milliseconds>("timeout", limits.timeout, milliseconds(1), kMaxTimeout,
+                            format_seconds);
+  check_range<milliseconds>("CPU limit", limits.cpu_time(), milliseconds(1), std::chrono::hours(24),
+                            format_seconds);
+  check_range("memory limit", limits.memory_bytes, 32 * kMebibyte, kTebibyte, format_size);
+  check_range<std::uint64_t>("process limit", limits.processes, 1, 4096, count);
+  check_range("disk limit", limits.disk_bytes, kMebibyte, kTebibyte, format_size);
+  check_range<std::uint64_t>("output limit", limits.output_bytes, 1, 64 * kMebibyte, format_size);
+}
 
 std::string workspace_path(std::string_view path, std::string_view role) {
   const auto reject = [&](std::string_view fault) {

@@ -8,6 +8,9 @@
 
 namespace importgate {
 
+// Throws a Refusal if a limit is out of range.
+void check_limits(const Limits& limits);
+
 // The plain form of a path inside the workspace. Throws a Refusal, which calls it a `role`, if
 // it is absolute, leaves the workspace or could not be a file's name.
 std::string workspace_path(std::string_view path, std::string_view role);

@@ -9,6 +9,7 @@
 #include <array>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
+#include <cctype>
 #include <stdexcept>
 
 #include "gate/base/posix.h"
@@ -76,6 +77,29 @@ std::string base64(std::string_view bytes) {
                               reinterpret_cast<const unsigned char*>(bytes.data()),
                               static_cast<int>(bytes.size())));
   return text;
+}
+
+std::optional<std::string> decode_base64(std::string_view text) {
+  std::string letters(text);
+  std::erase_if(letters, [](char c) { return c == '\n' || c == '\r'; });
+  // OpenSSL lets padding stand anywhere, and passes over blanks and dashes at the ends.
+  const std::size_t padding = letters.size() - std::min(letters.find('='), letters.size());
+  const auto is_letter = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '+' || c == '/';
+  };
+  if (letters.size() % 4 != 0 || padding > 2 || (padding == 2 && letters.back() != '=') ||
+      !std::ranges::all_of(std::string_view(letters).substr(0, letters.size() - padding),
+                           is_letter)) {
+    return std::nullopt;
+  }
+  std::string bytes(letters.size() / 4 * 3, '\0');
+  if (EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                      reinterpret_cast<const unsigned char*>(letters.data()),
+                      static_cast<int>(letters.size())) < 0) {
+    return std::nullopt;
+  }
+  bytes.resize(bytes.size() - padding);
+  return bytes;
 }
 
 std::string random_id() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/json/fwd.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,8 @@ std::string canonical_json(const boost::json::value& value);
 std::string json_digest(const boost::json::value& value);
 
 std::string base64(std::string_view bytes);
+// Line ends may come anywhere, as the base64 command writes them. Nothing if it is not base64.
+std::optional<std::string> decode_base64(std::string_view text);
 
 // 128 random bits, in hexadecimal.
 std::string random_id();

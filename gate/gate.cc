@@ -34,6 +34,16 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
+Isolation floor_of(const Request& request, const Terms& terms) {
+  return std::max(terms.floor, request.minimum_isolation.value_or(terms.floor));
+}
+
+std::vector<Policy> policies_of(const Request& request, const Terms& terms) {
+  std::vector<Policy> policies{terms.policy};
+  if (request.policy) policies.push_back(*request.policy);
+  return policies;
+}
+
 // Starts the cheapest working backend that meets the floor. No script has been sent yet, so it is
 // safe to try the next.
 const Backend& start_sandbox(Isolation floor, Isolation ceiling, const SandboxSpec& spec,
@@ -56,25 +66,35 @@ const Backend& start_sandbox(Isolation floor, Isolation ceiling, const SandboxSp
 
 }  // namespace
 
-Gate::Gate(GateOptions options) : options_(std::move(options)), cgroups_(find_cgroup_home()) {}
+Record new_record(const Policy& policy, const Limits& limits) {
+  return {.id = random_id(),
+          .policy_sha256 = json_digest(policy.to_json()),
+          .limits = limits,
+          .started_at = std::chrono::system_clock::now()};
+}
+
+Gate::Gate(std::string python) : python_(std::move(python)), cgroups_(find_cgroup_home()) {}
 
 const Runtime& Gate::runtime(Language language) {
   const std::lock_guard lock(runtime_mutex_);
   if (!runtimes_.contains(language)) {
-    runtimes_[language] = language == Language::python ? find_python(options_.python) : find_node();
+    runtimes_[language] = language == Language::python ? find_python(python_) : find_node();
   }
   return runtimes_[language];
 }
 
-Result Gate::run(Request request, const RunControl& control) {
-  const Isolation floor =
-      std::max(options_.floor, request.minimum_isolation.value_or(options_.floor));
-  Result result;
-  result.record = {.id = random_id(),
-                   .request_sha256 = request_digest(request, floor),
-                   .policy_sha256 = json_digest(options_.policy.to_json()),
-                   .limits = request.limits,
-                   .started_at = std::chrono::system_clock::now()};
+Result Gate::run(Request request, const Terms& terms, const RunControl& control) {
+  return answer(request, terms, &control);
+}
+
+Result Gate::check(Request request, const Terms& terms) {
+  return answer(request, terms, nullptr);
+}
+
+Result Gate::answer(Request& request, const Terms& terms, const RunControl* control) {
+  Result result{.record = new_record(terms.policy, request.limits)};
+  result.record.request = request_digest(request, floor_of(request, terms));
+  result.record.script_sha256 = sha256(request.script.bytes);
   try {
     admit(request);
     const CheckContext context = context_of(request, [this](std::string_view name) {
@@ -82,10 +102,10 @@ Result Gate::run(Request request, const RunControl& control) {
     });
     {
       const Stopwatch stopwatch(result.record.scan_time);
-      result.report = scan_request(request, options_.policy, context);
+      result.report = scan_request(request, policies_of(request, terms), context);
     }
     refuse_unless_allowed(*result.report);
-    execute(request, context, floor, control, result);
+    if (control != nullptr) execute(request, context, terms, *control, result);
   } catch (const Refusal& refusal) {
     result.refusal = refusal;
   } catch (const Interrupted&) {
@@ -98,19 +118,24 @@ Result Gate::run(Request request, const RunControl& control) {
   return result;
 }
 
-void Gate::execute(const Request& request, const CheckContext& context, Isolation floor,
+void Gate::execute(const Request& request, const CheckContext& context, const Terms& terms,
                    const RunControl& control, Result& result) {
   const bool is_python = request.language == Language::python;
-  const bool is_restricted = is_python && options_.policy.mode(request.language) != Mode::none;
+  std::vector<Policy> policies = policies_of(request, terms);
+  std::erase_if(policies, [&](const Policy& policy) {
+    return !is_python || policy.mode(Language::python) == Mode::none;
+  });
+  const bool is_restricted = !policies.empty();
+  std::erase_if(policies, [](const Policy& policy) { return !policy.guard(); });
   // The interpreter gets the text that was scanned, not the bytes that it came from.
   const std::string& text = result.report->files.front().text;
   const File script{request.script.path, is_python ? python_file_bytes(SourceText(text)) : text};
   Job job{{&script}, request.artifact_paths, control.on_output};
   for (const File& input : request.inputs) job.files.push_back(&input);
   std::optional<Guard> guard;
-  if (is_restricted && options_.policy.guard()) {
+  if (!policies.empty()) {
     job.on_question =
-        std::bind_front(&Guard::answer, &guard.emplace(options_.policy, context, *result.report));
+        std::bind_front(&Guard::answer, &guard.emplace(policies, context, *result.report));
   }
 
   std::optional<Sandbox> sandbox;
@@ -123,7 +148,7 @@ void Gate::execute(const Request& request, const CheckContext& context, Isolatio
     spec.argv.push_back(fmt::format("{}/{}", guest::kWorkspace, script.path));
     if (is_restricted) spec.environment.emplace_back("IMPORTGATE_SOURCE_ONLY=1");
     if (guard) spec.environment.emplace_back("IMPORTGATE_GUARD=1");
-    const Backend& backend = start_sandbox(floor, options_.ceiling, spec, sandbox);
+    const Backend& backend = start_sandbox(floor_of(request, terms), terms.ceiling, spec, sandbox);
     placement = {backend.isolation, std::string(backend.name), cgroups_.mechanism, chosen.name,
                  chosen.version};
   }

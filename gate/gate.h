@@ -17,13 +17,11 @@ inline constexpr Isolation kDefaultFloor = Isolation::kernel;
 inline constexpr const char* kDefaultPython = "python3";
 
 // The operator's choices. No request can loosen them.
-struct GateOptions {
+struct Terms {
   Policy policy;
   Isolation floor = kDefaultFloor;
   // For trying one tier alone.
   Isolation ceiling = kIsolations.back();
-  // An interpreter or a venv.
-  std::string python = kDefaultPython;
 };
 
 struct RunControl {
@@ -32,24 +30,33 @@ struct RunControl {
   int cancel_fd = -1;
 };
 
+// A record with its id, its policy and its start.
+Record new_record(const Policy& policy, const Limits& limits);
+
 // Safe to share between threads.
 class Gate {
  public:
-  explicit Gate(GateOptions options);
+  // `python` is the interpreter or venv that scripts get.
+  explicit Gate(std::string python);
 
   // Runs the script at most once, and never outside a sandbox that meets the floor. A refusal is a
   // result, not an exception.
-  Result run(Request request, const RunControl& control = {});
+  Result run(Request request, const Terms& terms, const RunControl& control = {});
+
+  // All that `run` does before it starts a sandbox.
+  Result check(Request request, const Terms& terms);
 
   // Found on first use. Throws a Refusal if it cannot be.
   const Runtime& runtime(Language language);
   const keeper::CgroupHome& cgroups() const { return cgroups_; }
 
  private:
-  void execute(const Request& request, const CheckContext& context, Isolation floor,
+  // Without `control`, it stops after the scan.
+  Result answer(Request& request, const Terms& terms, const RunControl* control);
+  void execute(const Request& request, const CheckContext& context, const Terms& terms,
                const RunControl& control, Result& result);
 
-  GateOptions options_;
+  std::string python_;
   keeper::CgroupHome cgroups_;
   std::mutex runtime_mutex_;
   std::map<Language, Runtime> runtimes_;

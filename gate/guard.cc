@@ -29,8 +29,8 @@ std::string string_literal(std::string_view text) {
 
 }  // namespace
 
-Guard::Guard(Policy policy, CheckContext context, const Report& report)
-    : policy_(std::move(policy)), context_(std::move(context)) {
+Guard::Guard(std::vector<Policy> policies, CheckContext context, const Report& report)
+    : policies_(std::move(policies)), context_(std::move(context)) {
   for (const FileReport& file : report.files) {
     for (const Finding& finding : file.findings) {
       if (finding.name && finding.decision == Decision::allowed) predicted_.insert(*finding.name);
@@ -39,9 +39,9 @@ Guard::Guard(Policy policy, CheckContext context, const Report& report)
 }
 
 // The import is written out as source and scanned, so that guard and scan cannot disagree.
-Finding Guard::judge(std::string_view module, std::string_view member) const {
+Finding Guard::judge(const Policy& policy, std::string_view module, std::string_view member) const {
   const auto scan = [&](const std::string& code) {
-    return check_source("", code, Language::python, policy_, context_);
+    return check_source("", code, Language::python, policy, context_);
   };
   const std::string name =
       member.empty() ? std::string(module) : fmt::format("{}.{}", module, member);
@@ -82,7 +82,11 @@ void Guard::note(const Finding& finding) {
 std::string Guard::answer(std::string_view question) {
   const std::size_t divide = question.find('\0', 1);
   if (divide == std::string_view::npos) return "-importgate's guard: the name is too long";
-  const Finding finding = judge(question.substr(1, divide - 1), question.substr(divide + 1));
+  Finding finding;
+  for (const Policy& policy : policies_) {
+    finding = judge(policy, question.substr(1, divide - 1), question.substr(divide + 1));
+    if (finding.decision == Decision::refused) break;
+  }
   if (question.front() == '!') note(finding);
   if (finding.decision != Decision::refused) return "+";
   return escape_controls(fmt::format("-importgate refused this import: {}{}{}", finding.message,

@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "analyzer/check.h"
 #include "gate/result.h"
@@ -12,8 +13,8 @@ namespace importgate {
 
 class Guard {
  public:
-  // `report` is the scan of the same request, in the same context.
-  Guard(Policy policy, CheckContext context, const Report& report);
+  // `report` is the scan of the same request, in the same context. Every policy must allow.
+  Guard(std::vector<Policy> policies, CheckContext context, const Report& report);
 
   // Any bytes may come. A question is '!' or, if it is to stay off the record, '?'; then a module,
   // a NUL, and any name imported from it. The answer is '+', or '-' and the reason.
@@ -22,10 +23,10 @@ class Guard {
   const SeenImports& seen() const { return seen_; }
 
  private:
-  Finding judge(std::string_view module, std::string_view member) const;
+  Finding judge(const Policy& policy, std::string_view module, std::string_view member) const;
   void note(const Finding& finding);
 
-  Policy policy_;
+  std::vector<Policy> policies_;
   CheckContext context_;
   std::set<std::string> predicted_;
   SeenImports seen_;

@@ -9,7 +9,16 @@ namespace importgate {
 // Why nothing of a script ran. Thrown inside the gate, and returned as part of a result.
 class Refusal : public std::runtime_error {
  public:
-  enum class Reason { policy, invalid, isolation, request, environment };
+  enum class Reason {
+    policy,
+    invalid,
+    isolation,
+    request,
+    permission,
+    unsupported,
+    environment,
+    capacity
+  };
 
   Refusal(Reason reason, const std::string& message)
       : std::runtime_error(message), reason_(reason) {}

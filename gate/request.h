@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/policy/policy.h"
 #include "analyzer/report/report.h"
 
 namespace importgate {
@@ -25,6 +26,7 @@ constexpr std::string_view name_of(Isolation isolation) {
 inline constexpr std::uint64_t kMebibyte = std::uint64_t{1} << 20;
 inline constexpr std::uint64_t kMaxInputBytes = 64 * kMebibyte;
 inline constexpr std::size_t kMaxInputs = 1024;
+inline constexpr std::chrono::milliseconds kMaxTimeout = std::chrono::seconds(300);
 // The default CPU time is that of this many cores until the deadline.
 inline constexpr int kDefaultCores = 2;
 
@@ -58,6 +60,10 @@ struct Request {
   Limits limits;
   // Can raise the gate's floor, never lower it.
   std::optional<Isolation> minimum_isolation;
+  // Must pass as well as the operator's.
+  std::optional<Policy> policy;
+  // The script came as a string, not as a file's bytes.
+  bool script_is_text = false;
 };
 
 }  // namespace importgate

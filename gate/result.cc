@@ -1,5 +1,7 @@
 #include "gate/result.h"
 
+#include <fmt/format.h>
+
 #include <array>
 
 namespace importgate {
@@ -19,7 +21,8 @@ std::string_view name_of(Status status) {
 }
 
 std::string_view name_of(Refusal::Reason reason) {
-  return nth(reason, "policy", "invalid", "isolation", "request", "environment");
+  return nth(reason, "policy", "invalid", "isolation", "request", "permission", "unsupported",
+             "environment", "capacity");
 }
 
 std::string_view name_of(guest::Absence absence) {
@@ -33,6 +36,13 @@ std::string_view name_of(keeper::Mechanism mechanism) {
 
 std::string_view name_of(keeper::Breach breach) {
   return nth(breach, "none", "timeout", "cpu", "memory");
+}
+
+std::string what_happened(const Result& result) {
+  if (result.refusal) return result.refusal->what();
+  const Outcome& outcome = result.outcome;
+  return fmt::format("the probe's status was {}: {}", name_of(outcome.status),
+                     (outcome.fault + outcome.out.bytes + outcome.err.bytes).substr(0, 500));
 }
 
 }  // namespace importgate

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "analyzer/report/report.h"
@@ -60,10 +61,21 @@ struct SeenImports {
   bool truncated = false;
 };
 
+// A request as the daemon received it.
+struct HttpOrigin {
+  std::optional<std::string> method;
+  std::optional<std::string> path;
+  std::optional<std::string> nonce;
+  std::optional<std::string> body_sha256;
+};
+
 struct Record {
   std::string id;
-  std::string request_sha256;
+  // A request is known by its HTTP message or, if it had none, by the digest of its parts.
+  std::variant<std::string, HttpOrigin> request;
   std::string policy_sha256;
+  std::optional<std::string> script_sha256;
+  std::optional<std::string> token_name;
   Limits limits;
   std::optional<Placement> placement;
   // Nothing if there was no guard.
@@ -88,5 +100,8 @@ std::string_view name_of(Refusal::Reason reason);
 std::string_view name_of(guest::Absence absence);
 std::string_view name_of(keeper::Mechanism mechanism);
 std::string_view name_of(keeper::Breach breach);
+
+// For a probe that did not do as it should.
+std::string what_happened(const Result& result);
 
 }  // namespace importgate

@@ -1,17 +1,14 @@
 #include "gate/result_json.h"
 
-#include <fmt/chrono.h>
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <boost/json/value.hpp>
 #include <cctype>
-#include <ctime>
 #include <filesystem>
 
 #include "analyzer/report/json_format.h"
 #include "analyzer/report/safe_text.h"
 #include "gate/digest.h"
+#include "gate/units.h"
 
 namespace importgate {
 namespace {
@@ -51,22 +48,9 @@ std::string_view mime_type(const std::string& path) {
   return "application/octet-stream";
 }
 
-std::string timestamp(std::chrono::system_clock::time_point time) {
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
-  std::tm parts{};
-  gmtime_r(&seconds, &parts);
-  const auto milliseconds = std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch());
-  return fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:03}Z", parts, milliseconds.count() % 1000);
-}
-
-json::value or_null(const std::optional<int>& number) {
-  return number ? json::value(*number) : json::value();
-}
-
-json::object limits_json(const Limits& limits) {
-  return {{"timeout_ms", limits.timeout.count()}, {"cpu_ms", limits.cpu_time().count()},
-          {"memory_bytes", limits.memory_bytes},  {"processes", limits.processes},
-          {"disk_bytes", limits.disk_bytes},      {"output_bytes", limits.output_bytes}};
+template <typename Value>
+json::value or_null(const std::optional<Value>& value) {
+  return value ? json::value(*value) : json::value();
 }
 
 void add_stream(json::object& result, const std::string& name, const Stream& stream) {
@@ -104,29 +88,44 @@ json::value imports_json(const std::optional<SeenImports>& seen) {
       {"reported_by", "guest"}, {"seen", std::move(imports)}, {"truncated", seen->truncated}};
 }
 
+json::value http_json(const HttpOrigin& http) {
+  return json::object{{"method", or_null(http.method)},
+                      {"path", or_null(http.path)},
+                      {"nonce", or_null(http.nonce)},
+                      {"body_sha256", or_null(http.body_sha256)}};
+}
+
 json::object record_json(const Result& result, const std::string& result_sha256) {
   const Record& record = result.record;
   const keeper::Final& usage = result.outcome.usage;
+  const auto* origin = std::get_if<HttpOrigin>(&record.request);
+  const json::value http = origin != nullptr ? http_json(*origin) : json::value();
+  const std::string request_sha256 =
+      origin != nullptr ? json_digest(http) : std::get<std::string>(record.request);
   json::object object{{"version", 1},
                       {"id", record.id},
-                      {"request_sha256", record.request_sha256},
+                      {"request_sha256", request_sha256},
                       {"policy_sha256", record.policy_sha256},
                       {"result_sha256", result_sha256},
+                      {"script_sha256", or_null(record.script_sha256)},
+                      {"http", http},
+                      {"token", or_null(record.token_name)},
                       {"isolation", nullptr},
                       {"backend", nullptr},
                       {"runtime", nullptr},
-                      {"limits", limits_json(record.limits)},
+                      {"limits", to_json(record.limits)},
                       {"limits_enforced_by", nullptr},
                       {"limit_reached", nullptr},
                       {"fault", nullptr},
-                      {"started_at", timestamp(record.started_at)},
-                      {"finished_at", timestamp(record.finished_at)}};
+                      {"started_at", format_timestamp(record.started_at)},
+                      {"finished_at", format_timestamp(record.finished_at)}};
   object["times"] = json::object{{"scan_us", record.scan_time.count()},
                                  {"start_up_us", record.start_up_time.count()},
                                  {"run_us", record.run_time.count()}};
   object["usage"] =
       json::object{{"cpu_ms", usage.cpu_ms}, {"peak_memory_bytes", usage.peak_memory_bytes}};
   object["imports"] = imports_json(record.seen);
+  object["audit"] = nullptr;
   if (const auto& placement = record.placement) {
     object["isolation"] = name_of(placement->isolation);
     object["backend"] = placement->backend;
@@ -145,16 +144,21 @@ json::object file_json(const File& file) {
 
 }  // namespace
 
+json::object to_json(const Limits& limits) {
+  return {{"timeout_ms", limits.timeout.count()}, {"cpu_ms", limits.cpu_time().count()},
+          {"memory_bytes", limits.memory_bytes},  {"processes", limits.processes},
+          {"disk_bytes", limits.disk_bytes},      {"output_bytes", limits.output_bytes}};
+}
+
 json::object to_json(const Result& result) {
   const Outcome& outcome = result.outcome;
-  json::value value = json::object{
+  json::object object{
       {"version", 1},
       {"ran", outcome.ran == Ran::unknown ? json::value("unknown") : outcome.ran == Ran::yes},
       {"status", name_of(outcome.status)},
       {"refusal", nullptr},
       {"exit_code", or_null(outcome.exit_code)},
       {"signal", or_null(outcome.signal)}};
-  json::object& object = value.get_object();
   if (result.refusal) {
     object["refusal"] = json::object{{"reason", name_of(result.refusal->reason())},
                                      {"message", to_valid_utf8(result.refusal->what())}};
@@ -164,9 +168,14 @@ json::object to_json(const Result& result) {
   add_artifacts(object, outcome);
   object["report"] = nullptr;
   if (result.report) object["report"] = to_json(*result.report);
+  return with_record(std::move(object), result);
+}
+
+json::object with_record(json::object answer, const Result& result) {
+  json::value value(std::move(answer));
   json::object record = record_json(result, json_digest(value));
-  object["record"] = std::move(record);
-  return std::move(object);
+  value.get_object()["record"] = std::move(record);
+  return std::move(value.get_object());
 }
 
 std::string request_digest(const Request& request, Isolation floor) {
@@ -180,7 +189,7 @@ std::string request_digest(const Request& request, Isolation floor) {
                                   {"language", name_of(request.language)},
                                   {"files", std::move(files)},
                                   {"artifact_paths", std::move(artifact_paths)},
-                                  {"limits", limits_json(request.limits)},
+                                  {"limits", to_json(request.limits)},
                                   {"minimum_isolation", name_of(floor)}});
 }
 

@@ -10,6 +10,10 @@
 namespace importgate {
 
 boost::json::object to_json(const Result& result);
+boost::json::object to_json(const Limits& limits);
+
+// Adds the result's record to an answer of any shape, and binds it to that answer.
+boost::json::object with_record(boost::json::object answer, const Result& result);
 
 // `floor` is the tier that was in force for the request.
 std::string request_digest(const Request& request, Isolation floor);

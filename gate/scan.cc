@@ -53,6 +53,17 @@ CheckContext javascript_context(const Request& request) {
               }};
 }
 
+Report scan_under(const Policy& policy, const Request& request, CheckContext context) {
+  Report report{.policy_name = policy.name()};
+  for (const File* source : sources_of(request)) {
+    context.package = package_of(request, source->path);
+    context.is_text = source == &request.script && request.script_is_text;
+    report.files.push_back(
+        check_source(source->path, source->bytes, request.language, policy, context));
+  }
+  return report;
+}
+
 }  // namespace
 
 CheckContext context_of(const Request& request,
@@ -74,14 +85,20 @@ CheckContext context_of(const Request& request,
   return {.purpose = Purpose::run, .is_local = std::move(is_local)};
 }
 
-Report scan_request(const Request& request, const Policy& policy, CheckContext context) {
-  Report report{.policy_name = policy.name()};
-  for (const File* source : sources_of(request)) {
-    context.package = package_of(request, source->path);
-    report.files.push_back(
-        check_source(source->path, source->bytes, request.language, policy, context));
+Report scan_request(const Request& request, const std::vector<Policy>& policies,
+                    const CheckContext& context) {
+  Report first = scan_under(policies.at(0), request, context);
+  for (std::size_t i = 1; i < policies.size() && first.verdict() == Verdict::allowed; ++i) {
+    Report next = scan_under(policies[i], request, context);
+    if (next.verdict() != Verdict::allowed) return next;
   }
-  return report;
+  return first;
+}
+
+std::size_t source_bytes(const Request& request) {
+  std::size_t total = 0;
+  for (const File* source : sources_of(request)) total += source->bytes.size();
+  return total;
 }
 
 void refuse_unless_allowed(const Report& report) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string_view>
+#include <vector>
 
 #include "analyzer/check.h"
 #include "gate/request.h"
@@ -14,8 +15,13 @@ namespace importgate {
 CheckContext context_of(const Request& request,
                         std::function<bool(std::string_view name)> is_installed);
 
-// The script comes first in the report, then each input that is source.
-Report scan_request(const Request& request, const Policy& policy, CheckContext context);
+// The report of the first policy that refuses, or else of the first. The script comes first in it,
+// then each input that is source.
+Report scan_request(const Request& request, const std::vector<Policy>& policies,
+                    const CheckContext& context);
+
+// How much there is to scan.
+std::size_t source_bytes(const Request& request);
 
 // Throws a Refusal unless the verdict is `allowed`.
 void refuse_unless_allowed(const Report& report);

@@ -17,5 +17,7 @@ std::optional<std::chrono::milliseconds> parse_seconds(std::string_view text);
 
 std::string format_size(std::uint64_t bytes);
 std::string format_seconds(std::chrono::milliseconds time);
+// UTC, in RFC 3339.
+std::string format_timestamp(std::chrono::system_clock::time_point time);
 
 }  // namespace importgate

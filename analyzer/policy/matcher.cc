@@ -160,10 +160,10 @@ bool Matcher::in_force(const Rule& rule) const {
                       });
 }
 
-std::vector<std::string> Matcher::allowed_entries() const {
+std::vector<std::string> Matcher::entries_in_force(List list) const {
   std::vector<std::string> entries;
   for (const Rule& rule : rules_) {
-    if (rule.entry.list == List::allow && in_force(rule)) entries.push_back(rule.entry.written);
+    if (rule.entry.list == list && in_force(rule)) entries.push_back(rule.entry.written);
   }
   std::sort(entries.begin(), entries.end());
   entries.erase(std::unique(entries.begin(), entries.end()), entries.end());

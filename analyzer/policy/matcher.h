@@ -26,8 +26,8 @@ class Matcher {
   const Entry* decide(std::string_view name, GroupDenials groups = GroupDenials::count) const;
   // Whether an entry of `list` may decide a name strictly below `name`.
   bool reaches_below(List list, std::string_view name) const;
-  // The allow entries that no other entry cancels.
-  std::vector<std::string> allowed_entries() const;
+  // The entries that no other entry cancels.
+  std::vector<std::string> entries_in_force(List list) const;
 
  private:
   struct Rule {

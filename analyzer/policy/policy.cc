@@ -63,7 +63,7 @@ json::object language_json(Mode mode, const LanguageLists& lists) {
     if (!layer.empty()) layers.emplace_back(layer_json(layer));
   }
   json::object object;
-  object["mode"] = kModeNames.at(static_cast<std::size_t>(mode));
+  object["mode"] = name_of(mode);
   object["layers"] = std::move(layers);
   return object;
 }
@@ -161,7 +161,15 @@ bool Policy::denies_by_name(Language language, std::string_view name) const {
 }
 
 std::vector<std::string> Policy::allowed_entries(Language language) const {
-  return data_->matcher(language).allowed_entries();
+  return data_->matcher(language).entries_in_force(List::allow);
+}
+
+std::vector<std::string> Policy::denied_entries(Language language) const {
+  return data_->matcher(language).entries_in_force(List::deny);
+}
+
+std::string_view name_of(Mode mode) {
+  return kModeNames.at(static_cast<std::size_t>(mode));
 }
 
 bool Policy::excludes(std::string_view path) const {

@@ -13,6 +13,7 @@
 namespace importgate {
 
 enum class Mode { allowlist, denylist, none };
+std::string_view name_of(Mode mode);
 // What to do with a name or text that is not a literal.
 enum class Handling { resolve, reject, ignore };
 
@@ -49,6 +50,7 @@ class Policy {
   bool denies_by_name(Language language, std::string_view name) const;
   // The allow entries in force, as written, sorted: for telling a model what it may use.
   std::vector<std::string> allowed_entries(Language language) const;
+  std::vector<std::string> denied_entries(Language language) const;
 
   // For `check`: whether `exclude` covers a path, and the policy with the overrides that do.
   // Paths are relative to the policy's folder.

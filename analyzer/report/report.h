@@ -1,6 +1,7 @@
 // What a check found. Plain data: each format has a renderer of its own.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 namespace importgate {
 
 enum class Language { python, javascript };
+inline constexpr std::array kLanguages{Language::python, Language::javascript};
 // From best to worst.
 enum class Verdict { allowed, refused, invalid };
 enum class Decision { allowed, refused, skipped };

@@ -31,7 +31,7 @@ Bubblewrap::Bubblewrap() {
   const auto program = find_program("bwrap");
   if (!program) {
     throw Refusal(Refusal::Reason::isolation,
-                  "bubblewrap not found: install it (sudo apt-get install bubblewrap)");
+                  "bubblewrap not found: install it (sudo apt-get install bubblewrap runsc)");
   }
   argv_.push_back(reachable(fs::canonical(*program)));
   add({"--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts",

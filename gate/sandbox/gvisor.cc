@@ -63,9 +63,10 @@ Launch plan_gvisor(const RootFilesystem& filesystem, const Limits& limits,
                    keeper::Mechanism /*mechanism*/) {
   const auto runsc = find_program("runsc");
   if (!runsc) {
-    throw Refusal(Refusal::Reason::isolation,
-                  "gVisor not found: install runsc (sudo apt-get install runsc), or pass "
-                  "--min-isolation container for code that you trust more");
+    throw Refusal(
+        Refusal::Reason::isolation,
+        "gVisor not found: install runsc (sudo apt-get install bubblewrap runsc), or lower "
+        "the minimum isolation to container for code that you trust more");
   }
   Launch launch{.host_tasks = kOwnTasks + kHostTasksPerProcess * limits.processes};
   Bubblewrap& command = launch.command;

@@ -64,7 +64,7 @@ TEST_P(Machine, ThatHasEverything) {
 
 TEST_P(Machine, WithoutRunsc) {
   const auto change = with_only("bwrap");
-  expect_remedy(change, "apt-get install runsc");
+  expect_remedy(change, "apt-get install bubblewrap runsc");
   const auto lowered =
       on_machine(invocation("print('ran')", {"--min-isolation", "container"}), change);
   EXPECT_EQ(lowered.out, "ran\n");

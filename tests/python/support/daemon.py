@@ -21,7 +21,7 @@ class Answer:
 
 
 class Daemon:
-    """A real `importgate serve`. Unless told otherwise: a free loopback port, the container tier."""
+    """A real `importgate serve`. By default on a free loopback port, and the container tier."""
 
     def __init__(self, folder, *arguments, **popen_options):
         arguments = [str(argument) for argument in arguments]

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace importgate {
+
+struct Package {
+  std::string name;
+  std::string version;
+};
+
+// The distributions installed in these folders, by name. A later folder hides an earlier one's.
+std::vector<Package> list_python_packages(const std::vector<std::string>& folders);
+
+}  // namespace importgate
