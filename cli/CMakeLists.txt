@@ -1,5 +1,4 @@
 file(GLOB cli_files CONFIGURE_DEPENDS *.cc */*.cc)
 add_executable(importgate ${cli_files})
-target_compile_definitions(importgate PRIVATE IMPORTGATE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(importgate PRIVATE importgate_gate CLI11::CLI11 Threads::Threads)
+target_link_libraries(importgate PRIVATE importgate_server CLI11::CLI11 Threads::Threads)
 install(TARGETS importgate)

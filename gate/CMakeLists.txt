@@ -9,6 +9,13 @@ target_link_libraries(importgate_gate
   PUBLIC importgate_analyzer importgate_base
   PRIVATE OpenSSL::Crypto PkgConfig::re2 PkgConfig::seccomp)
 
+file(GLOB server_files CONFIGURE_DEPENDS server/*.cc)
+add_library(importgate_server STATIC ${server_files})
+target_compile_definitions(importgate_server PUBLIC IMPORTGATE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(importgate_server
+  PUBLIC importgate_gate OpenSSL::SSL
+  PRIVATE PkgConfig::re2 Threads::Threads)
+
 # The keeper and the supervisor are static programs carried inside the gate, so that it is one
 # file, and they need nothing of the machine or of the sandbox.
 function(importgate_carried_program name folder)

@@ -1,0 +1,182 @@
+// importgate serve
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <thread>
+
+#include "cli/command.h"
+#include "cli/gate_options.h"
+#include "cli/limit_options.h"
+#include "cli/policy_options.h"
+#include "cli/read_file.h"
+#include "gate/admit.h"
+#include "gate/server/daemon.h"
+#include "gate/tokens/token_file.h"
+
+namespace importgate::cli {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr const char* kDefaultAddress = "127.0.0.1:8750";
+
+server::Capacity usual_capacity() {
+  return {.concurrency = std::max(4U, 2 * std::thread::hardware_concurrency())};
+}
+
+struct ServeOptions {
+  PolicyOptions policy;
+  std::string floor{name_of(kDefaultFloor)};
+  std::string python = kDefaultPython;
+  Limits limits;
+  std::optional<milliseconds> max_timeout;
+  std::optional<std::uint64_t> max_memory;
+  server::Capacity capacity = usual_capacity();
+  server::ClientTimeouts timeouts;
+  milliseconds drain_time = std::chrono::seconds(30);
+  std::vector<std::string> addresses;
+  std::optional<std::string> tokens;
+  std::optional<std::string> certificate;
+  std::optional<std::string> key;
+  std::optional<std::string> audit_log;
+  std::optional<std::string> audit_key;
+  std::optional<pid_t> private_to;
+};
+
+// A limit that the operator names is also the most, unless a higher most is named too.
+template <typename Value>
+void settle(const CLI::App& parser, const std::string& name, std::optional<Value> named_most,
+            Value& usual, Value& most) {
+  const bool is_named = parser.count("--" + name) > 0;
+  most = named_most.value_or(is_named ? usual : most);
+  if (is_named && usual > most) {
+    throw std::runtime_error(fmt::format("--{0} is above --max-{0}", name));
+  }
+  usual = std::min(usual, most);
+}
+
+server::LimitRange limit_range(const CLI::App& parser, const ServeOptions& options) {
+  server::LimitRange range{options.limits};
+  settle(parser, "timeout", options.max_timeout, range.usual.timeout, range.max_timeout);
+  settle(parser, "memory", options.max_memory, range.usual.memory_bytes, range.max_memory_bytes);
+  check_limits(range.usual);
+  check_limits({.timeout = range.max_timeout, .memory_bytes = range.max_memory_bytes});
+  return range;
+}
+
+void check_ranges(const ServeOptions& options) {
+  const auto require = [](bool holds, const char* rule) {
+    if (!holds) throw std::runtime_error(rule);
+  };
+  const server::Capacity& capacity = options.capacity;
+  require(capacity.concurrency >= 1 && capacity.concurrency <= 4096,
+          "--concurrency must be between 1 and 4096");
+  require(capacity.queue <= 16384, "--queue must be at most 16384");
+  require(capacity.body_bytes >= 1024 && capacity.body_bytes <= 1024 * kMebibyte,
+          "--max-body must be between 1K and 1G");
+  require(std::min(options.timeouts.client, options.timeouts.idle) > milliseconds(0),
+          "--client-timeout and --idle-timeout must be above 0");
+  require(std::max({options.timeouts.client, options.timeouts.idle, capacity.wait,
+                    options.drain_time}) <= std::chrono::hours(24),
+          "no time to wait may be longer than a day");
+}
+
+std::optional<server::TokenSource> token_source(const ServeOptions& options) {
+  if (!options.tokens) return std::nullopt;
+  // What the operator denies to all stays denied; what they allow is for the usual policy alone.
+  const auto load = [deny = options.policy.deny](const std::string& policy) {
+    return load_chosen_policy({.policy = policy, .deny = deny});
+  };
+  const auto read = [](const std::string& path) { return read_file(path, kMaxTokenFileBytes); };
+  return server::TokenSource{*options.tokens, read, load};
+}
+
+int serve(const CLI::App& parser, const ServeOptions& options) {
+  check_ranges(options);
+  server::DaemonOptions daemon{
+      .api = {.terms = {load_chosen_policy(options.policy), parse_isolation(options.floor)},
+              .python = options.python,
+              .limits = limit_range(parser, options),
+              .capacity = options.capacity,
+              .tokens = token_source(options),
+              .audit_log = options.audit_log,
+              .audit_key = options.audit_key},
+      .addresses = options.addresses,
+      .timeouts = options.timeouts,
+      .drain_time = options.drain_time,
+      .private_to = options.private_to};
+  if (daemon.addresses.empty()) daemon.addresses = {kDefaultAddress};
+  if (options.certificate) daemon.tls = {*options.certificate, *options.key};
+
+  // A parent that was killed cannot remove the folder that it made for the socket.
+  const server::Lease folder([&] {
+    const std::string& address = daemon.addresses.front();
+    if (!options.private_to || !address.starts_with("unix:")) return;
+    rmdir(std::filesystem::path(address.substr(address.find(':') + 1)).parent_path().c_str());
+  });
+  server::serve(daemon);
+  return 0;
+}
+
+CLI::Option* add_file(CLI::App& parser, const std::string& flag, std::optional<std::string>& path,
+                      const std::string& help) {
+  return parser
+      .add_option_function<std::string>(
+          flag, [&path](const std::string& given) { path = given; }, help)
+      ->type_name("FILE");
+}
+
+void add_bounds(CLI::App& parser, ServeOptions& options) {
+  add_limits(parser, options.limits);
+  add_quantity(parser, "--max-timeout", options.max_timeout, kSeconds,
+               "The most that a request may ask for (--timeout, or else 300 s)");
+  add_quantity(parser, "--max-memory", options.max_memory, kSize,
+               "The most that a request may ask for (--memory, or else 4 GiB)");
+  server::Capacity& capacity = options.capacity;
+  add_quantity(parser, "--concurrency", capacity.concurrency, kCount,
+               "Requests at once (twice the cores, and at least 4)");
+  add_quantity(parser, "--queue", capacity.queue, kCount, "Requests that may wait their turn (64)");
+  add_quantity(parser, "--queue-wait", capacity.wait, kSeconds, "How long they may wait (30 s)");
+  add_quantity(parser, "--max-body", capacity.body_bytes, kSize, "Of a request (96 MiB)");
+  add_quantity(parser, "--client-timeout", options.timeouts.client, kSeconds,
+               "For a request's headers, and any pause in a body or an answer (10 s)");
+  add_quantity(parser, "--idle-timeout", options.timeouts.idle, kSeconds,
+               "Between requests (60 s)");
+  add_quantity(parser, "--drain-timeout", options.drain_time, kSeconds,
+               "How long runs may go on after SIGTERM (30 s)");
+}
+
+}  // namespace
+
+Command add_serve(CLI::App& app) {
+  const auto options = std::make_shared<ServeOptions>();
+  CLI::App* parser = app.add_subcommand("serve", "Check and run scripts for clients, over HTTP");
+  parser
+      ->add_option("--listen", options->addresses, fmt::format("Repeatable ({})", kDefaultAddress))
+      ->type_name("HOST:PORT|unix:PATH")
+      ->allow_extra_args(false);
+  add_file(*parser, "--tokens", options->tokens, "Admit only these; see `importgate token`");
+  CLI::Option* certificate =
+      add_file(*parser, "--tls-cert", options->certificate, "Speak TLS on TCP, with this chain");
+  certificate->needs(add_file(*parser, "--tls-key", options->key, "Its key")->needs(certificate));
+  CLI::Option* audit_log = add_file(*parser, "--audit-log", options->audit_log,
+                                    "Append every record to this hash chain");
+  add_file(*parser, "--audit-key", options->audit_key, "Sign each entry with this Ed25519 key")
+      ->needs(audit_log);
+  add_policy_options(*parser, options->policy);
+  add_isolation_option(*parser, options->floor);
+  add_python_option(*parser, options->python);
+  add_bounds(*parser, *options);
+  // Not public: it is how the Python package starts a daemon of its own.
+  parser
+      ->add_option_function<pid_t>("--private-to",
+                                   [options](const pid_t& pid) { options->private_to = pid; })
+      ->group("");
+  return {parser, [parser, options] { return serve(*parser, *options); }, 2};
+}
+
+}  // namespace importgate::cli

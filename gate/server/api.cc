@@ -1,0 +1,194 @@
+// What every request goes through, whatever its route.
+#include "gate/server/api.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <boost/json/serialize.hpp>
+
+#include "gate/base/channel.h"
+#include "gate/digest.h"
+#include "gate/result_json.h"
+#include "gate/server/call.h"
+
+namespace importgate::server {
+namespace {
+
+namespace json = boost::json;
+using Reason = Refusal::Reason;
+
+// What may have run never gets a status that a proxy would retry.
+int status_of(const Result& result) {
+  if (!result.refusal) return 200;
+  switch (result.refusal->reason()) {
+    case Reason::request:
+      return 400;
+    case Reason::permission:
+      return 401;
+    case Reason::policy:
+    case Reason::invalid:
+    case Reason::isolation:
+    case Reason::unsupported:
+      return 422;
+    case Reason::environment:
+    case Reason::capacity:
+      break;
+  }
+  return 503;
+}
+
+bool is_nonce(const std::string& text) {
+  static const RE2 kNonce("[A-Za-z0-9_-]{1,64}");
+  return RE2::FullMatch(text, kNonce);
+}
+
+// A page can send a form or plain text anywhere, but JSON only where the server consents.
+void require_json(const HttpHead& head) {
+  static const RE2 kJson(R"((?i)application/json\s*(;.*)?)");
+  if (!RE2::FullMatch(head.content_type.value_or(""), kJson)) {
+    throw HttpRefusal(415, Reason::request, "send the header Content-Type: application/json");
+  }
+  if (head.content_encoding.value_or("identity") != "identity") {
+    throw HttpRefusal(415, Reason::request, "send the body with no Content-Encoding");
+  }
+}
+
+}  // namespace
+
+struct Api::Route {
+  std::string_view method;
+  std::string_view path;
+  Reply (Api::*handle)(Call&);
+  bool needs_token = true;
+
+  bool takes(const HttpHead& head) const {
+    return head.method == method || (head.method == "HEAD" && method == "GET");
+  }
+};
+
+Api::Api(ApiOptions options, Log& log)
+    : options_(std::move(options)),
+      log_(log),
+      callers_(options_.terms, options_.tokens, log),
+      auditor_(options_.audit_log, options_.audit_key, log),
+      gate_(options_.python),
+      host_(survey_host(gate_)),
+      admission_(options_.capacity) {}
+
+const Api::Route* Api::find_route(const HttpHead& head) {
+  static constexpr std::array kRoutes{
+      Route{"GET", "/healthz", &Api::health, false}, Route{"GET", "/metrics", &Api::metrics},
+      Route{"GET", "/v1/describe", &Api::description}, Route{"POST", "/v1/check", &Api::check},
+      Route{"POST", "/v1/runs", &Api::run}};
+  const auto* found = std::ranges::find(kRoutes, head.path, &Route::path);
+  return found != kRoutes.end() ? found : nullptr;
+}
+
+HttpResponse Api::answer(const HttpExchange& exchange) {
+  const auto start = Clock::now();
+  const HttpHead& head = exchange.head;
+  const Route* route = find_route(head);
+  Call call{exchange, {.method = head.method}};
+  if (route != nullptr) call.origin.path = head.path;
+  if (head.nonce && is_nonce(*head.nonce)) call.origin.nonce = head.nonce;
+  if (head.body_bytes == 0U && !exchange.fault) call.origin.body_sha256 = sha256("");
+
+  Reply reply = follow(route, call);
+  auto* recorded = std::get_if<Recorded>(&reply);
+  HttpResponse response =
+      recorded != nullptr ? seal(call, *recorded) : std::move(std::get<HttpResponse>(reply));
+  if (response.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  if (response.status == 405) response.headers.emplace_back("Allow", route->method);
+
+  metrics_.count_answer(route != nullptr ? route->path : "other", response.status);
+  if (recorded != nullptr && route != nullptr && route->handle == &Api::run) {
+    metrics_.count_run(recorded->result);
+  }
+  log_answer(call, response.status, recorded, start);
+  return response;
+}
+
+Api::Reply Api::follow(const Route* route, Call& call) {
+  const HttpHead& head = call.exchange.head;
+  const auto started_at = std::chrono::system_clock::now();
+  Recorded stopped;
+  try {
+    if (call.exchange.fault) throw HttpRefusal(*call.exchange.fault);
+    callers_.keep_out_web_pages(call.exchange);
+    if (route == nullptr || route->needs_token) call.caller = callers_.identify(call.exchange);
+    if (route == nullptr) throw HttpRefusal(404, Reason::request, "there is no such route");
+    if (!route->takes(head)) {
+      throw HttpRefusal(405, Reason::request, "this route takes " + std::string(route->method));
+    }
+    if (head.nonce != call.origin.nonce) {
+      throw Refusal(Reason::request, "Importgate-Nonce takes 1 to 64 letters, digits, _ and -");
+    }
+    if (route->method == "POST") read_body(call);
+    return (this->*route->handle)(call);
+  } catch (const HttpRefusal& refusal) {
+    stopped = {.result = {.refusal = refusal}, .status = refusal.status()};
+  } catch (const Refusal& refusal) {
+    stopped.result.refusal = refusal;
+  } catch (const Interrupted&) {
+    stopped.result.outcome.status = Status::cancelled;
+  } catch (const std::system_error& error) {
+    // The gate throws none of these once a script may have started.
+    stopped.result.refusal = Refusal(Reason::environment, error.what());
+  }
+  Record& record = stopped.result.record;
+  record =
+      new_record((call.caller ? call.caller->terms : options_.terms).policy, options_.limits.usual);
+  record.script_sha256 = call.script_sha256;
+  record.finished_at = std::exchange(record.started_at, started_at);
+  return stopped;
+}
+
+void Api::read_body(Call& call) {
+  const HttpHead& head = call.exchange.head;
+  require_json(head);
+  const std::uint64_t limit = options_.capacity.body_bytes;
+  if (const std::uint64_t bytes = head.body_bytes.value_or(limit); bytes <= limit) {
+    call.body_lease = admission_.hold_body(bytes);
+  }
+  call.body = call.exchange.read_body(limit);
+  call.origin.body_sha256 = sha256(call.body);
+}
+
+HttpResponse Api::seal(Call& call, Recorded& reply) {
+  Result& result = reply.result;
+  result.record.request = call.origin;
+  if (call.caller) result.record.token_name = call.caller->token_name;
+  json::object answer = reply.body ? with_record(std::move(*reply.body), result) : to_json(result);
+
+  using Weight = Auditor::Weight;
+  const Weight weight = result.outcome.ran == Ran::no ? Weight::nothing_ran : Weight::may_have_run;
+  auditor_.enter(answer["record"].get_object(), call.caller ? weight : Weight::stranger);
+
+  HttpResponse response{reply.status.value_or(status_of(result)), json::serialize(answer)};
+  if (!result.refusal) return response;
+  metrics_.count_refusal(result.refusal->reason());
+  if (result.refusal->reason() == Reason::capacity)
+    response.headers.emplace_back("Retry-After", "1");
+  return response;
+}
+
+// A refusal's message may quote the script, so only its reason is logged.
+void Api::log_answer(const Call& call, int status, const Recorded* reply, Clock::time_point start) {
+  const auto time = std::chrono::ceil<std::chrono::microseconds>(Clock::now() - start);
+  json::object fields{
+      {"peer", call.exchange.peer}, {"http_status", status}, {"duration_us", time.count()}};
+  if (call.origin.method) fields["method"] = *call.origin.method;
+  if (call.origin.path) fields["path"] = *call.origin.path;
+  if (call.caller && call.caller->token_name) fields["token"] = *call.caller->token_name;
+  if (reply != nullptr) {
+    const Result& result = reply->result;
+    fields["record"] = result.record.id;
+    if (!reply->body) fields["status"] = name_of(result.outcome.status);
+    if (result.refusal) fields["reason"] = name_of(result.refusal->reason());
+    if (result.report) fields["verdict"] = name_of(result.report->verdict());
+    if (result.record.placement) fields["isolation"] = name_of(result.record.placement->isolation);
+  }
+  log_.info("request", fields);
+}
+
+}  // namespace importgate::server

@@ -1,0 +1,73 @@
+// The routes of docs/openapi.yaml: screen -> identify -> read -> admit -> gate -> record -> answer
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "gate/gate.h"
+#include "gate/server/admission.h"
+#include "gate/server/auditor.h"
+#include "gate/server/callers.h"
+#include "gate/server/host_survey.h"
+#include "gate/server/http.h"
+#include "gate/server/log.h"
+#include "gate/server/metrics.h"
+#include "gate/server/request_json.h"
+
+namespace importgate::server {
+
+struct Call;
+struct Recorded;
+
+struct ApiOptions {
+  Terms terms;
+  std::string python = kDefaultPython;
+  LimitRange limits;
+  Capacity capacity;
+  std::optional<TokenSource> tokens;
+  std::optional<std::string> audit_log;
+  std::optional<std::string> audit_key;
+};
+
+// Safe to share between threads.
+class Api {
+ public:
+  // Returns once the tiers have been probed. Throws if a file that it was given cannot be used.
+  Api(ApiOptions options, Log& log);
+
+  HttpResponse answer(const HttpExchange& exchange);
+
+  const HostSurvey& host() const { return host_; }
+  void reload_tokens() { callers_.reload(); }
+  void drain() { admission_.drain(); }
+
+ private:
+  struct Route;
+  using Reply = std::variant<HttpResponse, Recorded>;
+
+  static const Route* find_route(const HttpHead& head);
+  Reply follow(const Route* route, Call& call);
+  void read_body(Call& call);
+  HttpResponse seal(Call& call, Recorded& reply);
+  void log_answer(const Call& call, int status, const Recorded* reply, Clock::time_point start);
+
+  Reply health(Call& call);
+  Reply metrics(Call& call);
+  Reply description(Call& call);
+  Reply check(Call& call);
+  Reply run(Call& call);
+  Request take_request(Call& call) const;
+  std::array<Lease, 2> await_turn(const Call& call);
+
+  ApiOptions options_;
+  Log& log_;
+  Callers callers_;
+  Auditor auditor_;
+  Gate gate_;
+  HostSurvey host_;
+  Admission admission_;
+  Metrics metrics_;
+};
+
+}  // namespace importgate::server

@@ -1,0 +1,34 @@
+// One request on its way through a route, and the answer that the route gives.
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <optional>
+#include <string>
+
+#include "gate/result.h"
+#include "gate/server/admission.h"
+#include "gate/server/callers.h"
+#include "gate/server/http.h"
+
+namespace importgate::server {
+
+struct Call {
+  const HttpExchange& exchange;
+  // What is known so far, which a refusal's record holds too.
+  HttpOrigin origin;
+  std::optional<Caller> caller;
+  std::optional<std::string> script_sha256;
+  Lease body_lease;
+  std::string body;
+};
+
+// An answer that carries a record.
+struct Recorded {
+  Result result;
+  // What to send in place of the result's own fields.
+  std::optional<boost::json::object> body;
+  // Unless it follows from the result.
+  std::optional<int> status;
+};
+
+}  // namespace importgate::server

@@ -1,0 +1,52 @@
+#include "gate/server/host_survey.h"
+
+#include <algorithm>
+#include <future>
+
+#include "analyzer/policy/load.h"
+#include "analyzer/report/safe_text.h"
+#include "gate/sandbox/backend.h"
+
+namespace importgate::server {
+namespace {
+
+HostSurvey::Interpreter survey_interpreter(Gate& gate, Language language) try {
+  const Runtime& runtime = gate.runtime(language);
+  return {language, to_valid_utf8(runtime.version), list_python_packages(runtime.package_folders)};
+} catch (const std::runtime_error& error) {
+  return {.language = language, .fault = to_valid_utf8(error.what())};
+}
+
+// The supervisor tries the walls before it starts any script.
+HostSurvey::Tier probe_tier(Gate& gate, const Backend& backend, Language language) {
+  const char* code = language == Language::python ? "print(6 * 7)" : "console.log(6 * 7)";
+  const Result result = gate.run({.script = {"probe", code}, .language = language},
+                                 {load_policy("none"), backend.isolation, backend.isolation});
+  HostSurvey::Tier tier{backend.isolation, backend.name};
+  if (result.outcome.status != Status::completed || result.outcome.out.bytes != "42\n") {
+    tier.fault = to_valid_utf8(what_happened(result));
+  }
+  return tier;
+}
+
+}  // namespace
+
+bool HostSurvey::can_meet(Isolation floor) const {
+  return std::ranges::any_of(
+      tiers, [&](const Tier& tier) { return tier.isolation >= floor && !tier.fault; });
+}
+
+HostSurvey survey_host(Gate& gate) {
+  HostSurvey survey{.interpreters = {survey_interpreter(gate, Language::python)}};
+  const Language language = survey.interpreters[0].fault ? Language::javascript : Language::python;
+  std::vector<std::future<HostSurvey::Tier>> probes;
+  probes.reserve(kBackends.size());
+  for (const Backend& backend : kBackends) {
+    probes.push_back(std::async(std::launch::async, probe_tier, std::ref(gate), backend, language));
+  }
+  survey.interpreters.push_back(survey_interpreter(gate, Language::javascript));
+  for (auto& probe : probes) survey.tiers.push_back(probe.get());
+  return survey;
+}
+
+}  // namespace importgate::server

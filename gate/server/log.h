@@ -1,0 +1,24 @@
+// The daemon's log: a JSON object a line, on standard error. No token, code or output goes in it.
+#pragma once
+
+#include <boost/json/fwd.hpp>
+#include <mutex>
+#include <string_view>
+
+namespace importgate::server {
+
+class Log {
+ public:
+  explicit Log(bool warnings_only) : warnings_only_(warnings_only) {}
+
+  void info(std::string_view event, const boost::json::object& fields);
+  void warn(std::string_view event, std::string_view message);
+
+ private:
+  void write(std::string_view level, std::string_view event, const boost::json::object& fields);
+
+  bool warnings_only_;
+  std::mutex mutex_;
+};
+
+}  // namespace importgate::server
