@@ -102,12 +102,17 @@ void list(const TokenOptions& options) {
   write_stdout(table);
 }
 
+[[noreturn]] void fail_without_action(const std::vector<std::string>& words) {
+  constexpr auto kActions = std::to_array<std::string_view>({"create", "list", "revoke"});
+  throw std::runtime_error("`token` takes an action first; " +
+                           suggest(words.empty() ? "" : words.front(), kActions));
+}
+
 }  // namespace
 
 Command add_token(CLI::App& app) {
   const auto options = std::make_shared<TokenOptions>();
   CLI::App* parser = app.add_subcommand("token", "Create, list and revoke the daemon's tokens");
-  parser->require_subcommand(1);
   const auto add_action = [&](const char* name, const char* help) {
     CLI::App* action = parser->add_subcommand(name, help);
     action->add_option("--tokens", options->file, "The token file")->type_name("FILE")->required();
@@ -124,8 +129,13 @@ Command add_token(CLI::App& app) {
       ->type_name("COUNT");
   CLI::App* lister = add_action("list", "Show each token's name and settings");
   add_action("revoke", "Remove a token")->add_option("NAME", options->name, "Its name")->required();
+  // So that a mistyped action reaches `fail_without_action`. Last, or the actions would inherit it.
+  parser->allow_extras();
 
   const auto execute = [=] {
+    if (parser->get_subcommands().empty() || !parser->remaining().empty()) {
+      fail_without_action(parser->remaining());
+    }
     // A file size limit then fails the write, which is tidied up and reported.
     std::signal(SIGXFSZ, SIG_IGN);
     const auto action = creator->parsed() ? create : lister->parsed() ? list : revoke;

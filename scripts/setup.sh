@@ -74,6 +74,7 @@ find_missing() {
   need "GoogleTest" libgmock-dev has_header gmock/gmock.h
   need "libseccomp" libseccomp-dev has_header seccomp.h
   need "OpenSSL" libssl-dev has_header openssl/evp.h
+  need "the openssl command, for tests" openssl command -v openssl
   need "RE2" libre2-dev has_header re2/re2.h
   need "toml++" libtomlplusplus-dev has_header toml++/toml.h
   need "utf8proc" libutf8proc-dev has_header utf8proc.h

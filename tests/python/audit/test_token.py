@@ -114,6 +114,8 @@ def test_a_policy_s_path_is_stored_from_the_token_file_s_folder(tmp_path):
         (["create", "bob", "--concurrency", "0"], "1 or more"),
         (["create", "bob", "--concurrency", "-1"], "1 or more"),
         (["create", "bob", "--concurrency", "9" * 19], "1 or more"),
+        (["revok", "alice"], "did you mean `revoke`"),
+        (["revoke", "alice", "bob"], "not expected"),
         (["revoke", "bob"], "no token named `bob`"),
         (["revoke", TOKEN], "that is a token"),
     ],
