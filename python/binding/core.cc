@@ -62,8 +62,8 @@ Policy load(const nb::bytes& name_or_path, const nb::callable& read, const std::
 }
 
 // As for a run that has no input files.
-CheckContext context_of(std::string_view path, Language language) {
-  CheckContext context{.purpose = Purpose::run};
+CheckContext context_of(std::string_view path, Language language, bool is_text) {
+  CheckContext context{.purpose = Purpose::run, .is_text = is_text};
   const std::size_t slash = path.rfind('/');
   if (language == Language::javascript && slash != std::string_view::npos) {
     context.package = path.substr(0, slash);
@@ -82,8 +82,8 @@ nb::tuple to_python(const Finding& finding) {
                         refused ? nb::object(to_python(finding.help)) : nb::none());
 }
 
-nb::tuple scan(const nb::bytes& code, const nb::bytes& path, const std::string& language_name,
-               const Policy& policy) {
+nb::tuple scan(const nb::bytes& code, bool is_text, const nb::bytes& path,
+               const std::string& language_name, const Policy& policy) {
   const Language language = language_named(language_name);
   // Both are immutable, and the caller holds them.
   const std::string_view source = view_of(code);
@@ -91,7 +91,8 @@ nb::tuple scan(const nb::bytes& code, const nb::bytes& path, const std::string& 
   FileReport report;
   {
     const binding::Scanning without_gil;
-    report = check_source(std::string(name), source, language, policy, context_of(name, language));
+    report = check_source(std::string(name), source, language, policy,
+                          context_of(name, language, is_text));
   }
   nb::list findings;
   for (const Finding& finding : report.findings) findings.append(to_python(finding));

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import os
 from collections.abc import Iterable, Mapping
 from itertools import starmap
@@ -25,6 +24,7 @@ def check(
 ) -> Report:
     """Scans `code` as a gate does before a run, and runs nothing.
 
+    A str is already decoded, so a coding line counts only in bytes.
     `policy` is a built-in's name, a file's path, or a mapping of a policy's keys; `allow` and
     `deny` add entries to it. `path` names the script in the report, and is never opened.
     Raises PolicyError for a bad policy. Code that cannot be read gets the verdict `invalid`.
@@ -37,6 +37,7 @@ def check(
         raise TypeError(f"path must be a str or a path, not {type(path).__name__}")
     policy_name, name, verdict, findings, effects = _core.scan(
         _source_bytes(code),
+        isinstance(code, str),
         os.fsencode(_SCRIPT_NAMES[language] if path is None else path),
         language,
         load_policy(policy, language, _entries("allow", allow), _entries("deny", deny)),
@@ -56,12 +57,8 @@ def _source_bytes(code: object) -> bytes:
         return bytes(code)
     if not isinstance(code, str):
         raise TypeError(f"code must be str or bytes, not {type(code).__name__}")
-    try:
-        # What the daemon scans, so that a coding line counts here just as it does there.
-        return code.encode()
-    except UnicodeEncodeError:
-        # A lone surrogate is invalid. After a BOM, no coding line can make other text of it.
-        return codecs.BOM_UTF8 + code.encode(errors="surrogatepass")
+    # A lone surrogate becomes bytes that are not UTF-8, which the scan reports as invalid.
+    return code.encode(errors="surrogatepass")
 
 
 def _entries(argument: str, entries: Iterable[str]) -> tuple[str, ...]:

@@ -22,5 +22,5 @@ def load_policy(
 
 # Gives the policy's name, the path, the verdict, the findings and the effects.
 def scan(
-    code: bytes, path: bytes, language: Language, policy: Policy, /
+    code: bytes, is_text: bool, path: bytes, language: Language, policy: Policy, /
 ) -> tuple[str, str, Verdict, list[_Finding], list[tuple[int, str]]]: ...

@@ -13,10 +13,9 @@ import pytest
 from support.program import PATIENCE, ROOT
 from support.program import importgate as program
 
-from importgate import PolicyError, Report, check
+from importgate import Gate, PolicyError, Report, check
 
 FIXTURES = sorted((ROOT / "tests/analyzer/fixtures").iterdir())
-HIDDEN_IMPORT = "# coding: utf-7\n# +AAo-import socket\n"
 
 
 def in_new_interpreter(code):
@@ -44,25 +43,31 @@ def test_the_report_is_the_programs(fixture, tmp_path):
     assert report == Report.from_json(json.loads(printed.stdout))
 
 
+@pytest.fixture(scope="module")
+def gate():
+    with Gate(minimum_isolation="container") as started:
+        yield started
+
+
 @pytest.mark.parametrize(
-    ("code", "verdict"),
+    ("code", "as_text", "as_bytes"),
     [
-        ("", "allowed"),
-        ("print('é😀'); import socket", "refused"),
-        ("\ufeffimport math", "allowed"),
-        ("# coding: latin-1\nx = 'é'; import socket", "refused"),
-        ("# coding: ascii\nx = 'é'", "invalid"),
-        (HIDDEN_IMPORT, "invalid"),
-        ("# comment\rimport socket", "refused"),
-        ("import math\0\nimport socket", "invalid"),
-        ("from . import sibling", "refused"),
-        ("def broken(:", "invalid"),
+        ("", "allowed", "allowed"),
+        ("print('é😀'); import socket", "refused", "refused"),
+        ("\ufeffimport math", "allowed", "allowed"),
+        ("# coding: latin-1\nx = 'é'; import socket", "refused", "refused"),
+        ("# coding: ascii\nx = 'é'", "allowed", "invalid"),
+        ("# coding: utf-7\n# +AAo-import socket\n", "allowed", "invalid"),
+        ("# comment\rimport socket", "refused", "refused"),
+        ("import math\0\nimport socket", "invalid", "invalid"),
+        ("from . import sibling", "refused", "refused"),
+        ("def broken(:", "invalid", "invalid"),
     ],
 )
-def test_text_is_judged_as_a_run_judges_its_utf8(code, verdict, tmp_path):
-    report = check(code)
-    assert report.verdict == verdict
-    assert report == check(code.encode()) == report_of_run(tmp_path, "main.py", code.encode())
+def test_text_and_bytes_are_judged_as_their_runs_are(code, as_text, as_bytes, gate, tmp_path):
+    assert (check(code).verdict, check(code.encode()).verdict) == (as_text, as_bytes)
+    assert check(code) == gate.run(code).report
+    assert check(code.encode()) == report_of_run(tmp_path, "main.py", code.encode())
 
 
 def test_what_a_policy_loosens_only_for_linting_does_not_apply(tmp_path):
@@ -254,4 +259,4 @@ print(os.waitstatus_to_exitcode(os.wait()[1]))
 
 def test_checking_loads_no_client():
     code = "import importgate, sys; importgate.check(''); print(*sys.modules)"
-    assert not {"httpx", "asyncio", "ssl"} & set(in_new_interpreter(code).split())
+    assert not {"h11", "asyncio", "ssl"} & set(in_new_interpreter(code).split())
