@@ -11,11 +11,19 @@
 #include <stdexcept>
 
 #include "gate/base/text.h"
+#include "gate/keeper/process_stat.h"
 
 namespace importgate::keeper {
 namespace {
 
 constexpr std::string_view kPrefix = "importgate-";
+
+// Where process 1 reaps no orphans, as in many containers, a killed keeper stays as a zombie.
+bool is_dead(std::uint64_t pid) {
+  if (kill(static_cast<pid_t>(pid), 0) != 0 && errno == ESRCH) return true;
+  const auto stat = read_process_stat(AT_FDCWD, "/proc/" + std::to_string(pid));
+  return stat && stat->is_zombie;
+}
 
 // The pid covers the moment between mkdir and flock; the lock covers other PID namespaces.
 void remove_abandoned(const std::string& parent) {
@@ -23,7 +31,7 @@ void remove_abandoned(const std::string& parent) {
   for (const std::string& name : list_folder(home.get(), ".")) {
     if (!name.starts_with(kPrefix)) continue;
     const auto owner = leading_number(std::string_view(name).substr(kPrefix.size()));
-    if (!owner || kill(static_cast<pid_t>(*owner), 0) == 0 || errno != ESRCH) continue;
+    if (!owner || !is_dead(*owner)) continue;
     const Fd folder = open_at(home.get(), name, O_RDONLY | O_DIRECTORY);
     if (folder && flock(folder.get(), LOCK_EX | LOCK_NB) == 0) {
       unlinkat(home.get(), name.c_str(), AT_REMOVEDIR);

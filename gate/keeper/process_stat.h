@@ -13,6 +13,7 @@ struct ProcessStat {
   pid_t parent = 0;
   std::uint64_t own_ticks = 0;
   std::uint64_t children_ticks = 0;
+  bool is_zombie = false;
 };
 
 // Reads PID/stat below an open /proc. Nothing if the process has gone.
@@ -26,7 +27,8 @@ inline std::optional<ProcessStat> read_process_stat(int proc, const std::string&
   const auto field = [&](std::size_t number) {
     return number - 2 < fields.size() ? leading_number(fields[number - 2]).value_or(0) : 0;
   };
-  return ProcessStat{static_cast<pid_t>(field(4)), field(14) + field(15), field(16) + field(17)};
+  return ProcessStat{static_cast<pid_t>(field(4)), field(14) + field(15), field(16) + field(17),
+                     fields.size() > 1 && fields[1] == "Z"};
 }
 
 }  // namespace importgate::keeper
