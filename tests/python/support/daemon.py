@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from support.openapi import check_answer
 from support.program import PATIENCE, PROGRAM, wait_until
 
 
@@ -70,6 +71,7 @@ class Daemon:
         return connection
 
     def request(self, method, path, body=None, *, token=None, headers=None):
+        """Every answer is held to the OpenAPI file, and its record's digests are checked."""
         sent = {"Content-Type": "application/json"} if body is not None else {}
         if token is not None:
             sent["Authorization"] = f"Bearer {token}"
@@ -79,9 +81,11 @@ class Daemon:
         try:
             connection.request(method, path, body, sent | (headers or {}))
             response = connection.getresponse()
-            return Answer(response.status, response.headers, response.read())
+            answer = Answer(response.status, response.headers, response.read())
         finally:
             connection.close()
+        check_answer(method, path, body, answer)
+        return answer
 
     def run(self, code, *, token=None, **fields):
         return self.request("POST", "/v1/runs", {"code": code, **fields}, token=token)

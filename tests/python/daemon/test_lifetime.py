@@ -1,0 +1,168 @@
+"""Admission, cancellation, draining and sudden death."""
+
+import os
+import shutil
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from support.program import PATIENCE, descendants, is_alive, wait_until
+from support.raw_http import SLEEP, await_load, head, read_answer, send
+
+# The host can see its memory on both tiers, and so knows that it has started.
+MARKED_SLEEP = "import time\nheld = b'x' * (100 << 20)\ntime.sleep(200)"
+
+
+def resident_bytes(pid):
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        # gVisor keeps its guest's memory in a file.
+        files = [fd for fd in Path(f"/proc/{pid}/fd").iterdir() if "memfd:" in os.readlink(fd)]
+        return pages * os.sysconf("SC_PAGESIZE") + sum(fd.stat().st_blocks * 512 for fd in files)
+    except OSError:
+        return 0
+
+
+def start_sleeper(daemon, **fields):
+    """Gives the connection and the sandbox's processes, once the script is running."""
+    connection = send(daemon, MARKED_SLEEP, timeout_seconds=250, **fields)
+    pid = daemon.process.pid
+    wait_until(lambda: any(resident_bytes(p) > 100 << 20 for p in descendants(pid)), "it runs")
+    return connection, descendants(pid)
+
+
+def await_end(processes):
+    wait_until(lambda: not any(map(is_alive, processes)), "the sandbox is gone")
+
+
+def test_a_full_daemon_refuses_and_the_queue_moves_on(serve):
+    daemon = serve("--concurrency", "1", "--queue", "2")
+    running = send(daemon, SLEEP)
+    await_load(daemon, 1)
+    with send(daemon, "print(1)") as first:
+        await_load(daemon, 1, 1)
+        with send(daemon, "print(2)"):
+            await_load(daemon, 1, 2)
+            answer = daemon.run("print(3)")
+            assert (answer.status, answer.json["refusal"]["reason"]) == (503, "capacity")
+            assert int(answer.headers["Retry-After"]) >= 1
+            assert daemon.request("GET", "/healthz").status == 200
+        await_load(daemon, 1, 1)
+        running.close()
+        assert read_answer(first).json["stdout"] == "1\n"
+    await_load(daemon, 0)
+    assert daemon.metric('importgate_runs_total{status="completed"}') == 1
+
+
+def test_nobody_waits_for_ever(serve):
+    daemon = serve("--concurrency", "1", "--queue-wait", "0.1")
+    with send(daemon, SLEEP):
+        await_load(daemon, 1)
+        assert "stayed full" in daemon.run("1").json["refusal"]["message"]
+
+
+def test_large_bodies_share_a_bounded_memory(serve):
+    daemon = serve("--concurrency", "1", "--max-body", "1M", "--client-timeout", "1000")
+    uploads = [daemon.socket() for _ in range(4)]
+    for upload in uploads:
+        upload.sendall(head(1 << 20, "Expect: 100-continue"))
+        assert b"100 Continue" in upload.recv(100)
+    large = "#" * 500_000
+    assert daemon.run(large).json["refusal"]["reason"] == "capacity"
+    assert daemon.run("1").status == 200
+    for upload in uploads:
+        upload.close()
+    wait_until(lambda: daemon.run(large).status == 200, "there is room")
+
+
+def test_each_of_many_clients_gets_its_own_answer(daemon):
+    with ThreadPoolExecutor(16) as pool:
+        results = list(pool.map(lambda n: daemon.run(f"print({n})").json, range(48)))
+    assert [result["stdout"] for result in results] == [f"{n}\n" for n in range(48)]
+
+
+@pytest.mark.parametrize("tier", ["container", "kernel"])
+def test_a_closed_connection_cancels_its_run(serve, tier):
+    daemon = serve("--min-isolation", tier)
+    connection, processes = start_sleeper(daemon)
+    connection.close()
+    await_end(processes)
+    wait_until(lambda: daemon.metric('importgate_runs_total{status="cancelled"}'), "it is counted")
+
+
+def test_a_drain_finishes_what_runs_and_refuses_the_rest(serve):
+    daemon = serve("--concurrency", "1", "--drain-timeout", "1000")
+    with send(daemon, "import time\ntime.sleep(2)\nprint(1)") as running, daemon.socket():
+        await_load(daemon, 1)
+        # Holds the run where it is, so that nothing below races with its end.
+        keeper = wait_until(lambda: descendants(daemon.process.pid), "it has a keeper")[0]
+        os.kill(keeper, signal.SIGSTOP)
+        with send(daemon, "print(2)") as waiting:
+            await_load(daemon, 1, 1)
+            daemon.process.terminate()
+            assert "shutting down" in read_answer(waiting).json["refusal"]["message"]
+        assert daemon.run("print(3)").json["refusal"]["reason"] == "capacity"
+        assert daemon.request("GET", "/healthz").json == {"status": "draining"}
+        os.kill(keeper, signal.SIGCONT)
+        answer = read_answer(running)
+        assert (answer.json["stdout"], answer.headers["Connection"]) == ("1\n", "close")
+        assert daemon.process.wait(PATIENCE) == 0
+
+
+@pytest.mark.parametrize(("timeout", "signals"), [("0.1", 1), ("1000", 2)])
+def test_a_drain_that_is_cut_short_tells_the_client(serve, timeout, signals):
+    daemon = serve("--drain-timeout", timeout)
+    connection, processes = start_sleeper(daemon)
+    for _ in range(signals):
+        daemon.process.terminate()
+        wait_until(lambda: daemon.events("draining"), "it drains")
+    with connection:
+        answer = read_answer(connection)
+    assert (answer.status, answer.json["ran"], answer.json["status"]) == (200, True, "cancelled")
+    assert daemon.process.wait(PATIENCE) == 0
+    assert not any(map(is_alive, processes))
+
+
+def sandbox_cgroups(processes):
+    names = {
+        line.rpartition("/")[2]
+        for pid in processes
+        for line in Path(f"/proc/{pid}/cgroup").read_text().splitlines()
+        if line not in Path("/proc/self/cgroup").read_text()
+    }
+    return [path for name in names for path in Path("/sys/fs/cgroup").rglob(name)]
+
+
+@pytest.mark.parametrize("tier", ["container", "kernel"])
+@pytest.mark.parametrize("keeper_too", [False, True])
+def test_kill_9_leaves_no_sandbox_and_the_next_start_clears_up(
+    serve, tmp_path_factory, tier, keeper_too
+):
+    address = f"unix:{tmp_path_factory.mktemp('s') / 'gate'}"
+    daemon = serve("--listen", address, "--min-isolation", tier)
+    has_cgroups = daemon.run("1").json["record"]["limits_enforced_by"] != "watchdog"
+    connection, processes = start_sleeper(daemon)
+    cgroups = sandbox_cgroups(processes)
+    assert bool(cgroups) == has_cgroups
+    daemon.process.send_signal(signal.SIGSTOP)
+    if keeper_too:
+        os.kill(processes[0], signal.SIGKILL)
+    daemon.kill()
+    await_end(processes)
+    connection.close()
+
+    assert serve("--listen", address).request("GET", "/healthz").status == 200
+    assert not any(path.exists() for path in cgroups)
+
+
+def test_without_a_sandbox_it_checks_and_names_the_remedy(serve, tmp_path):
+    (tmp_path / "bwrap").symlink_to(shutil.which("bwrap"))
+    daemon = serve("--min-isolation", "kernel", env={"PATH": str(tmp_path)})
+    description = daemon.request("GET", "/v1/describe").json
+    assert [tier["proved"] for tier in description["tiers"]] == [True, False]
+    assert description["unavailable_languages"][0]["name"] == "javascript"
+    assert daemon.request("GET", "/healthz").json == {"status": "no_sandbox"}
+    assert daemon.request("POST", "/v1/check", {"code": "1"}).status == 200
+    assert "apt-get install bubblewrap runsc" in daemon.run("1").json["refusal"]["message"]
+    assert daemon.run("1", language="javascript").json["refusal"]["reason"] == "unsupported"

@@ -1,0 +1,69 @@
+"""Holds the daemon's answers to docs/openapi.yaml."""
+
+import functools
+import hashlib
+import re
+
+import jsonschema
+import yaml
+
+from support.program import ROOT, digest
+
+SPEC = yaml.safe_load((ROOT / "docs/openapi.yaml").read_text())
+
+
+def _closed(node):
+    """The same schemas, with every field that they do not name an error."""
+    if isinstance(node, list):
+        return [_closed(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    closed = {key: _closed(value) for key, value in node.items()}
+    if "properties" in closed and "type" in closed:
+        closed.setdefault("additionalProperties", False)
+    return closed
+
+
+@functools.cache
+def validator(reference):
+    schema = {"$ref": reference, "components": _closed(SPEC["components"])}
+    return jsonschema.Draft202012Validator(schema)
+
+
+def _operation(method, path):
+    for template, operations in SPEC["paths"].items():
+        if re.fullmatch(re.sub(r"\{\w+\}", "[0-9a-f]{32}", template), path.partition("?")[0]):
+            return operations.get(method.lower())
+    return None
+
+
+def check_answer(method, path, body, answer):
+    refused = SPEC["components"]["responses"]["Refused"]
+    operation = _operation(method, path) or {"responses": {"4XX": refused}}
+    responses = operation["responses"]
+    response = responses.get(str(answer.status)) or responses[f"{answer.status // 100}XX"]
+    if "$ref" in response or response is refused:
+        response = refused
+        check_refusal(answer)
+    media_type = answer.headers.get_content_type()
+    schema = response["content"][media_type]["schema"]
+    if media_type != "application/json":
+        return
+    fields = answer.json
+    validator(schema["$ref"]).validate(fields)
+    if record := fields.pop("record", None):
+        assert record["result_sha256"] == digest(fields)
+        assert record["request_sha256"] == digest(record["http"])
+        if record["http"]["body_sha256"] is None:
+            assert fields["status"] == "refused"
+        elif isinstance(body, bytes):
+            assert record["http"]["body_sha256"] == hashlib.sha256(body).hexdigest()
+
+
+def check_refusal(answer):
+    fields = answer.json
+    assert (fields["ran"], fields["status"]) == (False, "refused")
+    reason = fields["refusal"]["reason"]
+    table = SPEC["components"]["responses"]["Refused"]["description"]
+    assert re.search(rf"^\|[^|]*{answer.status}[^|]*\|[^|]*{reason}", table, re.MULTILINE)
+    assert ("Retry-After" in answer.headers) == (reason == "capacity")
