@@ -201,7 +201,6 @@ components:
             rules:
               type: object
               description: Every layer and setting. `sha256` is the digest of this.
-              unevaluatedProperties: true
             lists:
               type: object
               description: The entries in force, for telling a model what it may import.
@@ -344,7 +343,7 @@ components:
         decision: {enum: [allowed, refused, skipped]}
         rule: {type: string}
         message: {type: string}
-        help: {type: [string, "null"]}
+        help: {type: string, description: Only if it is refused.}
     Record:
       type: object
       description: See result.md. A digest is the SHA-256 of a value's canonical form.

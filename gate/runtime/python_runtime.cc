@@ -39,10 +39,11 @@ struct Interpreter {
 };
 
 [[noreturn]] void refuse(const std::string& choice, const std::string& cause) {
-  throw Refusal(Refusal::Reason::environment,
-                fmt::format("cannot use '{}' as Python: {}. Pass --python with the path of an "
-                            "interpreter or a venv",
-                            choice, cause));
+  throw Refusal(
+      Refusal::Reason::environment,
+      fmt::format("cannot use '{}' as Python: {}. Give --python, or Gate(python=), the path of an "
+                  "interpreter or a venv",
+                  choice, cause));
 }
 
 bool is_present(const fs::path& path) {
