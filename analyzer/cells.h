@@ -1,0 +1,33 @@
+// Scans Python that runs a cell at a time, in one namespace.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "analyzer/check.h"
+
+namespace importgate {
+
+// What the cells so far may have left behind. It knows no policy.
+class CellHistory {
+ public:
+  CellHistory();
+  CellHistory(CellHistory&&) noexcept;
+  CellHistory& operator=(CellHistory&&) noexcept;
+  ~CellHistory();
+
+  // As check_source does for text, with the earlier cells in mind. Every position in the report is
+  // in this cell.
+  FileReport check(std::string path, std::string_view text, const Policy& policy,
+                   const CheckContext& context) const;
+
+  // Adds a cell that was allowed and has run. Unless it `completed`, any part of it may have run.
+  void add(std::string_view text, bool completed);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace importgate
