@@ -75,7 +75,7 @@ class Client:
         except OSError as error:
             raise GateError(f"the private daemon did not start: {error}") from None
         except (NotRun, Cancelled) as failure:
-            raise _gate_error(failure) from None
+            raise gate_error(failure) from None
 
     def run(
         self,
@@ -89,47 +89,56 @@ class Client:
         minimum_isolation: Isolation | None,
         policy: PolicySource | None,
     ) -> Result:
-        floor = self.floor
-        if minimum_isolation is not None:
-            floor = max(floor, expect_isolation(minimum_isolation), key=ISOLATIONS.index)
-        try:
+        def ask() -> Result:
             request = run_request(
                 code,
                 language,
                 files,
-                self._policy_with(policy),
+                self.policy_with(policy),
                 artifact_paths=artifact_paths,
                 timeout_seconds=timeout_seconds,
                 memory_bytes=memory_bytes,
-                floor=floor,
+                floor=self.floor_with(minimum_isolation),
             )
-            return self._on_any(call, lambda endpoint: endpoint.ask(request, verified_result, call))
-        except NotRun as failure:
-            return own_result(False, "refused", refusal=failure.refusal)
-        except Lost as lost:
-            return own_result("unknown", "lost", fault=str(lost))
-        except Cancelled:
-            return own_result("unknown" if call.dispatched else False, "cancelled")
+            return self.on_any(call, lambda endpoint: endpoint.ask(request, verified_result, call))
+
+        return result_of(call, ask)
 
     def check(
         self, call: Call, code: str, language: str, files: Files | None, policy: PolicySource | None
     ) -> Report:
         try:
-            request = check_request(code, language, files, self._policy_with(policy))
-            scan = self._on_any(call, lambda endpoint: endpoint.ask(request, verified_scan, call))
+            request = check_request(code, language, files, self.policy_with(policy))
+            scan = self.on_any(call, lambda endpoint: endpoint.ask(request, verified_scan, call))
         except (NotRun, Cancelled) as failure:
-            raise _gate_error(failure) from None
+            raise gate_error(failure) from None
         if isinstance(scan, Scan):
             return scan.report
-        raise GateError(scan.refusal.message if scan.refusal else "the daemon stopped the scan")
+        message = scan.refusal.message if scan.refusal else "the daemon stopped the scan"
+        raise GateError(message, scan.refusal)
 
     def describe(self, call: Call) -> Description:
         try:
-            return self._on_any(call, lambda endpoint: endpoint.describe(call))
+            return self.on_any(call, lambda endpoint: endpoint.describe(call))
         except (NotRun, Cancelled) as failure:
-            raise _gate_error(failure) from None
+            raise gate_error(failure) from None
 
-    def _policy_with(self, policy: PolicySource | None) -> FixedPolicy | None:
+    def url(self) -> str | tuple[str, ...]:
+        if self._private is None:
+            return self.urls if len(self.urls) > 1 else self.urls[0]
+        if (url := self._private.url) is None:
+            raise GateError("the private daemon is not running")
+        return url
+
+    def has_stopped_its_daemon(self) -> bool:
+        return self._private is not None and self._private.is_closed
+
+    def floor_with(self, minimum_isolation: Isolation | None) -> Isolation:
+        if minimum_isolation is None:
+            return self.floor
+        return max(self.floor, expect_isolation(minimum_isolation), key=ISOLATIONS.index)
+
+    def policy_with(self, policy: PolicySource | None) -> FixedPolicy | None:
         if policy is None:
             return self._policy
         field = request_policy(policy)
@@ -140,7 +149,7 @@ class Client:
             )
         return field
 
-    def _on_any(self, call: Call, ask: Callable[[Endpoint], T]) -> T:
+    def on_any(self, call: Call, ask: Callable[[Endpoint], T]) -> T:
         """Tries each daemon at most once, and the next only if certainly nothing ran."""
         tried: list[Endpoint] = []
         refusals: list[T] = []
@@ -168,8 +177,22 @@ def _allows_moving_on(answer: object) -> bool:
     return refusal is not None and refusal.reason in _REASONS_TO_MOVE_ON
 
 
-def _gate_error(failure: NotRun | Cancelled) -> GateError:
-    return GateError("the gate is closed" if isinstance(failure, Cancelled) else str(failure))
+def result_of(call: Call, ask: Callable[[], Result]) -> Result:
+    """The daemon's result, or else the client's own."""
+    try:
+        return ask()
+    except NotRun as failure:
+        return own_result(False, "refused", refusal=failure.refusal)
+    except Lost as lost:
+        return own_result("unknown", "lost", fault=str(lost))
+    except Cancelled:
+        return own_result("unknown" if call.dispatched else False, "cancelled")
+
+
+def gate_error(failure: NotRun | Lost | Cancelled) -> GateError:
+    if isinstance(failure, Cancelled):
+        return GateError("the gate is closed")
+    return GateError(str(failure), failure.refusal if isinstance(failure, NotRun) else None)
 
 
 def _remote_daemons(

@@ -54,6 +54,8 @@ class Maximums:
     code_bytes: int
     concurrency: int
     wait_ms: int
+    sessions: int
+    session_lifetime_ms: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +93,7 @@ def read_description(value: Mapping[str, Any]) -> Description:
         ),
         policy=read(PolicyDescription, value["policy"], lists=lists),
         limits=read(Limits, value["limits"]),
-        maximums=read(Maximums, value["maximums"]),
+        maximums=read(Maximums, {"sessions": 0, "session_lifetime_ms": 0} | value["maximums"]),
         tiers=tuple(read(Tier, each) for each in value["tiers"]),
     )
     # The client's own bounds are worked out from these.

@@ -19,9 +19,9 @@ from importgate._dial import Dialer
 from importgate._failures import Lost, NotRun, Unreachable
 from importgate._request import DESCRIBE, Request, shortfall
 from importgate._result import Result
-from importgate._verify import Answer, Scan, policy_differs, verified_description
+from importgate._verify import Answer, Recorded, policy_differs, verified_description
 
-Verified = TypeVar("Verified", bound=Result | Scan)
+Verified = TypeVar("Verified", bound=Recorded)
 
 # For the daemon's scan, start-up and two file steps, of at most 30 s each, and for the network.
 MARGIN_SECONDS = 150.0
@@ -129,7 +129,7 @@ class Endpoint:
             raise NotRun(refusal.reason, refusal.message)
         return description
 
-    def _confirm_policy(self, verified: Result | Scan, call: Call) -> None:
+    def _confirm_policy(self, verified: Recorded, call: Call) -> None:
         fault = "the answer fails verification: policy_sha256 is not the described policy's"
         try:
             description = self.describe(call)
@@ -139,7 +139,6 @@ class Endpoint:
             raise Lost(fault)
 
     def _exchange(self, request: Request, bounds: Bounds, call: Call) -> Answer:
-        runs_code = request.floor is not None
         kept = self._take_idle()
         # A kept connection may just have been closed, or a private daemon just have died.
         second_chance = kept is not None or self._daemon.is_revived
@@ -154,14 +153,14 @@ class Endpoint:
                 return Answer(status, body, nonce)
             except OSError as error:
                 call.raise_if_cancelled()
-                if runs_code and connection.sent_whole:
+                if request.is_sent_once and connection.sent_whole:
                     raise Lost(f"the answer was lost: {_cause(error)}") from None
                 if not second_chance or isinstance(error, TimeoutError):
                     raise self._unreachable(error) from None
                 # Nothing ran, so a new connection is safe.
                 kept, second_chance = None, False
             finally:
-                call.dispatched |= runs_code and connection.sent_whole
+                call.dispatched |= request.is_sent_once and connection.sent_whole
                 self._release(connection, reusable)
 
     def _head(self, request: Request, nonce: str) -> h11.Request:
@@ -216,6 +215,9 @@ class Endpoint:
 
 def _bounds(request: Request, description: Description) -> Bounds:
     milliseconds = description.maximums.wait_ms
+    if request.session is not None:
+        # It waits for the session's turn, and then for the daemon's.
+        milliseconds *= 2
     if request.floor is not None:
         milliseconds += request.timeout_ms or description.limits.timeout_ms
     # Each of two streams can take six bytes of JSON for one, and come in base64 as well.

@@ -50,8 +50,21 @@ class Fleet:
             self._rotation = [each for each in self._rotation if each is not endpoint] + [endpoint]
             self._in_flight[endpoint] += 1
         tried.append(endpoint)
-        try:
+        with self._counted(endpoint):
             yield endpoint
+
+    @contextmanager
+    def use(self, endpoint: Endpoint) -> Iterator[None]:
+        """For a call that has no choice, but makes its daemon busier all the same."""
+        with self._lock:
+            self._in_flight[endpoint] += 1
+        with self._counted(endpoint):
+            yield
+
+    @contextmanager
+    def _counted(self, endpoint: Endpoint) -> Iterator[None]:
+        try:
+            yield
             self._down_until[endpoint] = 0.0
         except (Unreachable, Lost):
             self._down_until[endpoint] = time.monotonic() + _PASS_OVER_SECONDS

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NoReturn, TypeVar
 
 from importgate._call import Call
@@ -14,8 +14,11 @@ from importgate._policy_source import PolicySource
 from importgate._record import Isolation
 from importgate._report import Report
 from importgate._result import Result
+from importgate._session import AsyncSession, PendingSession, Session
+from importgate._session_client import SessionClient, attach_session, open_session
+from importgate._session_protocol import open_request
+from importgate._threads import in_thread, in_thread_or_undone
 
-T = TypeVar("T")
 Face = TypeVar("Face", bound="_Face")
 
 
@@ -49,6 +52,23 @@ class _Face:
         face = cls.__new__(cls)
         face._client = other._client
         return face
+
+    @property
+    def url(self) -> str | tuple[str, ...]:
+        """What another gate takes to reach the same daemons, a private one included."""
+        if self._starts_at_once:
+            self._client.start(Call())
+        return self._client.url()
+
+    def _open(
+        self,
+        limits: tuple[float | None, float | None, int | None],
+        minimum_isolation: Isolation | None,
+        policy: PolicySource | None,
+    ) -> SessionClient:
+        client = self._client
+        floor, fixed = client.floor_with(minimum_isolation), client.policy_with(policy)
+        return open_session(client, Call(), lambda: open_request(*limits, floor, fixed))
 
     def __repr__(self) -> str:
         where = ", ".join(self._client.urls) or "private"
@@ -110,8 +130,31 @@ class Gate(_Face):
         """Asks a daemon what can be run there. Raises GateError if none says."""
         return self._client.describe(Call())
 
+    def session(
+        self,
+        *,
+        lifetime_seconds: float | None = None,
+        idle_seconds: float | None = None,
+        memory_bytes: int | None = None,
+        minimum_isolation: Isolation | None = None,
+        policy: PolicySource | None = None,
+    ) -> Session:
+        """Opens a sandbox whose Python variables and files persist. Raises GateError if it cannot.
+
+        `minimum_isolation` and `policy` can only tighten.
+        """
+        limits = (lifetime_seconds, idle_seconds, memory_bytes)
+        return Session(self._open(limits, minimum_isolation, policy))
+
+    def attach(self, session_id: str) -> Session:
+        """An open session, on the terms that it was opened with. Leaving `with` keeps it open."""
+        return Session(attach_session(self._client, Call(), session_id))
+
     def close(self) -> None:
-        """Cancels the calls in flight, and stops a private daemon. Twice is fine."""
+        """Cancels the calls in flight, and stops a private daemon. Twice is fine.
+
+        Sessions on a remote daemon stay open, for others to attach to.
+        """
         self._client.fleet.close()
 
     def __enter__(self: Face) -> Face:
@@ -145,7 +188,7 @@ class AsyncGate(_Face):
         """As `Gate.run`. Cancelling the task stops the sandbox too."""
         limits = (timeout_seconds, memory_bytes, minimum_isolation)
         run = self._client.run
-        return await _in_thread(
+        return await in_thread(
             lambda call: run(call, code, language, files, artifact_paths, *limits, policy), cancel
         )
 
@@ -158,50 +201,50 @@ class AsyncGate(_Face):
         policy: PolicySource | None = None,
     ) -> Report:
         """As `Gate.check`."""
-        return await _in_thread(
-            lambda call: self._client.check(call, code, language, files, policy)
-        )
+        return await in_thread(lambda call: self._client.check(call, code, language, files, policy))
 
     async def describe(self) -> Description:
         """As `Gate.describe`."""
-        return await _in_thread(self._client.describe)
+        return await in_thread(self._client.describe)
+
+    def session(
+        self,
+        *,
+        lifetime_seconds: float | None = None,
+        idle_seconds: float | None = None,
+        memory_bytes: int | None = None,
+        minimum_isolation: Isolation | None = None,
+        policy: PolicySource | None = None,
+    ) -> PendingSession:
+        """As `Gate.session`. Await it, or enter it with `async with`."""
+        limits = (lifetime_seconds, idle_seconds, memory_bytes)
+
+        async def opening() -> AsyncSession:
+            # Hanging up instead could lose the id of a session that is open already.
+            client = await in_thread_or_undone(
+                lambda: self._open(limits, minimum_isolation, policy), SessionClient.close
+            )
+            return AsyncSession(client)
+
+        return PendingSession(opening())
+
+    def attach(self, session_id: str) -> PendingSession:
+        """As `Gate.attach`. Await it, or enter it with `async with`."""
+
+        async def attaching() -> AsyncSession:
+            client = await in_thread(lambda call: attach_session(self._client, call, session_id))
+            return AsyncSession(client)
+
+        return PendingSession(attaching())
 
     async def close(self) -> None:
         """As `Gate.close`."""
         self._client.fleet.cancel_all()
-        await _in_thread(lambda _: self._client.fleet.close())
+        await in_thread(lambda _: self._client.fleet.close())
 
     async def __aenter__(self: Face) -> Face:
-        await _in_thread(self._client.start)
+        await in_thread(self._client.start)
         return self
 
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
-
-
-async def _in_thread(work: Callable[[Call], T], cancel: threading.Event | None = None) -> T:
-    """Awaits a blocking call, and cancels it along with the task.
-
-    No state then belongs to a loop, and large bodies are hashed off it. Each call has its own
-    thread, since a pool would make short runs wait behind long ones.
-    """
-    # Slow to import, and a caller that gets here has them already.
-    import asyncio
-    from concurrent.futures import Future
-
-    call = Call(cancel)
-    outcome: Future[T] = Future()
-    outcome.set_running_or_notify_cancel()
-
-    def perform() -> None:
-        try:
-            outcome.set_result(work(call))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    try:
-        threading.Thread(target=perform, name="importgate-call", daemon=True).start()
-        return await asyncio.wrap_future(outcome)
-    except BaseException:
-        call.cancel()
-        raise

@@ -45,6 +45,15 @@ class PrivateDaemon:
     def is_possible(self) -> bool:
         return find_program() is not None
 
+    @property
+    def is_closed(self) -> bool:
+        return self._closed
+
+    @property
+    def url(self) -> str | None:
+        process = self._process
+        return None if process is None else process.address.url
+
     def start(self, call: Call) -> _Process:
         """The daemon, once it listens. Raises NotRun, OSError or Cancelled."""
         with self._locked(call):

@@ -96,6 +96,9 @@ class Record:
     usage: Usage
     imports: SeenImports | None
     audit: AuditEntry | None
+    session: str | None
+    unscanned: bool
+    status_reported_by: Literal["supervisor", "guest"]
 
 
 def meets(isolation: object, floor: Isolation) -> bool:
@@ -120,15 +123,19 @@ def read_record(record: Mapping[str, Any]) -> Record:
         http=read(HttpRequest, record["http"]),
         runtime=None if runtime is None else read(Runtime, runtime),
         limits=read(Limits, record["limits"]),
-        started_at=_time(record["started_at"]),
-        finished_at=_time(record["finished_at"]),
+        started_at=read_time(record["started_at"]),
+        finished_at=read_time(record["finished_at"]),
         times=read(Times, record["times"]),
         usage=read(Usage, record["usage"]),
         imports=imports,
         audit=None if audit is None else read(AuditEntry, audit),
+        # A daemon that has no sessions leaves these out.
+        session=record.get("session"),
+        unscanned=record.get("unscanned", False),
+        status_reported_by=record.get("status_reported_by", "supervisor"),
     )
 
 
-def _time(text: str) -> datetime:
+def read_time(text: str) -> datetime:
     # Python 3.10 does not know "Z".
     return datetime.fromisoformat(text.replace("Z", "+00:00"))

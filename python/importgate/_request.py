@@ -30,9 +30,15 @@ class Request:
     script_bytes: int | None = None
     language: str | None = None
     floor: Isolation | None = None
-    """Set exactly if the request runs code."""
+    """Set exactly if the request runs code, or opens a session."""
     timeout_ms: int | None = None
     memory_bytes: int | None = None
+    lifetime_ms: int | None = None
+    session: str | None = None
+
+    @property
+    def is_sent_once(self) -> bool:
+        return self.floor is not None or self.session is not None
 
 
 DESCRIBE = Request("GET", "/v1/describe")
@@ -42,8 +48,8 @@ def check_request(
     code: str, language: str, files: Files | None, policy: FixedPolicy | None
 ) -> Request:
     fields = _script_fields(code, language, files, policy)
-    script = _measure(code)
-    return Request("POST", "/v1/check", _body(fields), *script)
+    script = measure(code)
+    return Request("POST", "/v1/check", encode(fields), *script)
 
 
 def run_request(
@@ -57,20 +63,19 @@ def run_request(
     memory_bytes: int | None,
     floor: Isolation,
 ) -> Request:
-    timeout_ms = None if timeout_seconds is None else _milliseconds(timeout_seconds)
+    timeout_ms = milliseconds("timeout_seconds", timeout_seconds)
     if memory_bytes is not None:
-        _expect_positive("memory_bytes", memory_bytes, int)
+        expect_positive("memory_bytes", memory_bytes, int)
     options = {
-        "artifact_paths": _paths(artifact_paths) or None,
-        # Rounded here, so that the record can be held to the same figure.
-        "timeout_seconds": None if timeout_ms is None else timeout_ms / 1000,
+        "artifact_paths": path_list(artifact_paths),
+        "timeout_seconds": seconds_field(timeout_ms),
         "memory_bytes": memory_bytes,
         "minimum_isolation": floor,
     }
     fields = _script_fields(code, language, files, policy) | options
-    script = _measure(code)
+    script = measure(code)
     return Request(
-        "POST", "/v1/runs", _body(fields), *script, language, floor, timeout_ms, memory_bytes
+        "POST", "/v1/runs", encode(fields), *script, language, floor, timeout_ms, memory_bytes
     )
 
 
@@ -95,11 +100,12 @@ def shortfall(request: Request, description: Description) -> Refusal | None:
         ("the code's size", request.script_bytes, most.code_bytes, "bytes"),
         ("the timeout", request.timeout_ms, most.timeout_ms, "ms"),
         ("the memory limit", request.memory_bytes, most.memory_bytes, "bytes"),
+        ("the lifetime", request.lifetime_ms, most.session_lifetime_ms, "ms"),
     ):
         if asked is not None and asked > maximum:
             message = f"{what}, {asked} {unit}, is above the daemon's maximum of {maximum} {unit}"
             return Refusal("request", message)
-    if request.floor is None:
+    if request.floor is None or request.session is not None:
         return None
     return _language_shortfall(request, description) or _tier_shortfall(request.floor, description)
 
@@ -130,10 +136,13 @@ def _script_fields(
 ) -> dict[str, Any]:
     expect("code", code, str)
     expect("language", language, str)
+    return {"code": code, "language": language, "files": file_fields(files), "policy": policy}
+
+
+def file_fields(files: Files | None) -> list[dict[str, str]] | None:
     if files is not None:
         expect("files", files, Mapping)
-    inputs = [_file(path, content) for path, content in (files or {}).items()]
-    return {"code": code, "language": language, "files": inputs or None, "policy": policy}
+    return [_file(path, content) for path, content in (files or {}).items()] or None
 
 
 def _file(path: str, content: bytes | str) -> dict[str, str]:
@@ -144,34 +153,41 @@ def _file(path: str, content: bytes | str) -> dict[str, str]:
     return {"path": path, "content_base64": base64.b64encode(content).decode()}
 
 
-def _paths(artifact_paths: Iterable[str]) -> list[str]:
+def path_list(artifact_paths: Iterable[str]) -> list[str] | None:
     if isinstance(artifact_paths, str | bytes) or not isinstance(artifact_paths, Iterable):
         kind = type(artifact_paths).__name__
         raise TypeError(f"artifact_paths must be a list of str, not {kind}")
     paths = list(artifact_paths)
     for path in paths:
         expect("an artifact's path", path, str)
-    return paths
+    return paths or None
 
 
-def _expect_positive(name: str, number: float, *kinds: type) -> None:
+def expect_positive(name: str, number: float, *kinds: type) -> None:
     expect(name, number, *kinds)
     if not 0 < number < math.inf:
         raise ValueError(f"{name} must be positive and finite, not {number}")
 
 
-def _milliseconds(timeout_seconds: float) -> int:
-    _expect_positive("timeout_seconds", timeout_seconds, int, float)
+def milliseconds(name: str, seconds: float | None) -> int | None:
+    """Rounded here, so that the record can be held to the same figure."""
+    if seconds is None:
+        return None
+    expect_positive(name, seconds, int, float)
     # The cap is far above any daemon's maximum, and keeps the product finite.
-    return max(1, round(min(timeout_seconds, 1e12) * 1000))
+    return max(1, round(min(seconds, 1e12) * 1000))
 
 
-def _measure(code: str) -> tuple[str, int]:
+def seconds_field(count_ms: int | None) -> float | None:
+    return None if count_ms is None else count_ms / 1000
+
+
+def measure(code: str) -> tuple[str, int]:
     script = _utf8(code, "invalid", "the code")
     return hashlib.sha256(script).hexdigest(), len(script)
 
 
-def _body(fields: Mapping[str, Any]) -> bytes:
+def encode(fields: Mapping[str, Any]) -> bytes:
     given = {name: value for name, value in fields.items() if value is not None}
     text = json.dumps(given, separators=(",", ":"), ensure_ascii=False)
     return _utf8(text, "request", "a path, the language or the policy")

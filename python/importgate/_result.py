@@ -53,6 +53,11 @@ class Result:
     stderr_truncated: bool
     artifacts: tuple[Artifact, ...]
     missing_artifacts: tuple[MissingArtifact, ...]
+    value: str | None
+    """The repr of a cell's last expression. This and the next three come only from a session."""
+    value_truncated: bool
+    variables_lost: bool
+    session_ended: bool
     report: Report | None = field(repr=False)
     record: Record | None = field(repr=False)
     """None if the client made this result itself."""
@@ -82,12 +87,16 @@ def read_result(answer: Mapping[str, Any], text: bytes) -> Result:
         stdout_truncated=answer["stdout_truncated"],
         stderr_truncated=answer["stderr_truncated"],
         artifacts=tuple(
-            Artifact(file["path"], file["mime_type"], _decode(file["content_base64"]))
+            Artifact(file["path"], file["mime_type"], decode(file["content_base64"]))
             for file in answer["artifacts"]
         ),
         missing_artifacts=tuple(
             MissingArtifact(file["path"], file["reason"]) for file in answer["missing_artifacts"]
         ),
+        value=answer.get("value"),
+        value_truncated=answer.get("value_truncated", False),
+        variables_lost=answer.get("variables_lost", False),
+        session_ended=answer.get("session_ended", False),
         report=None if report is None else Report.from_json(report),
         record=record,
         fault=answer["fault"] if record is None else record.fault,
@@ -96,7 +105,12 @@ def read_result(answer: Mapping[str, Any], text: bytes) -> Result:
 
 
 def own_result(
-    ran: Ran, status: Status, *, refusal: Refusal | None = None, fault: str | None = None
+    ran: Ran,
+    status: Status,
+    *,
+    refusal: Refusal | None = None,
+    fault: str | None = None,
+    session_ended: bool = False,
 ) -> Result:
     """A result on the client's own word. It has no output and no record."""
     answer: dict[str, Any] = {
@@ -116,13 +130,15 @@ def own_result(
         "record": None,
         "fault": fault,
     }
+    if session_ended:
+        answer["session_ended"] = True
     return read_result(answer, json.dumps(answer).encode())
 
 
-def _decode(text: str) -> bytes:
+def decode(text: str) -> bytes:
     return base64.b64decode(text, validate=True)
 
 
 def _exact_bytes(answer: Mapping[str, Any], stream: str) -> bytes:
     exact = answer.get(f"{stream}_base64")
-    return str.encode(answer[stream]) if exact is None else _decode(exact)
+    return str.encode(answer[stream]) if exact is None else decode(exact)

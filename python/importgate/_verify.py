@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from importgate._description import PROTOCOL, Description, read_description
 from importgate._failures import Lost, NotRun
@@ -34,19 +34,26 @@ class Scan:
     record: Record
 
 
+class Recorded(Protocol):
+    """Any verified answer."""
+
+    @property
+    def record(self) -> Record | None: ...
+
+
 def verified_result(request: Request, answer: Answer) -> Result:
     """Raises Lost unless the answer is the daemon's, unaltered, to this very request."""
-    with _reading(answer):
-        value = _bound_to(request, answer)
+    with reading(answer):
+        value = bound_to(request, answer)
         result = read_result(value, answer.body)
         refused = result.refusal is not None
-        _require(isinstance(result.ran, bool) or result.ran == "unknown", "`ran` has no meaning")
-        _require(
+        require(isinstance(result.ran, bool) or result.ran == "unknown", "`ran` has no meaning")
+        require(
             refused == (result.status == "refused") == (answer.status != 200),
             f"its status does not fit HTTP {answer.status}",
         )
         if refused:
-            _require(result.ran is False, "it is a refusal of something that ran")
+            require(result.ran is False, "it is a refusal of something that ran")
         elif result.ran is not False:
             _check_terms(request, value["record"])
         return result
@@ -56,8 +63,8 @@ def verified_scan(request: Request, answer: Answer) -> Scan | Result:
     """A Result says that the daemon refused to scan, or was stopped first."""
     if answer.status != 200:
         return verified_result(request, answer)
-    with _reading(answer):
-        value = _bound_to(request, answer)
+    with reading(answer):
+        value = bound_to(request, answer)
         if "ran" in value:
             return verified_result(request, answer)
         return Scan(Report.from_json(value["report"]), read_record(value["record"]))
@@ -65,7 +72,7 @@ def verified_scan(request: Request, answer: Answer) -> Scan | Result:
 
 def verified_description(answer: Answer) -> Description:
     """Raises NotRun with the daemon's refusal. No code has been sent, so that needs no proof."""
-    with _reading(answer):
+    with reading(answer):
         value = json.loads(answer.body)
         if answer.status != 200:
             raise NotRun(str(value["refusal"]["reason"]), str(value["refusal"]["message"]))
@@ -74,42 +81,46 @@ def verified_description(answer: Answer) -> Description:
             message = f"the daemon speaks protocol {protocol}, and this client speaks {PROTOCOL}"
             raise NotRun("unsupported", message)
         policy = value["policy"]
-        _require(policy["sha256"] == _digest(policy["rules"]), "its policy's digest is wrong")
+        require(policy["sha256"] == _digest(policy["rules"]), "its policy's digest is wrong")
         return read_description(value)
 
 
-def policy_differs(answer: Result | Scan, description: Description) -> bool:
+def policy_differs(answer: Recorded, description: Description) -> bool:
     """A refusal before the scan rests on no policy, and a stranger's names another."""
     if isinstance(answer, Result) and answer.ran is False and answer.report is None:
         return False
     return answer.record is None or answer.record.policy_sha256 != description.policy.sha256
 
 
-def _bound_to(request: Request, answer: Answer) -> dict[str, Any]:
+def bound_to(request: Request, answer: Answer) -> dict[str, Any]:
     value: dict[str, Any] = json.loads(answer.body)
     record = value["record"]
     http = record["http"]
-    _require(value["version"] == 1 and record["version"] == 1, "its version is unknown")
+    require(value["version"] == 1 and record["version"] == 1, "its version is unknown")
     rest = {name: field for name, field in value.items() if name != "record"}
-    _require(record["result_sha256"] == _digest(rest), "result_sha256 is not its digest")
-    _require(record["request_sha256"] == _digest(http), "request_sha256 is not that of `http`")
-    _require(http["nonce"] == answer.nonce, "its nonce is another request's")
-    _require((http["method"], http["path"]) == (request.method, request.path), "the route differs")
+    require(record["result_sha256"] == _digest(rest), "result_sha256 is not its digest")
+    require(record["request_sha256"] == _digest(http), "request_sha256 is not that of `http`")
+    require(http["nonce"] == answer.nonce, "its nonce is another request's")
+    require((http["method"], http["path"]) == (request.method, request.path), "the route differs")
     # A refusal can come before the daemon has read or understood the body.
     refused = value.get("refusal") is not None and answer.status != 200
     for name, theirs, ours in (
         ("body_sha256", http["body_sha256"], hashlib.sha256(request.body).hexdigest()),
         ("script_sha256", record["script_sha256"], request.script_sha256),
     ):
-        _require(theirs == ours or (refused and theirs is None), f"{name} is not what was sent")
+        require(theirs == ours or (refused and theirs is None), f"{name} is not what was sent")
+    if request.session is not None:
+        # The record names no session that was not found.
+        unfound = (refused or request.method == "DELETE") and record.get("session") is None
+        require(unfound or record["session"] == request.session, "the session differs")
     return value
 
 
 def _check_terms(request: Request, record: dict[str, Any]) -> None:
     for name, asked in (("timeout_ms", request.timeout_ms), ("memory_bytes", request.memory_bytes)):
-        _require(asked in (None, record["limits"][name]), f"{name} is not what was asked for")
+        require(asked in (None, record["limits"][name]), f"{name} is not what was asked for")
     if request.floor is not None:
-        _require(
+        require(
             meets(record["isolation"], request.floor), f"its isolation is below '{request.floor}'"
         )
 
@@ -119,13 +130,13 @@ def _digest(value: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _require(holds: bool, otherwise: str) -> None:
+def require(holds: bool, otherwise: str) -> None:
     if not holds:
         raise Lost(f"the answer fails verification: {otherwise}")
 
 
 @contextmanager
-def _reading(answer: Answer) -> Iterator[None]:
+def reading(answer: Answer) -> Iterator[None]:
     try:
         yield
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):

@@ -1,0 +1,191 @@
+"""Session and AsyncSession: two faces of one sandbox. docs/sessions.md is their manual."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Awaitable, Coroutine, Generator, Iterable, Mapping
+from datetime import datetime
+from typing import Any, NoReturn, TypeVar
+
+from importgate._call import Call
+from importgate._record import Isolation
+from importgate._result import Result
+from importgate._session_client import SessionClient
+from importgate._session_protocol import Listing
+from importgate._threads import in_thread
+
+Face = TypeVar("Face", bound="_Face")
+
+
+class _Face:
+    def __init__(self, client: SessionClient) -> None:
+        """Not for callers: a gate's `session` and `attach` make these."""
+        self._client = client
+
+    @classmethod
+    def _sharing(cls: type[Face], other: _Face) -> Face:
+        """This face of another session: the same sandbox, closed together."""
+        return cls(other._client)
+
+    @property
+    def id(self) -> str:
+        """What `attach` takes."""
+        return self._client.terms.id
+
+    @property
+    def isolation(self) -> Isolation:
+        return self._client.terms.isolation
+
+    @property
+    def shell(self) -> bool:
+        """Whether its policies allow `run_command`."""
+        return self._client.terms.shell
+
+    @property
+    def expires_at(self) -> datetime:
+        """The end of its lifetime. It ends sooner if it is idle."""
+        return self._client.terms.expires_at
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.id}, isolation={self.isolation!r}>"
+
+    def __copy__(self: Face) -> Face:
+        return self
+
+    def __deepcopy__(self: Face, memo: object) -> Face:
+        # Frameworks copy the objects that hold a session.
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a session cannot be pickled: pass its id, and attach to that")
+
+
+class Session(_Face):
+    """One sandbox whose Python variables and files persist. Safe to share between threads."""
+
+    def run(
+        self,
+        code: str,
+        *,
+        files: Mapping[str, bytes | str] | None = None,
+        artifact_paths: Iterable[str] = (),
+        timeout_seconds: float | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        """Scans a cell, then refuses it or runs it, at most once. Only misuse raises."""
+        return self._client.run(Call(cancel), code, files, artifact_paths, timeout_seconds)
+
+    def run_command(
+        self,
+        command: str,
+        *,
+        artifact_paths: Iterable[str] = (),
+        timeout_seconds: float | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        """Runs `sh -c`, unscanned. It is refused unless the policy has `shell = true`."""
+        return self._client.run_command(Call(cancel), command, artifact_paths, timeout_seconds)
+
+    def read_file(self, path: str) -> bytes:
+        """Raises FileNotFoundError if it is absent, and another OSError if it cannot be read."""
+        return self._client.read_file(Call(), path)
+
+    def write_file(self, path: str, content: bytes | str) -> None:
+        """Makes or replaces a file, and the folders above it. Text is written as UTF-8."""
+        self._client.write_file(Call(), path, content)
+
+    def list_files(self, path: str = ".") -> Listing:
+        """All that lies below a folder, the nearest first."""
+        return self._client.list_files(Call(), path)
+
+    def close(self) -> None:
+        """Destroys the sandbox. Twice is fine, and after a GateError it can be called again."""
+        self._client.close()
+
+    def __enter__(self: Face) -> Face:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        """Closes the session, unless it was attached to."""
+        self._client.leave()
+
+
+class AsyncSession(_Face):
+    """Session for asyncio. Cancelling a task stops its cell or command."""
+
+    async def run(
+        self,
+        code: str,
+        *,
+        files: Mapping[str, bytes | str] | None = None,
+        artifact_paths: Iterable[str] = (),
+        timeout_seconds: float | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        """As `Session.run`."""
+        run = self._client.run
+        return await in_thread(
+            lambda call: run(call, code, files, artifact_paths, timeout_seconds), cancel
+        )
+
+    async def run_command(
+        self,
+        command: str,
+        *,
+        artifact_paths: Iterable[str] = (),
+        timeout_seconds: float | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Result:
+        """As `Session.run_command`."""
+        run = self._client.run_command
+        return await in_thread(
+            lambda call: run(call, command, artifact_paths, timeout_seconds), cancel
+        )
+
+    async def read_file(self, path: str) -> bytes:
+        """As `Session.read_file`."""
+        return await in_thread(lambda call: self._client.read_file(call, path))
+
+    async def write_file(self, path: str, content: bytes | str) -> None:
+        """As `Session.write_file`."""
+        await in_thread(lambda call: self._client.write_file(call, path, content))
+
+    async def list_files(self, path: str = ".") -> Listing:
+        """As `Session.list_files`."""
+        return await in_thread(lambda call: self._client.list_files(call, path))
+
+    async def close(self) -> None:
+        """As `Session.close`. It goes on even if the task is cancelled."""
+        await in_thread(lambda _: self._client.close())
+
+    async def __aenter__(self: Face) -> Face:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await in_thread(lambda _: self._client.leave())
+
+
+class PendingSession(Coroutine[Any, Any, AsyncSession]):
+    """A coroutine, so that it can be a task, which `async with` can enter too."""
+
+    def __init__(self, opening: Coroutine[Any, Any, AsyncSession]) -> None:
+        self._opening = opening
+
+    def __await__(self) -> Generator[Any, None, AsyncSession]:
+        return self._opening.__await__()
+
+    def send(self, value: Any) -> Any:
+        return self._opening.send(value)
+
+    def throw(self, *exception: Any) -> Any:
+        return self._opening.throw(*exception)
+
+    def close(self) -> None:
+        self._opening.close()
+
+    async def __aenter__(self) -> AsyncSession:
+        self._session = await self._opening
+        return self._session
+
+    def __aexit__(self, *exception: object) -> Awaitable[None]:
+        return self._session.__aexit__(*exception)

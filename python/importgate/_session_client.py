@@ -1,0 +1,210 @@
+"""The blocking core that Session and AsyncSession share."""
+
+from __future__ import annotations
+
+import errno
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import TypeVar
+
+from importgate import _session_protocol as protocol
+from importgate._call import Call
+from importgate._client import Client, gate_error, result_of
+from importgate._endpoint import Endpoint
+from importgate._errors import GateError, SessionEndedError
+from importgate._failures import Cancelled, Lost, NotRun
+from importgate._record import meets
+from importgate._request import Files, Request
+from importgate._result import Refusal, Result, own_result
+from importgate._session_protocol import Absence, Listing, Reader, Reply, Terms, verified_reply
+from importgate._verify import Answer, verified_result
+
+T = TypeVar("T")
+
+_CLOSED = Refusal("request", "the session has ended: it was closed")
+
+
+class SessionClient:
+    def __init__(self, client: Client, endpoint: Endpoint, terms: Terms, *, opened: bool) -> None:
+        self.terms = terms
+        # Also keeps the gate, and a private daemon, from being collected.
+        self._client = client
+        self._endpoint = endpoint
+        self._opener = os.getpid() if opened else None
+        self._closed = False
+
+    def run(
+        self,
+        call: Call,
+        code: str,
+        files: Files | None,
+        artifact_paths: Iterable[str],
+        timeout_seconds: float | None,
+    ) -> Result:
+        return self._run(
+            call,
+            lambda: protocol.cell_request(self.terms, code, files, artifact_paths, timeout_seconds),
+        )
+
+    def run_command(
+        self, call: Call, command: str, artifact_paths: Iterable[str], timeout_seconds: float | None
+    ) -> Result:
+        return self._run(
+            call,
+            lambda: protocol.command_request(self.terms, command, artifact_paths, timeout_seconds),
+        )
+
+    def read_file(self, call: Call, path: str) -> bytes:
+        request = partial(protocol.path_request, self.terms, "read", path)
+        content = self._file_call(call, request, protocol.read_content)
+        if isinstance(content, Absence):
+            raise _absence_error(content, path)
+        return content
+
+    def write_file(self, call: Call, path: str, content: bytes | str) -> None:
+        request = partial(protocol.write_request, self.terms, path, content)
+        self._file_call(call, request, protocol.read_nothing)
+
+    def list_files(self, call: Call, path: str) -> Listing:
+        request = partial(protocol.path_request, self.terms, "list", path)
+        listing = self._file_call(call, request, protocol.read_listing)
+        if listing == Absence("not_regular"):
+            raise NotADirectoryError(errno.ENOTDIR, "Not a folder", path)
+        if isinstance(listing, Absence):
+            raise _absence_error(listing, path)
+        return listing
+
+    def close(self) -> None:
+        """Closing the gate neither cancels nor forbids this, or a sandbox would be left behind."""
+        if self._closed:
+            return
+        try:
+            _destroy(self._endpoint, self.terms.id)
+        except GateError:
+            if not self._client.has_stopped_its_daemon():
+                raise
+        self._closed = True
+
+    def leave(self) -> None:
+        """The end of `with`. A forked child has not opened what it inherits."""
+        if self._opener == os.getpid():
+            self.close()
+
+    def _run(self, call: Call, make_request: Callable[[], Request]) -> Result:
+        def ask() -> Result:
+            request = make_request()
+            if self._closed:
+                return own_result(False, "refused", refusal=_CLOSED, session_ended=True)
+            with self._client.fleet.admit(call), self._client.fleet.use(self._endpoint):
+                return self._endpoint.ask(request, verified_result, call)
+
+        return result_of(call, ask)
+
+    def _file_call(self, call: Call, make_request: Callable[[], Request], reader: Reader[T]) -> T:
+        try:
+            with _as_gate_errors():
+                request = make_request()
+                if self._closed:
+                    raise SessionEndedError(_CLOSED.message, _CLOSED)
+                with self._client.fleet.admit(call), self._client.fleet.use(self._endpoint):
+                    reply = self._endpoint.ask(request, partial(verified_reply, reader), call)
+            return _content(reply)
+        except SessionEndedError:
+            raise
+        except GateError as error:
+            if error.refusal is not None and error.refusal.reason == "request":
+                raise ValueError(error.refusal.message) from None
+            raise
+
+
+def open_session(client: Client, call: Call, make_request: Callable[[], Request]) -> SessionClient:
+    def ask(endpoint: Endpoint) -> SessionClient | Result:
+        opened: str | None = None
+
+        def verify(request: Request, answer: Answer) -> Reply[Terms] | Result:
+            nonlocal opened
+            opened = protocol.session_opened_by(answer)
+            return verified_reply(protocol.read_terms, request, answer)
+
+        try:
+            reply = endpoint.ask(request, verify, call)
+        except (Lost, Cancelled):
+            if opened is not None:
+                with suppress(GateError):
+                    _destroy(endpoint, opened)
+            raise
+        if isinstance(reply, Result):
+            return reply
+        return SessionClient(client, endpoint, reply.content, opened=True)
+
+    with _as_gate_errors():
+        request = make_request()
+        session = client.on_any(call, ask)
+    if isinstance(session, Result):
+        raise _error_in(session)
+    return session
+
+
+def attach_session(client: Client, call: Call, session_id: str) -> SessionClient:
+    request = protocol.attach_request(session_id)
+    verify = partial(verified_reply, protocol.read_terms)
+    errors: list[GateError] = []
+    tried: list[Endpoint] = []
+    with _as_gate_errors(), client.fleet.admit(call):
+        while len(tried) < client.fleet.size:
+            try:
+                with _as_gate_errors(), client.fleet.choose(tried) as endpoint:
+                    terms = _content(endpoint.ask(request, verify, call))
+            except GateError as error:
+                errors.append(error)
+                continue
+            if not meets(terms.isolation, client.floor):
+                message = f"the session's isolation is below this gate's floor, '{client.floor}'"
+                raise GateError(message, Refusal("isolation", message))
+            return SessionClient(client, endpoint, terms, opened=False)
+    # It has ended only if every daemon says so.
+    raise min(errors, key=lambda error: isinstance(error, SessionEndedError))
+
+
+def _destroy(endpoint: Endpoint, session_id: str) -> None:
+    verify = partial(verified_reply, protocol.read_nothing)
+    with _as_gate_errors(), suppress(SessionEndedError):
+        _content(endpoint.ask(protocol.close_request(session_id), verify, Call()))
+
+
+@contextmanager
+def _as_gate_errors() -> Iterator[None]:
+    try:
+        yield
+    except (NotRun, Lost, Cancelled) as failure:
+        raise gate_error(failure) from None
+
+
+def _content(reply: Reply[T] | Result) -> T:
+    if isinstance(reply, Result):
+        raise _error_in(reply)
+    return reply.content
+
+
+def _error_in(result: Result) -> GateError:
+    kind = SessionEndedError if result.session_ended else GateError
+    if result.refusal is not None:
+        return kind(result.refusal.message, result.refusal)
+    return kind(result.fault or "the daemon stopped the call")
+
+
+def _absence_error(absence: Absence, path: str) -> Exception:
+    if absence.reason == "sandbox_stopped":
+        return SessionEndedError("the session has ended")
+    if absence.reason == "bad_name":
+        return ValueError(f"{path!r} is not a path in the workspace")
+    number, message = {
+        "not_found": (errno.ENOENT, "No such file or folder"),
+        "not_regular": (errno.EINVAL, "Not a regular file"),
+        "unreadable": (errno.EACCES, "Cannot be read"),
+        "over_limit": (errno.EFBIG, "Too large to be read"),
+    }.get(absence.reason, (errno.EIO, absence.reason))
+    # The number picks the subclass, such as FileNotFoundError.
+    return OSError(number, message, path)
