@@ -38,6 +38,11 @@ nb::object policy_error_type() {
   return nb::module_::import_("importgate._errors").attr("PolicyError");
 }
 
+[[noreturn]] void raise_in_python(const PolicyError& error) {
+  PyErr_SetObject(policy_error_type().ptr(), to_python(error.what()).ptr());
+  throw nb::python_error();
+}
+
 Policy load(const nb::bytes& name_or_path, const nb::callable& read, const std::string& language,
             std::vector<std::string> allow, std::vector<std::string> deny) {
   const auto read_file = [&](const std::string& path) {
@@ -56,8 +61,24 @@ Policy load(const nb::bytes& name_or_path, const nb::callable& read, const std::
     return load_policy(std::string(view_of(name_or_path)), read_file,
                        {std::move(allow), std::move(deny), language_named(language)});
   } catch (const PolicyError& error) {
-    PyErr_SetObject(policy_error_type().ptr(), to_python(error.what()).ptr());
-    throw nb::python_error();
+    raise_in_python(error);
+  }
+}
+
+// `text` is a request's policy: a built-in's name, or TOML or JSON.
+nb::tuple request_rules(const nb::bytes& text) {
+  try {
+    const std::string source(view_of(text));
+    const Policy policy = is_built_in_policy(source) ? load_policy(source) : parse_policy(source);
+    nb::list lists;
+    for (const Language language : {Language::python, Language::javascript}) {
+      lists.append(
+          nb::make_tuple(to_python(name_of(language)), to_python(name_of(policy.mode(language))),
+                         policy.allowed_entries(language), policy.denied_entries(language)));
+    }
+    return nb::make_tuple(policy.shell(), lists);
+  } catch (const PolicyError& error) {
+    raise_in_python(error);
   }
 }
 
@@ -114,5 +135,6 @@ NB_MODULE(_core, module) {
   module.attr("MAX_POLICY_BYTES") = importgate::kMaxPolicyBytes;
   const nanobind::class_<importgate::Policy> policy(module, "Policy");
   module.def("load_policy", &importgate::load);
+  module.def("request_rules", &importgate::request_rules);
   module.def("scan", &importgate::scan);
 }

@@ -20,6 +20,11 @@ def load_policy(
     /,
 ) -> Policy: ...
 
+# Gives `shell`, and for each language its name, mode, and allow and deny entries.
+def request_rules(
+    name_or_text: bytes, /
+) -> tuple[bool, list[tuple[Language, str, list[str], list[str]]]]: ...
+
 # Gives the policy's name, the path, the verdict, the findings and the effects.
 def scan(
     code: bytes, is_text: bool, path: bytes, language: Language, policy: Policy, /

@@ -14,6 +14,7 @@ from importgate._policy_source import PolicySource
 from importgate._record import Isolation
 from importgate._report import Report
 from importgate._result import Result
+from importgate._rules import Rules, binding_rules
 from importgate._session import AsyncSession, PendingSession, Session
 from importgate._session_client import SessionClient, attach_session, open_session
 from importgate._session_protocol import open_request
@@ -59,6 +60,10 @@ class _Face:
         if self._starts_at_once:
             self._client.start(Call())
         return self._client.url()
+
+    def _rules(self, description: Description) -> tuple[Rules, ...]:
+        """Those of each policy that code must pass, given what `describe` said. No I/O."""
+        return binding_rules(description, self._client.policy_with(None))
 
     def _open(
         self,

@@ -1,0 +1,35 @@
+"""The policies that bind a gate's code, for an adapter to tell a model. All of them must pass."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from importgate._description import Description, PolicyLists
+from importgate._policy_source import FixedPolicy
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    shell: bool
+    lists: Mapping[str, PolicyLists]
+    """By language."""
+
+
+def binding_rules(description: Description, sent: FixedPolicy | None) -> tuple[Rules, ...]:
+    """The daemon's, then those that go with each request, which a daemon does not describe."""
+    described = Rules(description.policy.rules.get("shell") is True, description.policy.lists)
+    return (described,) if sent is None else (described, _read(sent))
+
+
+def _read(policy: FixedPolicy) -> Rules:
+    # A remote client has no other use for the binding.
+    from importgate import _core
+
+    text = policy if isinstance(policy, str) else json.dumps(policy)
+    shell, lists = _core.request_rules(text.encode())
+    return Rules(
+        shell,
+        {name: PolicyLists(mode, tuple(allow), tuple(deny)) for name, mode, allow, deny in lists},
+    )
