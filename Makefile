@@ -14,9 +14,13 @@ FUZZ_SECONDS ?= 1200
 PROGRAM := $(BUILD)/bin/importgate
 GRAMMARS := grammars/node_modules/.package-lock.json
 VENV := .venv/.installed
+CREWAI_VENV := .venv-crewai/.installed
+# What scripts import. A sandbox sees .venv read-only, so it would compile them on every run.
+SCRIPT_PACKAGES := PIL cycler dateutil kiwisolver matplotlib mpl_toolkits numpy packaging pandas \
+  pyparsing
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 
-.PHONY: build setup configure demo test oracle fuzz bench lint linters format venv install clean
+.PHONY: build setup configure demo test oracle fuzz bench lint linters format venv pins install clean
 .NOTPARALLEL:
 
 build: configure
@@ -66,10 +70,17 @@ format: setup $(VENV)
 	@scripts/setup.sh lint
 	scripts/lint.sh format
 
-venv: setup $(GRAMMARS) $(VENV)
+venv: setup $(GRAMMARS) $(VENV) $(CREWAI_VENV)
 	$(CONFIGURE) -DIMPORTGATE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python
 	cmake --build $(BUILD) --parallel $(JOBS) --target importgate _core
 	scripts/link_package.sh $(BUILD)
+
+pins: $(VENV)
+	for name in "" -crewai; do \
+	  .venv/bin/uv pip compile --quiet --upgrade --universal --python-version 3.10 --no-annotate \
+	    --custom-compile-command "make pins" --output-file scripts/constraints$$name.txt \
+	    scripts/requirements$$name.txt || exit; \
+	done
 
 install: build
 	cmake --install $(BUILD) --prefix $(PREFIX)
@@ -88,8 +99,12 @@ $(BUILD)/python3.15/bin/python:
 	micromamba create --yes --quiet --prefix $(abspath $(BUILD)/python3.15) \
 	  --override-channels --channel conda-forge python=3.15
 
-# The system's interpreter, since the tests also run it as another user.
-$(VENV): scripts/requirements.txt
-	umask 022 && $(firstword $(wildcard /usr/bin/python3) python3) -m venv .venv
-	umask 022 && .venv/bin/pip install --quiet --requirement $<
+$(VENV): scripts/requirements.txt scripts/constraints.txt
+	scripts/make_venv.sh $(@D) $^
+	umask 022 && cd .venv/lib/python3*/site-packages && \
+	  $(CURDIR)/.venv/bin/python -m compileall -q -j $(JOBS) -x /tests/ $(SCRIPT_PACKAGES)
+	touch $@
+
+$(CREWAI_VENV): scripts/requirements-crewai.txt scripts/constraints-crewai.txt
+	scripts/make_venv.sh $(@D) $^
 	touch $@

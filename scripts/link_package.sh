@@ -1,5 +1,5 @@
 #!/bin/sh
-# link_package.sh BUILD_FOLDER: lets .venv import this checkout's package, with that build's
+# link_package.sh BUILD_FOLDER: lets the venvs import this checkout's package, with that build's
 # binding and program. Everything is a link, so an edit or a rebuild takes effect at once.
 set -eu
 build=$(cd "$1" && pwd)
@@ -8,6 +8,8 @@ umask 022
 
 ln -sf "$build"/python/_core.*.so python/importgate/
 ln -sfn "$build/bin" python/importgate/_bin
-ln -sf "$build/bin/importgate" .venv/bin/importgate
-site=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
-printf '%s\n' "$PWD/python" >"$site/importgate.pth"
+for venv in .venv .venv-crewai; do
+  ln -sf "$build/bin/importgate" $venv/bin/importgate
+  site=$($venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+  printf '%s\n' "$PWD/python" >"$site/importgate.pth"
+done
