@@ -4,6 +4,7 @@
 #include <boost/json/value.hpp>
 #include <cerrno>
 #include <memory>
+#include <span>
 
 #include "analyzer/report/safe_text.h"
 #include "cli/command.h"
@@ -34,7 +35,7 @@ struct RunOptions {
   std::string out;
 };
 
-bool save_artifacts(const std::string& folder, const std::vector<File>& artifacts) {
+bool save_artifacts(const std::string& folder, std::span<const File> artifacts) {
   bool saved_all = true;
   for (const File& artifact : artifacts) {
     try {
@@ -58,7 +59,8 @@ int run(const RunOptions& options) {
                   .artifact_paths = options.artifacts,
                   .limits = options.limits};
   const std::string out = options.out.empty() && is_text ? "." : options.out;
-  if (!out.empty() && !options.artifacts.empty()) check_artifact_folder(out);
+  if (!out.empty() && (!options.artifacts.empty() || !options.out.empty()))
+    check_artifact_folder(out);
 
   StopSignals signals;
   LiveOutput live;
@@ -66,13 +68,19 @@ int run(const RunOptions& options) {
   if (is_text) control.on_output = std::bind_front(&LiveOutput::add, &live);
   const Result result = gate.run(std::move(request), terms, control);
 
-  const bool saved_all = out.empty() || save_artifacts(out, result.outcome.artifacts);
+  // No file that was not asked for appears in the working directory.
+  const std::size_t unsaved_figures = options.out.empty() ? result.outcome.figure_count : 0;
+  const std::span<const File> artifacts = result.outcome.artifacts;
+  const bool saved_all =
+      out.empty() || save_artifacts(out, artifacts.first(artifacts.size() - unsaved_figures));
   signals.release();
   if (const int error = live.finish(); error != 0 && error != EPIPE) {
     throw std::system_error(error, std::generic_category(), "cannot write the script's output");
   }
   if (is_text) {
     explain(result);
+    if (unsaved_figures > 0 && options.artifacts.empty())
+      print_error("the script drew figures: --out DIR saves them");
   } else {
     write_stdout(escape_controls_in_json(boost::json::serialize(to_json(result))) + "\n");
   }

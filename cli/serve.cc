@@ -35,6 +35,7 @@ struct ServeOptions {
   Limits limits;
   std::optional<milliseconds> max_timeout;
   std::optional<std::uint64_t> max_memory;
+  milliseconds max_session_lifetime = server::LimitRange().max_session_lifetime;
   server::Capacity capacity = usual_capacity();
   server::ClientTimeouts timeouts;
   milliseconds drain_time = std::chrono::seconds(30);
@@ -60,7 +61,8 @@ void settle(const CLI::App& parser, const std::string& name, std::optional<Value
 }
 
 server::LimitRange limit_range(const CLI::App& parser, const ServeOptions& options) {
-  server::LimitRange range{options.limits};
+  server::LimitRange range{.usual = options.limits,
+                           .max_session_lifetime = options.max_session_lifetime};
   settle(parser, "timeout", options.max_timeout, range.usual.timeout, range.max_timeout);
   settle(parser, "memory", options.max_memory, range.usual.memory_bytes, range.max_memory_bytes);
   check_limits(range.usual);
@@ -76,6 +78,10 @@ void check_ranges(const ServeOptions& options) {
   require(capacity.concurrency >= 1 && capacity.concurrency <= 4096,
           "--concurrency must be between 1 and 4096");
   require(capacity.queue <= 16384, "--queue must be at most 16384");
+  require(capacity.sessions <= 16384, "--max-sessions must be at most 16384");
+  require(options.max_session_lifetime > milliseconds(0) &&
+              options.max_session_lifetime <= std::chrono::days(7),
+          "--max-session-lifetime must be above 0, and at most a week");
   require(capacity.body_bytes >= 1024 && capacity.body_bytes <= 1024 * kMebibyte,
           "--max-body must be between 1K and 1G");
   require(std::min(options.timeouts.client, options.timeouts.idle) > milliseconds(0),
@@ -141,6 +147,10 @@ void add_bounds(CLI::App& parser, ServeOptions& options) {
                "Requests at once (twice the cores, and at least 4)");
   add_quantity(parser, "--queue", capacity.queue, kCount, "Requests that may wait their turn (64)");
   add_quantity(parser, "--queue-wait", capacity.wait, kSeconds, "How long they may wait (30 s)");
+  add_quantity(parser, "--max-sessions", capacity.sessions, kCount,
+               "Sessions that may be open (32)");
+  add_quantity(parser, "--max-session-lifetime", options.max_session_lifetime, kSeconds,
+               "The most that a request may ask for (3600 s)");
   add_quantity(parser, "--max-body", capacity.body_bytes, kSize, "Of a request (96 MiB)");
   add_quantity(parser, "--client-timeout", options.timeouts.client, kSeconds,
                "For a request's headers, and any pause in a body or an answer (10 s)");

@@ -70,6 +70,123 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
         4XX: {$ref: "#/components/responses/Refused"}
         "503": {$ref: "#/components/responses/Refused"}
+  /v1/sessions:
+    parameters:
+      - $ref: "#/components/parameters/Nonce"
+    post:
+      operationId: openSession
+      summary: Starts a sandbox whose Python variables and workspace persist.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/SessionRequest"}}}
+      responses:
+        "201":
+          description: It is open.
+          content: {application/json: {schema: {$ref: "#/components/schemas/SessionAnswer"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
+  /v1/sessions/{id}:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+      - $ref: "#/components/parameters/Nonce"
+    get:
+      operationId: describeSession
+      summary: What a client needs to attach to it.
+      responses:
+        "200":
+          description: It is open.
+          content: {application/json: {schema: {$ref: "#/components/schemas/SessionAnswer"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
+    delete:
+      operationId: closeSession
+      summary: Destroys it, and stops what runs in it. Twice is fine.
+      responses:
+        "200":
+          description: The caller now has no session with this id.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Done"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
+  /v1/sessions/{id}/cells:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+      - $ref: "#/components/parameters/Nonce"
+    post:
+      operationId: runCell
+      summary: Scans Python, then runs it. Closing the connection stops the cell.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/CellRequest"}}}
+      responses:
+        "200":
+          description: It was not refused. `ran` and `status` say what came of it.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
+  /v1/sessions/{id}/commands:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+      - $ref: "#/components/parameters/Nonce"
+    post:
+      operationId: runCommand
+      summary: Runs a shell command unscanned, if the policy has `shell = true`.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/CommandRequest"}}}
+      responses:
+        "200":
+          description: It was not refused. `ran` and `status` say what came of it.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
+  /v1/sessions/{id}/write:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+      - $ref: "#/components/parameters/Nonce"
+    post:
+      operationId: writeFiles
+      summary: Makes or replaces files, all or none.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/WriteRequest"}}}
+      responses:
+        "200":
+          description: It was done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Done"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
+  /v1/sessions/{id}/read:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+      - $ref: "#/components/parameters/Nonce"
+    post:
+      operationId: readFile
+      summary: Gives a regular file. Links are not followed.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/PathRequest"}}}
+      responses:
+        "200":
+          description: The file, or why there is none.
+          content: {application/json: {schema: {$ref: "#/components/schemas/FileAnswer"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
+  /v1/sessions/{id}/list:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+      - $ref: "#/components/parameters/Nonce"
+    post:
+      operationId: listFiles
+      summary: Lists all that lies below a folder, the nearest first.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/PathRequest"}}}
+      responses:
+        "200":
+          description: The entries, or why there are none.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Listing"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
 components:
   securitySchemes:
     token:
@@ -77,6 +194,11 @@ components:
       scheme: bearer
       description: Needed whenever the daemon has a token file.
   parameters:
+    SessionId:
+      name: id
+      in: path
+      required: true
+      schema: {type: string, pattern: "^[0-9a-f]{32}$"}
     Nonce:
       name: Importgate-Nonce
       in: header
@@ -98,9 +220,10 @@ components:
         | 403 | permission | A Host or Origin that a web page would send to a tokenless daemon |
         | 404, 405 | request | No such route, or not with this method |
         | 408 | request | The request came too slowly |
+        | 410 | request | The session has ended, or never was this caller's. `session_ended` is true |
         | 413, 431 | request | The body or the headers are too large |
         | 415 | request | The body is not `application/json` |
-        | 422 | policy, invalid | The scan refused it |
+        | 422 | policy, invalid | The scan refused it, or the policy allows no shell |
         | 422 | isolation, unsupported | No tier meets the floor; no such language here |
         | 429 | capacity | The token's concurrency is used up |
         | 503 | capacity | The daemon is full, or draining |
@@ -123,30 +246,130 @@ components:
       properties:
         code: {type: string}
         language: {enum: [python, javascript, null], default: python}
+        files: {$ref: "#/components/schemas/Files"}
+        artifact_paths: {$ref: "#/components/schemas/ArtifactPaths"}
+        timeout_seconds: {$ref: "#/components/schemas/Seconds"}
+        memory_bytes: {$ref: "#/components/schemas/MemoryBytes"}
+        minimum_isolation: {$ref: "#/components/schemas/Floor"}
+        policy: {$ref: "#/components/schemas/RequestPolicy"}
+    Files:
+      type: [array, "null"]
+      maxItems: 1024
+      items:
+        type: object
+        additionalProperties: false
+        required: [path, content_base64]
+        properties:
+          path: {type: string, description: Relative to the workspace.}
+          content_base64: {type: string, contentEncoding: base64}
+    ArtifactPaths: {type: [array, "null"], maxItems: 256, items: {type: string}}
+    Seconds:
+      type: [number, "null"]
+      exclusiveMinimum: 0
+      description: Rounded to the nearest millisecond, and at least one.
+    MemoryBytes: {type: [integer, "null"], minimum: 33554432}
+    Floor:
+      enum: [container, kernel, vm, null]
+      description: Can raise the operator's floor, never lower it.
+    RequestPolicy:
+      type: [object, string, "null"]
+      description: |
+        A policy that must pass as well as the operator's: its keys as an object, a built-in's
+        name, or TOML or JSON text. It may extend built-ins only, and hold 64 KiB.
+    SessionRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        lifetime_seconds: {$ref: "#/components/schemas/Seconds", description: By default 900.}
+        idle_seconds: {$ref: "#/components/schemas/Seconds", description: By default 300.}
+        memory_bytes: {$ref: "#/components/schemas/MemoryBytes"}
+        minimum_isolation: {$ref: "#/components/schemas/Floor"}
+        policy: {$ref: "#/components/schemas/RequestPolicy"}
+    CellRequest:
+      type: object
+      additionalProperties: false
+      required: [code]
+      description: In a session, any path may also start with `/workspace/`.
+      properties:
+        code: {type: string}
         files:
-          type: [array, "null"]
-          maxItems: 1024
+          $ref: "#/components/schemas/Files"
+          description: Written first, unless the cell is refused.
+        artifact_paths: {$ref: "#/components/schemas/ArtifactPaths"}
+        timeout_seconds: {$ref: "#/components/schemas/Seconds"}
+    CommandRequest:
+      type: object
+      additionalProperties: false
+      required: [command]
+      properties:
+        command: {type: string, description: "For `sh -c`, in the workspace. At most 120 KiB."}
+        artifact_paths: {$ref: "#/components/schemas/ArtifactPaths"}
+        timeout_seconds: {$ref: "#/components/schemas/Seconds"}
+    WriteRequest:
+      type: object
+      additionalProperties: false
+      properties: {files: {$ref: "#/components/schemas/Files"}}
+    PathRequest:
+      type: object
+      additionalProperties: false
+      required: [path]
+      properties: {path: {type: string, description: The workspace itself is `.`}}
+    SessionAnswer:
+      type: object
+      required: [version, session, record]
+      properties:
+        version: {const: 1}
+        session:
+          type: object
+          required: [id, isolation, shell, expires_at, idle_ms]
+          properties:
+            id: {type: string, pattern: "^[0-9a-f]{32}$"}
+            isolation: {$ref: "#/components/schemas/Isolation"}
+            shell: {type: boolean, description: Whether its policies allow commands.}
+            expires_at: {type: string, format: date-time}
+            idle_ms: {$ref: "#/components/schemas/Count"}
+        record: {$ref: "#/components/schemas/Record"}
+    Done:
+      type: object
+      required: [version, record]
+      properties:
+        version: {const: 1}
+        record: {$ref: "#/components/schemas/Record"}
+    FileAnswer:
+      type: object
+      required: [version, file, missing, record]
+      properties:
+        version: {const: 1}
+        file: {oneOf: [{$ref: "#/components/schemas/Artifact"}, {type: "null"}]}
+        missing: {oneOf: [{$ref: "#/components/schemas/Absence"}, {type: "null"}]}
+        record: {$ref: "#/components/schemas/Record"}
+    Listing:
+      type: object
+      required: [version, entries, truncated, missing, record]
+      properties:
+        version: {const: 1}
+        entries:
+          type: array
           items:
             type: object
-            additionalProperties: false
-            required: [path, content_base64]
+            required: [path, kind, size_bytes]
             properties:
               path: {type: string, description: Relative to the workspace.}
-              content_base64: {type: string, contentEncoding: base64}
-        artifact_paths: {type: [array, "null"], maxItems: 256, items: {type: string}}
-        timeout_seconds:
-          type: [number, "null"]
-          exclusiveMinimum: 0
-          description: Rounded to the nearest millisecond, and at least one.
-        memory_bytes: {type: [integer, "null"], minimum: 33554432}
-        minimum_isolation:
-          enum: [container, kernel, vm, null]
-          description: Can raise the operator's floor, never lower it.
-        policy:
-          type: [object, string, "null"]
-          description: |
-            A policy that must pass as well as the operator's: its keys as an object, a built-in's
-            name, or TOML or JSON text. It may extend built-ins only, and hold 64 KiB.
+              kind: {enum: [file, folder, other]}
+              size_bytes: {$ref: "#/components/schemas/Count", description: 0 unless it is a file.}
+        truncated: {type: boolean, description: Past 4096 entries or 16 levels.}
+        missing:
+          oneOf: [{$ref: "#/components/schemas/Absence"}, {type: "null"}]
+          description: "`not_regular` if the path is not a folder."
+        record: {$ref: "#/components/schemas/Record"}
+    Artifact:
+      type: object
+      required: [path, mime_type, content_base64]
+      properties:
+        path: {type: string}
+        mime_type: {type: string}
+        content_base64: {type: string, contentEncoding: base64}
+    Absence: {enum: [not_found, not_regular, unreadable, over_limit, bad_name, sandbox_stopped]}
     Health:
       type: object
       required: [status]
@@ -213,7 +436,9 @@ components:
           description: Those of a request that names none.
         maximums:
           type: object
-          required: [timeout_ms, memory_bytes, body_bytes, code_bytes, concurrency, wait_ms]
+          required:
+            [timeout_ms, memory_bytes, body_bytes, code_bytes, concurrency, wait_ms, sessions,
+             session_lifetime_ms]
           properties:
             timeout_ms: {$ref: "#/components/schemas/Count"}
             memory_bytes: {$ref: "#/components/schemas/Count"}
@@ -224,7 +449,9 @@ components:
             concurrency: {$ref: "#/components/schemas/Count"}
             wait_ms:
               $ref: "#/components/schemas/Count"
-              description: How long a request may wait for its turn.
+              description: How long a request may wait for its turn; in a session, twice that.
+            sessions: {$ref: "#/components/schemas/Count"}
+            session_lifetime_ms: {$ref: "#/components/schemas/Count"}
         minimum_isolation:
           $ref: "#/components/schemas/Isolation"
           description: This caller's floor.
@@ -284,13 +511,8 @@ components:
         stderr_truncated: {type: boolean}
         artifacts:
           type: array
-          items:
-            type: object
-            required: [path, mime_type, content_base64]
-            properties:
-              path: {type: string}
-              mime_type: {type: string}
-              content_base64: {type: string, contentEncoding: base64}
+          description: Those asked for, then each matplotlib figure as `figure-N.png`.
+          items: {$ref: "#/components/schemas/Artifact"}
         missing_artifacts:
           type: array
           items:
@@ -298,8 +520,17 @@ components:
             required: [path, reason]
             properties:
               path: {type: string}
-              reason:
-                enum: [not_found, not_regular, unreadable, over_limit, bad_name, sandbox_stopped]
+              reason: {$ref: "#/components/schemas/Absence"}
+        value:
+          type: [string, "null"]
+          description: |
+            The repr of a cell's last expression, unless that is None. This and the next three
+            come only from a session, and a refusal may leave them out.
+        value_truncated: {type: boolean}
+        variables_lost:
+          type: boolean
+          description: The interpreter ended, so that the next cell starts with no variables.
+        session_ended: {type: boolean, description: "The sandbox is gone, and its files too."}
         report: {oneOf: [{$ref: "#/components/schemas/Report"}, {type: "null"}]}
         record: {$ref: "#/components/schemas/Record"}
     Verdict: {enum: [allowed, refused, invalid]}
@@ -350,7 +581,7 @@ components:
       required:
         [version, id, request_sha256, policy_sha256, result_sha256, script_sha256, http, token,
          isolation, backend, runtime, limits, limits_enforced_by, limit_reached, fault, started_at,
-         finished_at, times, usage, imports, audit]
+         finished_at, times, usage, imports, audit, session, unscanned, status_reported_by]
       properties:
         version: {const: 1}
         id: {type: string, pattern: "^[0-9a-f]{32}$"}
@@ -378,6 +609,11 @@ components:
                 The SHA-256 of the body's bytes, an empty body's too. Null only in a refusal that
                 was given before the body was read.
         token: {type: [string, "null"], description: The name of the caller's token.}
+        session: {type: [string, "null"], description: "The session's id, if it was found."}
+        unscanned: {type: boolean, description: True for a shell command.}
+        status_reported_by:
+          enum: [supervisor, guest]
+          description: Whether a cell raised is its interpreter's word, which the cell can forge.
         isolation: {enum: [container, kernel, vm, null]}
         backend: {type: [string, "null"]}
         runtime:

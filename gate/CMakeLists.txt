@@ -3,7 +3,8 @@ add_library(importgate_base STATIC ${base_files})
 target_link_libraries(importgate_base PUBLIC importgate_options)
 target_compile_options(importgate_base PUBLIC -ffunction-sections -fdata-sections)
 
-file(GLOB gate_files CONFIGURE_DEPENDS *.cc audit/*.cc runtime/*.cc sandbox/*.cc tokens/*.cc)
+file(GLOB gate_files CONFIGURE_DEPENDS
+  *.cc audit/*.cc runtime/*.cc sandbox/*.cc session/*.cc tokens/*.cc)
 add_library(importgate_gate STATIC ${gate_files})
 target_link_libraries(importgate_gate
   PUBLIC importgate_analyzer importgate_base
@@ -29,8 +30,8 @@ endfunction()
 
 importgate_carried_program(keeper keeper)
 importgate_carried_program(supervisor guest)
-foreach(file guest/await_script.cjs guest/importgate_guard.py guest/sitecustomize.py
-             runtime/describe_python.py)
+foreach(file guest/await_script.cjs guest/importgate_figures.py guest/importgate_guard.py
+             guest/importgate_session.py guest/sitecustomize.py runtime/describe_python.py)
   cmake_path(GET file STEM name)
   importgate_embed(importgate_gate ${name} ${CMAKE_CURRENT_SOURCE_DIR}/${file})
 endforeach()

@@ -100,6 +100,10 @@ void admit(Request& request) {
   if (language_of(request.script.path) != request.language) {
     request.script.path += request.language == Language::python ? ".py" : ".js";
   }
+  admit_files(request);
+}
+
+void admit_files(Request& request) {
   for (File& input : request.inputs) input.path = workspace_path(input.path, "input");
   check_inputs(request);
   if (request.artifact_paths.size() > guest::kMaxArtifacts) {

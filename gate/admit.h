@@ -17,5 +17,7 @@ std::string workspace_path(std::string_view path, std::string_view role);
 
 // Puts every path in its plain form, or throws a Refusal.
 void admit(Request& request);
+// The same for its inputs and artifacts alone.
+void admit_files(Request& request);
 
 }  // namespace importgate

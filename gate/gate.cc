@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <boost/json/value.hpp>
 
 #include "analyzer/source/source_text.h"
@@ -15,34 +14,12 @@
 #include "gate/sandbox/cgroup_home.h"
 #include "gate/sandbox/sandbox.h"
 #include "gate/scan.h"
+#include "gate/stopwatch.h"
 
 namespace importgate {
 namespace {
 
 using Reason = Refusal::Reason;
-
-// Adds the time of its own life to a total.
-class Stopwatch {
- public:
-  explicit Stopwatch(std::chrono::microseconds& total) : total_(total) {}
-  Stopwatch(const Stopwatch&) = delete;
-  Stopwatch& operator=(const Stopwatch&) = delete;
-  ~Stopwatch() { total_ += std::chrono::ceil<std::chrono::microseconds>(Clock::now() - start_); }
-
- private:
-  std::chrono::microseconds& total_;
-  Clock::time_point start_ = Clock::now();
-};
-
-Isolation floor_of(const Request& request, const Terms& terms) {
-  return std::max(terms.floor, request.minimum_isolation.value_or(terms.floor));
-}
-
-std::vector<Policy> policies_of(const Request& request, const Terms& terms) {
-  std::vector<Policy> policies{terms.policy};
-  if (request.policy) policies.push_back(*request.policy);
-  return policies;
-}
 
 // Starts the cheapest working backend that meets the floor. No script has been sent yet, so it is
 // safe to try the next.
@@ -121,41 +98,50 @@ Result Gate::answer(Request& request, const Terms& terms, const RunControl* cont
 void Gate::execute(const Request& request, const CheckContext& context, const Terms& terms,
                    const RunControl& control, Result& result) {
   const bool is_python = request.language == Language::python;
-  std::vector<Policy> policies = policies_of(request, terms);
-  std::erase_if(policies, [&](const Policy& policy) {
-    return !is_python || policy.mode(Language::python) == Mode::none;
-  });
-  const bool is_restricted = !policies.empty();
-  std::erase_if(policies, [](const Policy& policy) { return !policy.guard(); });
   // The interpreter gets the text that was scanned, not the bytes that it came from.
   const std::string& text = result.report->files.front().text;
   const File script{request.script.path, is_python ? python_file_bytes(SourceText(text)) : text};
   Job job{{&script}, request.artifact_paths, control.on_output};
   for (const File& input : request.inputs) job.files.push_back(&input);
   std::optional<Guard> guard;
-  if (!policies.empty()) {
-    job.on_question =
-        std::bind_front(&Guard::answer, &guard.emplace(policies, context, *result.report));
+  if (auto policies = guarding_policies(request, terms); !policies.empty()) {
+    guard.emplace(std::move(policies), context).expect(*result.report);
+    job.on_question = std::bind_front(&Guard::answer, &*guard);
   }
 
   std::optional<Sandbox> sandbox;
   Placement placement;
   {
     const Stopwatch stopwatch(result.record.start_up_time);
-    const Runtime& chosen = runtime(request.language);
-    SandboxSpec spec{chosen.filesystem, chosen.argv, chosen.environment,
-                     request.limits,    cgroups_,    control.cancel_fd};
-    spec.argv.push_back(fmt::format("{}/{}", guest::kWorkspace, script.path));
-    if (is_restricted) spec.environment.emplace_back("IMPORTGATE_SOURCE_ONLY=1");
-    if (guard) spec.environment.emplace_back("IMPORTGATE_GUARD=1");
-    const Backend& backend = start_sandbox(floor_of(request, terms), terms.ceiling, spec, sandbox);
-    placement = {backend.isolation, std::string(backend.name), cgroups_.mechanism, chosen.name,
-                 chosen.version};
+    placement = start(sandbox, request, terms, Use::run, control.cancel_fd);
   }
   const Stopwatch stopwatch(result.record.run_time);
   result.outcome = sandbox->run(job);
   result.record.placement = std::move(placement);
-  if (guard) result.record.seen = guard->seen();
+  if (guard) result.record.seen = guard->take_seen();
+}
+
+Placement Gate::start(std::optional<Sandbox>& sandbox, const Request& request, const Terms& terms,
+                      Use use, int cancel_fd) {
+  const Runtime& chosen = runtime(request.language);
+  SandboxSpec spec{chosen.filesystem, chosen.argv, chosen.environment, {},
+                   request.limits,    cgroups_,    cancel_fd};
+  std::vector<std::string>& settings = spec.interpreter_environment;
+  if (use == Use::run) {
+    spec.argv.push_back(fmt::format("{}/{}", guest::kWorkspace, request.script.path));
+    settings.push_back(fmt::format("IMPORTGATE_HANDSHAKE_FD={}", guest::kHandshakeFd));
+  } else {
+    spec.argv.push_back(fmt::format("{}/importgate_session.py", kStartUpFolder));
+  }
+  if (request.language == Language::python) settings.emplace_back("IMPORTGATE_FIGURES=1");
+  if (!restricting_policies(request, terms).empty()) {
+    settings.emplace_back("IMPORTGATE_SOURCE_ONLY=1");
+    if (use == Use::session) settings.emplace_back("IMPORTGATE_SCAN_MODULES=1");
+  }
+  if (!guarding_policies(request, terms).empty()) settings.emplace_back("IMPORTGATE_GUARD=1");
+  const Backend& backend = start_sandbox(floor_of(request, terms), terms.ceiling, spec, sandbox);
+  return {backend.isolation, std::string(backend.name), cgroups_.mechanism, chosen.name,
+          chosen.version};
 }
 
 }  // namespace importgate

@@ -10,19 +10,15 @@
 #include "gate/result.h"
 #include "gate/runtime/runtime.h"
 #include "gate/sandbox/guest_reader.h"
+#include "gate/terms.h"
 
 namespace importgate {
 
-inline constexpr Isolation kDefaultFloor = Isolation::kernel;
+class Sandbox;
+
 inline constexpr const char* kDefaultPython = "python3";
 
-// The operator's choices. No request can loosen them.
-struct Terms {
-  Policy policy;
-  Isolation floor = kDefaultFloor;
-  // For trying one tier alone.
-  Isolation ceiling = kIsolations.back();
-};
+enum class Use { run, session };
 
 struct RunControl {
   OutputListener on_output;
@@ -45,6 +41,11 @@ class Gate {
 
   // All that `run` does before it starts a sandbox.
   Result check(Request request, const Terms& terms);
+
+  // Starts the cheapest sandbox that meets the floor, ready for its first code. Throws a Refusal,
+  // or Interrupted. Once `cancel_fd` is readable, each call of the sandbox throws that.
+  Placement start(std::optional<Sandbox>& sandbox, const Request& request, const Terms& terms,
+                  Use use, int cancel_fd);
 
   // Found on first use. Throws a Refusal if it cannot be.
   const Runtime& runtime(Language language);

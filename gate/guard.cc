@@ -11,6 +11,7 @@ namespace importgate {
 namespace {
 
 constexpr std::size_t kMostSeen = 1024;
+constexpr std::size_t kMostPredicted = 100'000;
 constexpr std::size_t kMaxAnswerBytes = 8192;
 
 bool is_dotted_name(std::string_view text) {
@@ -29,8 +30,12 @@ std::string string_literal(std::string_view text) {
 
 }  // namespace
 
-Guard::Guard(std::vector<Policy> policies, CheckContext context, const Report& report)
-    : policies_(std::move(policies)), context_(std::move(context)) {
+Guard::Guard(std::vector<Policy> policies, CheckContext context)
+    : policies_(std::move(policies)), context_(std::move(context)) {}
+
+void Guard::expect(const Report& report) {
+  // A session could go on naming things for ever.
+  if (predicted_.size() > kMostPredicted) predicted_.clear();
   for (const FileReport& file : report.files) {
     for (const Finding& finding : file.findings) {
       if (finding.name && finding.decision == Decision::allowed) predicted_.insert(*finding.name);
@@ -89,9 +94,12 @@ std::string Guard::answer(std::string_view question) {
   }
   if (question.front() == '!') note(finding);
   if (finding.decision != Decision::refused) return "+";
-  return escape_controls(fmt::format("-importgate refused this import: {}{}{}", finding.message,
-                                     finding.help.empty() ? "" : "; ", finding.help))
-      .substr(0, kMaxAnswerBytes);
+  return refuse(
+      escape_controls(finding.message + (finding.help.empty() ? "" : "; ") + finding.help));
+}
+
+std::string Guard::refuse(std::string_view reason) {
+  return fmt::format("-importgate refused this import: {}", reason).substr(0, kMaxAnswerBytes);
 }
 
 }  // namespace importgate

@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "analyzer/check.h"
@@ -13,14 +14,21 @@ namespace importgate {
 
 class Guard {
  public:
-  // `report` is the scan of the same request, in the same context. Every policy must allow.
-  Guard(std::vector<Policy> policies, CheckContext context, const Report& report);
+  // Every policy must allow.
+  Guard(std::vector<Policy> policies, CheckContext context);
+
+  // Takes note of what a scan, in the same context, found and allowed.
+  void expect(const Report& report);
 
   // Any bytes may come. A question is '!' or, if it is to stay off the record, '?'; then a module,
   // a NUL, and any name imported from it. The answer is '+', or '-' and the reason.
   std::string answer(std::string_view question);
 
-  const SeenImports& seen() const { return seen_; }
+  // The answer that refuses, for this reason.
+  static std::string refuse(std::string_view reason);
+
+  // Those since the last call.
+  SeenImports take_seen() { return std::exchange(seen_, {}); }
 
  private:
   Finding judge(const Policy& policy, std::string_view module, std::string_view member) const;

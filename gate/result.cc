@@ -30,6 +30,10 @@ std::string_view name_of(guest::Absence absence) {
              "sandbox_stopped");
 }
 
+std::string_view name_of(guest::EntryKind kind) {
+  return nth(kind, "file", "folder", "other");
+}
+
 std::string_view name_of(keeper::Mechanism mechanism) {
   return nth(mechanism, "watchdog", "cgroup-v1", "cgroup-v2");
 }

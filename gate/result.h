@@ -32,11 +32,19 @@ struct Outcome {
   std::optional<int> signal;
   Stream out;
   Stream err;
+  // The figures come last.
   std::vector<File> artifacts;
+  std::size_t figure_count = 0;
   std::vector<guest::Missing> missing_artifacts;
   keeper::Final usage;
   // Why the sandbox was lost.
   std::string fault;
+
+  // In a session. Unless its interpreter died, how a cell ended is that interpreter's word.
+  bool is_interpreters_word = false;
+  bool reached_its_end = false;
+  std::optional<Stream> value;
+  bool variables_lost = false;
 };
 
 // Where a script ran.
@@ -76,6 +84,8 @@ struct Record {
   std::string policy_sha256;
   std::optional<std::string> script_sha256;
   std::optional<std::string> token_name;
+  std::optional<std::string> session_id;
+  bool is_unscanned = false;
   Limits limits;
   std::optional<Placement> placement;
   // Nothing if there was no guard.
@@ -93,11 +103,16 @@ struct Result {
   // Nothing if the request was refused before the scan.
   std::optional<Report> report;
   Record record;
+  struct InSession {
+    bool has_ended = false;
+  };
+  std::optional<InSession> session;
 };
 
 std::string_view name_of(Status status);
 std::string_view name_of(Refusal::Reason reason);
 std::string_view name_of(guest::Absence absence);
+std::string_view name_of(guest::EntryKind kind);
 std::string_view name_of(keeper::Mechanism mechanism);
 std::string_view name_of(keeper::Breach breach);
 

@@ -62,11 +62,7 @@ void add_stream(json::object& result, const std::string& name, const Stream& str
 
 void add_artifacts(json::object& result, const Outcome& outcome) {
   json::array artifacts;
-  for (const File& file : outcome.artifacts) {
-    artifacts.push_back(json::object{{"path", file.path},
-                                     {"mime_type", mime_type(file.path)},
-                                     {"content_base64", base64(file.bytes)}});
-  }
+  for (const File& file : outcome.artifacts) artifacts.push_back(to_json(file));
   result["artifacts"] = std::move(artifacts);
   json::array missing;
   for (const guest::Missing& file : outcome.missing_artifacts) {
@@ -102,23 +98,27 @@ json::object record_json(const Result& result, const std::string& result_sha256)
   const json::value http = origin != nullptr ? http_json(*origin) : json::value();
   const std::string request_sha256 =
       origin != nullptr ? json_digest(http) : std::get<std::string>(record.request);
-  json::object object{{"version", 1},
-                      {"id", record.id},
-                      {"request_sha256", request_sha256},
-                      {"policy_sha256", record.policy_sha256},
-                      {"result_sha256", result_sha256},
-                      {"script_sha256", or_null(record.script_sha256)},
-                      {"http", http},
-                      {"token", or_null(record.token_name)},
-                      {"isolation", nullptr},
-                      {"backend", nullptr},
-                      {"runtime", nullptr},
-                      {"limits", to_json(record.limits)},
-                      {"limits_enforced_by", nullptr},
-                      {"limit_reached", nullptr},
-                      {"fault", nullptr},
-                      {"started_at", format_timestamp(record.started_at)},
-                      {"finished_at", format_timestamp(record.finished_at)}};
+  json::object object{
+      {"version", 1},
+      {"id", record.id},
+      {"request_sha256", request_sha256},
+      {"policy_sha256", record.policy_sha256},
+      {"result_sha256", result_sha256},
+      {"script_sha256", or_null(record.script_sha256)},
+      {"http", http},
+      {"token", or_null(record.token_name)},
+      {"session", or_null(record.session_id)},
+      {"unscanned", record.is_unscanned},
+      {"status_reported_by", result.outcome.is_interpreters_word ? "guest" : "supervisor"},
+      {"isolation", nullptr},
+      {"backend", nullptr},
+      {"runtime", nullptr},
+      {"limits", to_json(record.limits)},
+      {"limits_enforced_by", nullptr},
+      {"limit_reached", nullptr},
+      {"fault", nullptr},
+      {"started_at", format_timestamp(record.started_at)},
+      {"finished_at", format_timestamp(record.finished_at)}};
   object["times"] = json::object{{"scan_us", record.scan_time.count()},
                                  {"start_up_us", record.start_up_time.count()},
                                  {"run_us", record.run_time.count()}};
@@ -144,6 +144,12 @@ json::object file_json(const File& file) {
 
 }  // namespace
 
+json::object to_json(const File& artifact) {
+  return {{"path", artifact.path},
+          {"mime_type", mime_type(artifact.path)},
+          {"content_base64", base64(artifact.bytes)}};
+}
+
 json::object to_json(const Limits& limits) {
   return {{"timeout_ms", limits.timeout.count()}, {"cpu_ms", limits.cpu_time().count()},
           {"memory_bytes", limits.memory_bytes},  {"processes", limits.processes},
@@ -166,6 +172,12 @@ json::object to_json(const Result& result) {
   add_stream(object, "stdout", outcome.out);
   add_stream(object, "stderr", outcome.err);
   add_artifacts(object, outcome);
+  if (result.session) {
+    object["value"] = outcome.value ? json::value(to_valid_utf8(outcome.value->bytes)) : nullptr;
+    object["value_truncated"] = outcome.value && outcome.value->truncated;
+    object["variables_lost"] = outcome.variables_lost;
+    object["session_ended"] = result.session->has_ended;
+  }
   object["report"] = nullptr;
   if (result.report) object["report"] = to_json(*result.report);
   return with_record(std::move(object), result);

@@ -10,6 +10,7 @@
 namespace importgate {
 
 boost::json::object to_json(const Result& result);
+boost::json::object to_json(const File& artifact);
 boost::json::object to_json(const Limits& limits);
 
 // Adds the result's record to an answer of any shape, and binds it to that answer.

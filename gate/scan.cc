@@ -85,14 +85,20 @@ CheckContext context_of(const Request& request,
   return {.purpose = Purpose::run, .is_local = std::move(is_local)};
 }
 
-Report scan_request(const Request& request, const std::vector<Policy>& policies,
-                    const CheckContext& context) {
-  Report first = scan_under(policies.at(0), request, context);
+Report first_refusal(const std::vector<Policy>& policies,
+                     const std::function<Report(const Policy&)>& scan) {
+  Report first = scan(policies.at(0));
   for (std::size_t i = 1; i < policies.size() && first.verdict() == Verdict::allowed; ++i) {
-    Report next = scan_under(policies[i], request, context);
+    Report next = scan(policies[i]);
     if (next.verdict() != Verdict::allowed) return next;
   }
   return first;
+}
+
+Report scan_request(const Request& request, const std::vector<Policy>& policies,
+                    const CheckContext& context) {
+  return first_refusal(policies,
+                       [&](const Policy& policy) { return scan_under(policy, request, context); });
 }
 
 std::size_t source_bytes(const Request& request) {

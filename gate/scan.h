@@ -15,8 +15,11 @@ namespace importgate {
 CheckContext context_of(const Request& request,
                         std::function<bool(std::string_view name)> is_installed);
 
-// The report of the first policy that refuses, or else of the first. The script comes first in it,
-// then each input that is source.
+// The report of the first policy that refuses, or else of the first.
+Report first_refusal(const std::vector<Policy>& policies,
+                     const std::function<Report(const Policy&)>& scan);
+
+// The script comes first in the report, then each input that is source.
 Report scan_request(const Request& request, const std::vector<Policy>& policies,
                     const CheckContext& context);
 

@@ -107,6 +107,11 @@ std::vector<std::string> list_folder(int folder, const std::string& path, std::s
   return names;
 }
 
+bool is_readable(int fd) {
+  pollfd ready{fd, POLLIN, 0};
+  return TEMP_FAILURE_RETRY(poll(&ready, 1, 0)) > 0;
+}
+
 int milliseconds_until(Clock::time_point deadline) {
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
   return static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, INT_MAX));

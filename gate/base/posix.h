@@ -73,6 +73,9 @@ void write_small_file(const std::string& path, std::string_view text);
 std::vector<std::string> list_folder(int folder, const std::string& path,
                                      std::size_t most = SIZE_MAX);
 
+// Without waiting. False for -1.
+bool is_readable(int fd);
+
 // For poll: rounded up, and never negative.
 int milliseconds_until(Clock::time_point deadline);
 

@@ -1,4 +1,5 @@
-// Passes the guard's questions to the gate, and its answers back. It reads neither.
+// Passes the guard's questions to the gate, and its answers back. To a question about a module's
+// source, it adds that source.
 #pragma once
 
 #include "gate/base/channel.h"
@@ -11,8 +12,8 @@ class GuardRelay {
   GuardRelay();
 
   int fd() const { return socket_.get(); }
-  // Waits for the gate, but never for the script.
-  void relay_one(Channel& gate);
+  // Waits for the gate, but never for the script. False if the gate sent Interrupt meanwhile.
+  bool relay_one(Channel& gate);
 
  private:
   Fd socket_;

@@ -37,20 +37,24 @@ refusals: dict[tuple[str, str, bool], str] = {}
 instructions: dict[tuple[CodeType, int], tuple[str, str, str]] = {}
 
 
+def ask(question: str) -> str:
+    """The gate's reason for a refusal, or nothing."""
+    # A socket for each question, so that threads and forks never get each other's answers.
+    channel = _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM)
+    try:
+        channel.setblocking(True)
+        channel.bind(f"{ADDRESS}-{os.urandom(8).hex()}")
+        channel.sendto(question.encode(errors="replace")[:2048], ADDRESS)
+        return channel.recv(65536)[1:].decode(errors="replace")
+    finally:
+        channel.close()
+
+
 def refusal(module: str, member: str = "", *, on_record: bool = True) -> str:
     """Why the policy refuses this import, or nothing if it does not."""
     question = (module, member, on_record)
     if question not in refusals:
-        # A socket for each question, so that threads and forks never get each other's answers.
-        channel = _socket.socket(_socket.AF_UNIX, _socket.SOCK_DGRAM)
-        try:
-            channel.setblocking(True)
-            channel.bind(f"{ADDRESS}-{os.urandom(8).hex()}")
-            text = f"{'!' if on_record else '?'}{module}\0{member}"
-            channel.sendto(text.encode(errors="replace")[:2048], ADDRESS)
-            refusals[question] = channel.recv(65536)[1:].decode(errors="replace")
-        finally:
-            channel.close()
+        refusals[question] = ask(f"{'!' if on_record else '?'}{module}\0{member}")
     return refusals[question]
 
 
@@ -68,6 +72,8 @@ def is_scripts(frame: FrameType | None, *, is_call: bool = True) -> bool:
             # A go-between's import statements are its own.
             if not is_call or (names.get("__name__"), code.co_name) not in GO_BETWEENS:
                 return False
+        elif code.co_filename.startswith("<cell "):
+            return True
         elif "__file__" in names:
             return not str(names["__file__"]).startswith(LIBRARIES)
         # Text that is run with names of its own belongs to whoever ran it.

@@ -3,19 +3,31 @@
 //   gate                       supervisor
 //   Setup               ->     checks the walls, starts the interpreter
 //                       <-     Ready
-//   (FileStart, Data*)* ->     writes the script and its inputs
+//
+// Then any of these. A single run has one of each of the first two.
+//
+//   (FileStart, Data*)* ->     writes the files
 //   Ready               ->
 //                       <-     Ready
+//
 //   Start               ->
 //                       <-     Started
+//   Interrupt           ->     at any time; it is ignored if it comes too late
 //                       <-     Output, or
-//   GuardAnswer         <->    GuardQuestion, any number of times
+//   GuardAnswer         <->    GuardQuestion or SourceQuestion, any number of times
 //                       <-     Exited
-//                       <-     (FileStart, Data* | Missing)*, Done
+//                       <-     (FileStart, Data* | FigureStart, Data* | Missing)*, Done
 //
-// In place of either Ready, the supervisor may answer Failure. Nothing runs before Start.
+//   Read                ->
+//                       <-     (FileStart, Data* | Missing), Done
+//
+//   List                ->
+//                       <-     Listing
+//
+// In place of Ready or Started, the supervisor may answer Failure. Nothing runs before Start.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <tuple>
@@ -24,18 +36,27 @@
 namespace importgate::guest {
 
 inline constexpr const char* kWorkspace = "/workspace";
+// The folders that a script can write to. Each is a tmpfs of its own.
+inline constexpr std::array kScratchPaths{kWorkspace, "/tmp", "/dev/shm"};
 inline constexpr const char* kSupervisorPath = "/importgate/supervisor";
 // The script's user and group, as the sandbox numbers them.
 inline constexpr unsigned kScriptId = 1000;
 // The interpreter writes one byte here once it is up, and reads one before it opens the script.
+// In a session, it goes on to take cells here, and to say how each ended.
 inline constexpr int kHandshakeFd = 3;
+// Where importgate_figures.py saves matplotlib's figures, under names that sort in their order.
+inline constexpr const char* kFigureFolder = "/tmp/.importgate-figures";
+// How long an interrupted cell has to end, before its interpreter is killed.
+inline constexpr std::uint64_t kInterruptGraceMs = 1000;
 
 inline constexpr std::size_t kChunkBytes = std::size_t{64} << 10;
 inline constexpr std::size_t kMaxArtifactBytes = std::size_t{64} << 20;
 inline constexpr std::size_t kMaxArtifacts = 256;
 inline constexpr std::size_t kMaxPathDepth = 16;
 inline constexpr std::size_t kMaxQuestionBytes = 2048;
-// How many names the search for artifacts may meet.
+inline constexpr std::size_t kMaxModuleBytes = std::size_t{1} << 20;
+inline constexpr std::size_t kMaxValueBytes = std::size_t{1} << 20;
+// How many names a listing, or the search for artifacts, may meet.
 inline constexpr std::size_t kMaxArtifactEntries = 4096;
 
 struct Setup {
@@ -47,9 +68,11 @@ struct Setup {
   std::uint64_t processes = 0;
   std::vector<std::string> argv;
   std::vector<std::string> environment;
+  // The interpreter's, beyond what a shell command gets too.
+  std::vector<std::string> interpreter_environment;
   static auto fields(auto& m) {
     return std::tie(m.seccomp_program, m.runtime_paths, m.scratch_paths, m.disk_bytes, m.processes,
-                    m.argv, m.environment);
+                    m.argv, m.environment, m.interpreter_environment);
   }
 };
 
@@ -79,12 +102,20 @@ struct Data {
   static auto fields(auto& m) { return std::tie(m.bytes); }
 };
 
+enum class Work : std::uint8_t { script, cell, command };
+
 struct Start {
   static constexpr std::uint32_t kType = 6;
   std::uint64_t timeout_ms = 0;
   std::uint64_t output_bytes = 0;
   std::vector<std::string> artifact_paths;
-  static auto fields(auto& m) { return std::tie(m.timeout_ms, m.output_bytes, m.artifact_paths); }
+  Work work = Work::script;
+  // A cell's name in tracebacks, and the cell or the command.
+  std::string name;
+  std::string text;
+  static auto fields(auto& m) {
+    return std::tie(m.timeout_ms, m.output_bytes, m.artifact_paths, m.work, m.name, m.text);
+  }
 };
 
 struct Started {
@@ -100,12 +131,23 @@ struct Output {
   static auto fields(auto& m) { return std::tie(m.is_stderr, m.bytes); }
 };
 
-// Sent once every process of the script is dead.
+// Sent once every process of the script is dead or, in a session, stopped.
 struct Exited {
   static constexpr std::uint32_t kType = 9;
   int wait_status = 0;
   bool timed_out = false;
-  static auto fields(auto& m) { return std::tie(m.wait_status, m.timed_out); }
+  bool was_interrupted = false;
+  // A cell ended and its interpreter lives, so `wait_status` is what the interpreter said.
+  bool is_interpreters_word = false;
+  bool reached_its_end = false;
+  bool variables_lost = false;
+  // Like a stream, it has one byte past its limit if it was cut.
+  bool has_value = false;
+  std::string value;
+  static auto fields(auto& m) {
+    return std::tie(m.wait_status, m.timed_out, m.was_interrupted, m.is_interpreters_word,
+                    m.reached_its_end, m.variables_lost, m.has_value, m.value);
+  }
 };
 
 enum class Absence : std::uint8_t {
@@ -139,6 +181,61 @@ struct GuardAnswer {
   static constexpr std::uint32_t kType = 13;
   std::string text;
   static auto fields(auto& m) { return std::tie(m.text); }
+};
+
+// Whether a module that is about to be imported passes the scan.
+struct SourceQuestion {
+  static constexpr std::uint32_t kType = 14;
+  std::string path;
+  std::string package;
+  // With one byte past kMaxModuleBytes if it is longer.
+  std::string bytes;
+  static auto fields(auto& m) { return std::tie(m.path, m.package, m.bytes); }
+};
+
+struct FigureStart {
+  static constexpr std::uint32_t kType = 15;
+  // If so, it and any later ones are left out, and no Data follows.
+  bool is_over_limit = false;
+  static auto fields(auto& m) { return std::tie(m.is_over_limit); }
+};
+
+struct Interrupt {
+  static constexpr std::uint32_t kType = 16;
+  static auto fields(auto& /*m*/) { return std::tie(); }
+};
+
+struct Read {
+  static constexpr std::uint32_t kType = 17;
+  std::string path;
+  static auto fields(auto& m) { return std::tie(m.path); }
+};
+
+struct List {
+  static constexpr std::uint32_t kType = 18;
+  // Empty for the workspace itself.
+  std::string path;
+  static auto fields(auto& m) { return std::tie(m.path); }
+};
+
+enum class EntryKind : std::uint8_t { file, folder, other };
+
+struct Entry {
+  std::string path;
+  EntryKind kind = EntryKind::file;
+  std::uint64_t size = 0;
+  static auto fields(auto& m) { return std::tie(m.path, m.kind, m.size); }
+};
+
+struct Listing {
+  static constexpr std::uint32_t kType = 19;
+  std::vector<Entry> entries;
+  bool is_truncated = false;
+  bool is_missing = false;
+  Absence absence = Absence::not_found;
+  static auto fields(auto& m) {
+    return std::tie(m.entries, m.is_truncated, m.is_missing, m.absence);
+  }
 };
 
 }  // namespace importgate::guest

@@ -11,6 +11,15 @@ import sys
 SCRATCH = ("/workspace/", "/tmp/", "/dev/shm/")
 
 
+def have_scanned(module: str, path: str) -> None:
+    """A session's files can change at any time, so the gate scans each as it is imported."""
+    import importgate_guard
+
+    package = module if path.endswith("/__init__.py") else module.rpartition(".")[0]
+    if reason := importgate_guard.ask(f"#{os.path.realpath(path)}\0{package}"):
+        raise ImportError(reason, name=module)
+
+
 def import_only_source() -> None:
     """Keeps bytecode, extensions and zip files, which no scan reads, from being imported."""
     from _frozen_importlib_external import FileFinder, SourceFileLoader
@@ -19,6 +28,11 @@ def import_only_source() -> None:
         def path_stats(self, path: str) -> "dict[str, object]":
             # With no time stamp to compare, the import system leaves __pycache__ alone.
             raise OSError
+
+        def get_code(self, fullname: str):  # type: ignore[no-untyped-def]
+            if os.environ.get("IMPORTGATE_SCAN_MODULES"):
+                have_scanned(fullname, self.path)
+            return super().get_code(fullname)
 
     usual_hooks = list(sys.path_hooks)
     source_hook = FileFinder.path_hook((SourceOnlyLoader, [".py"]))
@@ -46,6 +60,20 @@ def suit_the_sandbox() -> None:
         os.cpu_count = lambda: int(cores)
 
 
+class PyplotWatcher:
+    """Has figures collected once pyplot is imported, at no cost to a script that never does."""
+
+    def __init__(self) -> None:
+        self.pid = os.getpid()
+
+    def find_spec(self, name: str, path: "list[str] | None", target: object = None):  # type: ignore[no-untyped-def]
+        if name != "matplotlib.pyplot":
+            return None
+        import importgate_figures
+
+        return importgate_figures.find_pyplot(name, path, self.pid)
+
+
 def await_script() -> None:
     """Tells the supervisor that we are up. Only then does it write the script, and answer."""
     handshake = os.environ.pop("IMPORTGATE_HANDSHAKE_FD", None)
@@ -65,6 +93,9 @@ try:
         import importgate_guard
 
         importgate_guard.install()
+    # Not in a script's child processes, nor in what a shell command starts.
+    if os.environ.pop("IMPORTGATE_FIGURES", None):
+        sys.meta_path.insert(0, PyplotWatcher())
     await_script()
 except BaseException as error:
     # The interpreter would print this and carry on.

@@ -8,35 +8,45 @@
 #include <optional>
 
 #include "gate/base/channel.h"
+#include "gate/guest/folders.h"
 #include "gate/guest/protocol.h"
-#include "gate/guest/script_process.h"
 #include "gate/guest/walls.h"
+#include "gate/guest/work.h"
 #include "gate/guest/workspace.h"
 
 namespace importgate::guest {
 namespace {
 
+void obey(wire::Frame frame, Worker& worker, Channel& gate) {
+  if (frame.is<Start>()) {
+    const auto start = frame.as<Start>();
+    if (worker.perform(start)) send_artifacts(start.artifact_paths, gate);
+  } else if (frame.is<Read>()) {
+    send_file(frame.as<Read>().path, gate);
+  } else if (frame.is<List>()) {
+    gate.send(list_workspace(frame.as<List>().path));
+  } else if (!frame.is<Interrupt>()) {
+    receive_inputs(std::move(frame), gate);
+  }
+}
+
+// It ends only with the channel, so that the keeper takes its last readings while the sandbox
+// still stands.
 void supervise(Channel& gate) {
   const auto setup = gate.receive().as<Setup>();
-  std::optional<ScriptProcess> script;
+  std::optional<Worker> worker;
   Fault step = Fault::wall;
   try {
     raise_walls(setup);
     step = Fault::interpreter;
-    script.emplace(setup);
-    gate.send(Ready{});
-    step = Fault::inputs;
-    receive_inputs(gate);
-    gate.send(Ready{});
+    worker.emplace(setup, gate);
   } catch (const std::exception& error) {
-    return gate.send(Failure{step, error.what()});
+    gate.send(Failure{step, error.what()});
+    gate.receive();
+    return;
   }
-
-  const auto start = gate.receive().as<Start>();
-  gate.send(Started{});
-  gate.send(script->run(start, gate));
-  send_artifacts(start.artifact_paths, gate);
-  gate.send(Done{});
+  gate.send(Ready{});
+  while (true) obey(gate.receive(), *worker, gate);
 }
 
 }  // namespace
@@ -49,8 +59,6 @@ int main() {
   try {
     Channel gate{Fd(STDIN_FILENO)};
     guest::supervise(gate);
-    // The keeper takes its last readings while the sandbox still stands.
-    gate.receive();
   } catch (const ChannelClosed&) {
     return 0;
   } catch (const std::exception& error) {

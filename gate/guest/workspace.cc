@@ -6,57 +6,95 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <set>
 #include <system_error>
 
 #include "gate/base/text.h"
+#include "gate/guest/folders.h"
 
 namespace importgate::guest {
 namespace {
 
-// O_NOFOLLOW alone will not do: with O_DIRECTORY, gVisor follows the link.
-Fd open_folder(const Fd& parent, const std::string& name) {
-  struct stat info{};
-  if (fstatat(parent.get(), name.c_str(), &info, AT_SYMLINK_NOFOLLOW) != 0) return {};
-  errno = ENOTDIR;
-  return S_ISDIR(info.st_mode) ? open_at(parent.get(), name, O_RDONLY | O_DIRECTORY) : Fd();
-}
-
-Fd create_input(const std::string& path) {
-  const auto parts = split_fields(path, '/');
-  Fd folder = open_at(AT_FDCWD, kWorkspace, O_RDONLY | O_DIRECTORY);
-  for (std::size_t i = 0; i + 1 < parts.size(); ++i) {
-    const std::string name(parts[i]);
-    mkdirat(folder.get(), name.c_str(), 0755);
-    folder = open_folder(folder, name);
-    if (!folder) throw_errno("make the folders of " + path);
-  }
-  Fd file = open_at(folder.get(), std::string(parts.back()), O_WRONLY | O_CREAT | O_EXCL, 0644);
-  if (!file) throw_errno("create " + path);
-  return file;
-}
-
-class ArtifactSender {
+// Files that have been written, and are removed again unless they are kept.
+class Batch {
  public:
-  explicit ArtifactSender(Channel& gate) : gate_(gate) {}
-
-  void send_named(const std::string& path) {
-    const auto parts = split_fields(path, '/');
-    Fd folder = open_at(AT_FDCWD, kWorkspace, O_RDONLY | O_DIRECTORY);
-    for (std::size_t i = 0; folder && i + 1 < parts.size(); ++i) {
-      folder = open_folder(folder, std::string(parts[i]));
+  Batch() = default;
+  Batch(const Batch&) = delete;
+  Batch& operator=(const Batch&) = delete;
+  ~Batch() {
+    for (const Item& item : items_) {
+      unlinkat(open_folder(item.place.folder).get(), item.written_as.c_str(), 0);
     }
-    if (!folder) return miss(path, absence_for_errno());
-    named_depth_ = parts.size();
-    send_entry(folder.get(), std::string(parts.back()), path, parts.size());
+  }
+
+  Fd create(const std::string& path) {
+    Item item{locate(path), ""};
+    const Fd folder = open_folder(item.place.folder, true);
+    if (!folder) throw_errno("make the folders of " + path);
+    struct stat old{};
+    const bool exists =
+        fstatat(folder.get(), item.place.name.c_str(), &old, AT_SYMLINK_NOFOLLOW) == 0;
+    errno = EISDIR;
+    if (exists && S_ISDIR(old.st_mode)) throw_errno("create " + path);
+    item.written_as = exists ? ".importgate-" + std::to_string(items_.size()) : item.place.name;
+    const mode_t mode = exists && S_ISREG(old.st_mode) ? old.st_mode & 0777 : 0644;
+    Fd file = open_at(folder.get(), item.written_as, O_WRONLY | O_CREAT | O_EXCL, mode);
+    if (!file) throw_errno("create " + path);
+    items_.push_back(std::move(item));
+    return file;
+  }
+
+  void keep() {
+    for (const auto& [place, written_as] : items_) {
+      if (written_as == place.name) continue;
+      const Fd folder = open_folder(place.folder);
+      checked(renameat(folder.get(), written_as.c_str(), folder.get(), place.name.c_str()),
+              "replace " + place.name);
+    }
+    items_.clear();
   }
 
  private:
-  static Absence absence_for_errno() {
-    if (errno == ENOENT) return Absence::not_found;
-    return errno == ENOTDIR ? Absence::not_regular : Absence::unreadable;
+  struct Item {
+    PathParts place;
+    std::string written_as;
+  };
+  std::vector<Item> items_;
+};
+
+class ArtifactSender {
+ public:
+  ArtifactSender(Channel& gate, bool enters_folders)
+      : gate_(gate), enters_folders_(enters_folders) {}
+
+  void send_named(const std::string& path) {
+    const PathParts place = locate(path);
+    const Fd folder = open_folder(place.folder);
+    if (!folder) return miss(path, absence_for_errno());
+    named_depth_ = split_fields(path, '/').size();
+    send_entry(folder.get(), place.name, path, named_depth_);
   }
 
+  void send_figures() {
+    const Fd folder = open_folder(kFigureFolder);
+    if (!folder) return;
+    std::vector<std::string> names = list_folder(folder.get(), ".", kMaxArtifactEntries);
+    std::ranges::sort(names);
+    bool is_over_limit = false;
+    for (const std::string& name : names) {
+      const Fd file = open_at(folder.get(), name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+      struct stat info{};
+      if (!is_over_limit && fstat(file.get(), &info) == 0 && S_ISREG(info.st_mode)) {
+        is_over_limit = !take_room(info.st_size);
+        gate_.send(FigureStart{is_over_limit});
+        if (!is_over_limit) send_bytes(file, name, info.st_size);
+      }
+      unlinkat(folder.get(), name.c_str(), 0);
+    }
+  }
+
+ private:
   void miss(const std::string& path, Absence absence) { gate_.send(Missing{path, absence}); }
 
   // Recursion ends at kMaxPathDepth.
@@ -66,7 +104,9 @@ class ArtifactSender {
     if (fstatat(folder, name.c_str(), &info, AT_SYMLINK_NOFOLLOW) != 0) {
       return miss(path, absence_for_errno());
     }
-    if (!S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode)) return miss(path, Absence::not_regular);
+    if (!S_ISREG(info.st_mode) && !(S_ISDIR(info.st_mode) && enters_folders_)) {
+      return miss(path, Absence::not_regular);
+    }
     const Fd entry = open_at(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
     if (!entry) return miss(path, Absence::unreadable);
     if (S_ISREG(info.st_mode)) return send_file(entry, path, info.st_size);
@@ -83,11 +123,20 @@ class ArtifactSender {
       send_entry(entry.get(), child, prefix + child, depth + 1);
   }
 
-  void send_file(const Fd& file, const std::string& path, std::uint64_t size) {
-    if (files_left_ == 0 || size > bytes_left_) return miss(path, Absence::over_limit);
+  bool take_room(std::uint64_t size) {
+    if (files_left_ == 0 || size > bytes_left_) return false;
     --files_left_;
     bytes_left_ -= size;
+    return true;
+  }
+
+  void send_file(const Fd& file, const std::string& path, std::uint64_t size) {
+    if (!take_room(size)) return miss(path, Absence::over_limit);
     gate_.send(FileStart{path});
+    send_bytes(file, path, size);
+  }
+
+  void send_bytes(const Fd& file, const std::string& path, std::uint64_t size) {
     while (size > 0) {
       Data data{read_some(file.get(), std::min<std::uint64_t>(size, kChunkBytes))};
       if (data.bytes.empty()) throw_errno("read " + path);
@@ -97,6 +146,7 @@ class ArtifactSender {
   }
 
   Channel& gate_;
+  bool enters_folders_;
   std::set<std::string> seen_;
   std::size_t named_depth_ = 0;
   std::size_t files_left_ = kMaxArtifacts;
@@ -106,26 +156,32 @@ class ArtifactSender {
 
 }  // namespace
 
-void receive_inputs(Channel& gate) {
-  Fd file;
-  try {
-    for (wire::Frame frame; !(frame = gate.receive()).is<Ready>();) {
-      if (frame.is<FileStart>()) {
-        file = create_input(frame.as<FileStart>().path);
-      } else {
-        write_all(file.get(), frame.as<Data>().bytes);
-      }
+void receive_inputs(wire::Frame frame, Channel& gate) try {
+  Batch batch;
+  for (Fd file; !frame.is<Ready>(); frame = gate.receive()) {
+    if (frame.is<FileStart>()) {
+      file = batch.create(frame.as<FileStart>().path);
+    } else {
+      write_all(file.get(), frame.as<Data>().bytes);
     }
-  } catch (const std::system_error&) {
-    while (!gate.receive().is<Ready>()) {
-    }
-    throw;
   }
+  batch.keep();
+  gate.send(Ready{});
+} catch (const std::system_error& error) {
+  while (!frame.is<Ready>()) frame = gate.receive();
+  gate.send(Failure{Fault::inputs, error.what()});
 }
 
 void send_artifacts(const std::vector<std::string>& paths, Channel& gate) {
-  ArtifactSender sender(gate);
+  ArtifactSender sender(gate, true);
   for (const std::string& path : paths) sender.send_named(path);
+  sender.send_figures();
+  gate.send(Done{});
+}
+
+void send_file(const std::string& path, Channel& gate) {
+  ArtifactSender(gate, false).send_named(path);
+  gate.send(Done{});
 }
 
 }  // namespace importgate::guest

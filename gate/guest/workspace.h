@@ -1,4 +1,4 @@
-// Moves files into and out of /workspace.
+// Moves files into and out of the sandbox. No process of the script may be running meanwhile.
 #pragma once
 
 #include <string>
@@ -9,11 +9,13 @@
 
 namespace importgate::guest {
 
-// Writes the files that the gate sends, up to its Ready. It reads that far even if it will throw.
-void receive_inputs(Channel& gate);
+// Writes the files that the gate sends, from `frame` up to its Ready, and answers. If one cannot be
+// written, none is.
+void receive_inputs(wire::Frame frame, Channel& gate);
 
-// Sends each named file, and the files below each named folder. No process of the script may be
-// alive, so nothing changes between a check and a read.
+// Sends each named file, the files below each named folder, and the figures, which it removes.
 void send_artifacts(const std::vector<std::string>& paths, Channel& gate);
+
+void send_file(const std::string& path, Channel& gate);
 
 }  // namespace importgate::guest

@@ -10,8 +10,8 @@
 #include <csignal>
 #include <stdexcept>
 
+#include "gate/base/process_stat.h"
 #include "gate/base/text.h"
-#include "gate/keeper/process_stat.h"
 
 namespace importgate::keeper {
 namespace {
@@ -22,7 +22,7 @@ constexpr std::string_view kPrefix = "importgate-";
 bool is_dead(std::uint64_t pid) {
   if (kill(static_cast<pid_t>(pid), 0) != 0 && errno == ESRCH) return true;
   const auto stat = read_process_stat(AT_FDCWD, "/proc/" + std::to_string(pid));
-  return stat && stat->is_zombie;
+  return stat && stat->state == 'Z';
 }
 
 // The pid covers the moment between mkdir and flock; the lock covers other PID namespaces.

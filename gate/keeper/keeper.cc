@@ -24,6 +24,8 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr milliseconds kSampleInterval{10};
+// For an idle sandbox whose memory the kernel bounds.
+constexpr milliseconds kIdleSampleInterval{500};
 
 std::optional<Cgroup> make_cgroup(const Plan& plan) {
   if (plan.cgroups.mechanism == Mechanism::watchdog) return std::nullopt;
@@ -61,7 +63,7 @@ class Keeper {
   // False when asked to stop.
   bool await_event() {
     std::array<pollfd, 2> fds{{{gate_.fd(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
-    const auto wake = std::min(deadline_, Clock::now() + kSampleInterval);
+    const auto wake = std::min(deadline_, Clock::now() + interval_);
     checked(TEMP_FAILURE_RETRY(poll(fds.data(), fds.size(), milliseconds_until(wake))), "poll");
     if (fds[0].revents != 0) obey(gate_.receive());
     signalfd_siginfo signal{};
@@ -74,8 +76,14 @@ class Keeper {
       if (!cgroup_) meter_ = &watchdog_.emplace(frame.as<Arm>(), plan_.memory_bytes);
       return gate_.send(Armed{});
     }
-    const auto extend = frame.as<Extend>();
     sample();
+    if (frame.is<Measure>()) {
+      if (final_.breach == Breach::none) gate_.send(Measured{final_});
+      return;
+    }
+    const auto extend = frame.as<Extend>();
+    interval_ = extend.is_idle && cgroup_ ? kIdleSampleInterval : kSampleInterval;
+    if (extend.cpu_ms != 0) final_.cpu_ms = 0;
     deadline_ = Clock::now() + milliseconds(extend.from_now_ms);
     cpu_limit_ms_ = extend.cpu_ms;
     cpu_at_start_ = cpu_limit_ms_ != 0 ? std::optional(last_cpu_) : std::nullopt;
@@ -106,6 +114,7 @@ class Keeper {
   std::optional<Watchdog> watchdog_;
   Meter* meter_;
   Clock::time_point deadline_;
+  milliseconds interval_ = kSampleInterval;
   std::optional<std::chrono::microseconds> cpu_at_start_;
   std::chrono::microseconds last_cpu_{0};
   std::uint64_t cpu_limit_ms_ = 0;

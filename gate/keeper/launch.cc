@@ -13,8 +13,8 @@
 #include <numeric>
 
 #include "gate/base/exec.h"
+#include "gate/base/process_stat.h"
 #include "gate/base/text.h"
-#include "gate/keeper/process_stat.h"
 
 namespace importgate::keeper {
 namespace {

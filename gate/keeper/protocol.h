@@ -9,6 +9,8 @@
 //   Arm                 ->     starts to meter
 //                       <-     Armed
 //   Extend              ->     sets the deadline and the CPU limit
+//   Measure             ->
+//                       <-     Measured, unless a limit has been reached
 //   (end of stream)     ->     kills the sandbox, removes the cgroup
 //                       <-     Final, at any time
 #pragma once
@@ -75,7 +77,9 @@ struct Extend {
   std::uint64_t from_now_ms = 0;
   // CPU time is counted only while this is not 0: moving files is not the script's work.
   std::uint64_t cpu_ms = 0;
-  static auto fields(auto& m) { return std::tie(m.from_now_ms, m.cpu_ms); }
+  // Nothing should be running, so there is less to watch.
+  bool is_idle = false;
+  static auto fields(auto& m) { return std::tie(m.from_now_ms, m.cpu_ms, m.is_idle); }
 };
 
 enum class Breach : std::uint8_t { none, deadline, cpu, memory };
@@ -86,6 +90,17 @@ struct Final {
   std::uint64_t cpu_ms = 0;
   std::uint64_t peak_memory_bytes = 0;
   static auto fields(auto& m) { return std::tie(m.breach, m.cpu_ms, m.peak_memory_bytes); }
+};
+
+struct Measure {
+  static constexpr std::uint32_t kType = 6;
+  static auto fields(auto& /*m*/) { return std::tie(); }
+};
+
+struct Measured {
+  static constexpr std::uint32_t kType = 7;
+  Final so_far;
+  static auto fields(auto& m) { return std::tie(m.so_far); }
 };
 
 }  // namespace importgate::keeper

@@ -10,8 +10,8 @@
 #include <set>
 #include <stdexcept>
 
+#include "gate/base/process_stat.h"
 #include "gate/base/text.h"
-#include "gate/keeper/process_stat.h"
 
 namespace importgate::keeper {
 namespace {

@@ -18,7 +18,9 @@ namespace importgate {
 
 namespace embedded {
 std::string_view describe_python();
+std::string_view importgate_figures();
 std::string_view importgate_guard();
+std::string_view importgate_session();
 std::string_view sitecustomize();
 }  // namespace embedded
 
@@ -131,10 +133,13 @@ Runtime find_python(const std::string& choice) {
   for (const char* name : {"/python", "/python3"}) {
     runtime.filesystem.links.push_back({programs + name, program});
   }
-  runtime.filesystem.files.push_back(
-      {fmt::format("{}/sitecustomize.py", kStartUpFolder), std::string(embedded::sitecustomize())});
-  runtime.filesystem.files.push_back({fmt::format("{}/importgate_guard.py", kStartUpFolder),
-                                      std::string(embedded::importgate_guard())});
+  for (const auto& [name, source] : {std::pair{"sitecustomize", embedded::sitecustomize()},
+                                     {"importgate_figures", embedded::importgate_figures()},
+                                     {"importgate_guard", embedded::importgate_guard()},
+                                     {"importgate_session", embedded::importgate_session()}}) {
+    runtime.filesystem.files.push_back(
+        {fmt::format("{}/{}.py", kStartUpFolder, name), std::string(source)});
+  }
   runtime.argv = {programs + "/python"};
   runtime.environment.insert(runtime.environment.end(),
                              {fmt::format("PYTHONPATH={}", kStartUpFolder), "PYTHONUNBUFFERED=1",

@@ -14,8 +14,7 @@
 
 namespace importgate {
 
-// The folders that a script can write to. Each is a tmpfs of its own.
-inline constexpr std::array kScratchPaths{guest::kWorkspace, "/tmp", "/dev/shm"};
+using guest::kScratchPaths;
 
 struct Launch {
   // Ends by starting the supervisor, with its standard input as the channel.

@@ -20,6 +20,11 @@ void GuestReader::read(const wire::Frame& frame) {
   if (exited_) return read_artifact(frame);
   if (frame.is<guest::Output>()) return read_output(frame.as<guest::Output>());
   exited_ = frame.as<guest::Exited>();
+  outcome_.variables_lost = exited_->variables_lost;
+  outcome_.reached_its_end = exited_->reached_its_end;
+  if (!exited_->has_value) return;
+  const std::size_t most = std::min<std::uint64_t>(start_.output_bytes, guest::kMaxValueBytes);
+  outcome_.value = Stream{exited_->value.substr(0, most), exited_->value.size() > most};
 }
 
 void GuestReader::read_output(const guest::Output& output) {
@@ -41,7 +46,10 @@ void GuestReader::read_artifact(const wire::Frame& frame) {
     return;
   }
   finish_artifact();
-  if (frame.is<guest::FileStart>()) {
+  if (frame.is<guest::FigureStart>()) {
+    start_figure(frame.as<guest::FigureStart>());
+  } else if (frame.is<guest::FileStart>()) {
+    require(!has_begun_figures_, "an artifact came after the figures");
     require(outcome_.artifacts.size() < guest::kMaxArtifacts, "there are too many artifacts");
     std::string path = frame.as<guest::FileStart>().path;
     arriving_is_usable_ = accept_path(path);
@@ -79,9 +87,29 @@ bool GuestReader::accept_path(const std::string& path) {
   }
 }
 
+void GuestReader::start_figure(const guest::FigureStart& figure) {
+  has_begun_figures_ = true;
+  require(paths_.size() <= guest::kMaxArtifacts + guest::kMaxArtifactEntries,
+          "there are too many figures");
+  std::string path;
+  do {
+    path = "figure-" + std::to_string(++figures_) + ".png";
+  } while (!paths_.insert(path).second);
+  if (figure.is_over_limit) {
+    outcome_.missing_artifacts.push_back({path, guest::Absence::over_limit});
+    return;
+  }
+  require(outcome_.artifacts.size() < guest::kMaxArtifacts, "there are too many artifacts");
+  arriving_is_usable_ = true;
+  arriving_ = File{std::move(path), ""};
+}
+
 void GuestReader::finish_artifact() {
   if (!arriving_) return;
-  if (arriving_is_usable_) {
+  if (has_begun_figures_ && !arriving_->bytes.starts_with("\x89PNG\r\n\x1A\n")) {
+    outcome_.missing_artifacts.push_back({arriving_->path, guest::Absence::unreadable});
+  } else if (arriving_is_usable_) {
+    outcome_.figure_count += has_begun_figures_ ? 1 : 0;
     outcome_.artifacts.push_back(std::move(*arriving_));
   } else {
     outcome_.missing_artifacts.push_back(

@@ -17,8 +17,13 @@ using OutputListener = std::function<void(bool is_stderr, std::string_view bytes
 
 class GuestReader {
  public:
-  GuestReader(const guest::Start& start, Outcome& outcome, const OutputListener& listener)
-      : start_(start), outcome_(outcome), listener_(listener) {}
+  // Figures are numbered from 1, or on from `figures_so_far`, which is kept up to date.
+  GuestReader(const guest::Start& start, Outcome& outcome, const OutputListener& listener,
+              std::uint64_t* figures_so_far = nullptr)
+      : start_(start),
+        outcome_(outcome),
+        listener_(listener),
+        figures_(figures_so_far != nullptr ? *figures_so_far : own_figures_) {}
 
   // Throws wire::Malformed at a frame that is out of turn or past a limit.
   void read(const wire::Frame& frame);
@@ -34,11 +39,15 @@ class GuestReader {
   void read_artifact(const wire::Frame& frame);
   // False if it was asked for, but no file on the host should have such a name.
   bool accept_path(const std::string& path);
+  void start_figure(const guest::FigureStart& figure);
   void finish_artifact();
 
   const guest::Start& start_;
   Outcome& outcome_;
   const OutputListener& listener_;
+  std::uint64_t own_figures_ = 0;
+  std::uint64_t& figures_;
+  bool has_begun_figures_ = false;
   std::optional<guest::Exited> exited_;
   bool is_done_ = false;
   std::set<std::string> paths_;

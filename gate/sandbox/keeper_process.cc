@@ -49,9 +49,22 @@ void KeeperProcess::arm(const keeper::Arm& arm) {
   throw ChannelClosed();
 }
 
-void KeeperProcess::allow_for(std::chrono::milliseconds time, std::chrono::milliseconds cpu) {
+void KeeperProcess::allow_for(std::chrono::milliseconds time, std::chrono::milliseconds cpu,
+                              bool is_idle) {
+  if (pid_ < 0) return;
   channel_.offer(keeper::Extend{static_cast<std::uint64_t>(time.count()),
-                                static_cast<std::uint64_t>(cpu.count())});
+                                static_cast<std::uint64_t>(cpu.count()), is_idle});
+}
+
+std::optional<keeper::Final> KeeperProcess::measure() try {
+  if (pid_ < 0 || ending_.final) return std::nullopt;
+  channel_.offer(keeper::Measure{});
+  const wire::Frame answer = channel_.receive();
+  if (answer.is<keeper::Measured>()) return answer.as<keeper::Measured>().so_far;
+  ending_.final = answer.as<keeper::Final>();
+  return std::nullopt;
+} catch (const ChannelClosed&) {
+  return std::nullopt;
 }
 
 const KeeperProcess::Ending& KeeperProcess::end() {

@@ -27,10 +27,14 @@ class KeeperProcess {
   // Throws ChannelClosed if the sandbox has already ended.
   void arm(const keeper::Arm& arm);
   // Does nothing if it has. Without `cpu`, CPU time is not counted.
-  void allow_for(std::chrono::milliseconds time, std::chrono::milliseconds cpu = {});
+  void allow_for(std::chrono::milliseconds time, std::chrono::milliseconds cpu = {},
+                 bool is_idle = false);
+  // Nothing if the sandbox has ended.
+  std::optional<keeper::Final> measure();
 
   // Destroys the sandbox, and returns when nothing of it is left.
   const Ending& end();
+  bool has_ended() const { return pid_ < 0; }
 
  private:
   KeeperProcess(FdPair channel, FdPair diagnostics, keeper::Plan plan, int input,

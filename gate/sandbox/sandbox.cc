@@ -1,6 +1,7 @@
 #include "gate/sandbox/sandbox.h"
 
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -16,20 +17,9 @@ namespace {
 using keeper::Breach;
 using Reason = Refusal::Reason;
 
-// For starting, and for moving files in or out. None of it counts against the script's deadline.
-constexpr std::chrono::milliseconds kStepTime = std::chrono::seconds(30);
 // The supervisor ends the script at its deadline. If it has not by this much later, the keeper
 // does.
 constexpr std::chrono::milliseconds kGrace = std::chrono::seconds(1);
-
-keeper::Plan keeper_plan(const SandboxSpec& spec, const Launch& launch) {
-  return {.argv = launch.command.argv(),
-          .staged_paths = launch.command.staged_paths(),
-          .cgroups = spec.cgroups,
-          .memory_bytes = spec.limits.memory_bytes,
-          .host_tasks = launch.host_tasks,
-          .start_up_ms = kStepTime.count()};
-}
 
 std::vector<int> bubblewrap_fds(const Launch& launch, const Fd& info) {
   std::vector<int> fds{info.get()};
@@ -43,9 +33,9 @@ guest::Setup guest_setup(const SandboxSpec& spec, const Launch& launch) {
                      .disk_bytes = spec.limits.disk_bytes,
                      .processes = spec.limits.processes,
                      .argv = spec.argv,
-                     .environment = spec.environment};
+                     .environment = spec.environment,
+                     .interpreter_environment = spec.interpreter_environment};
   for (const auto& mount : spec.filesystem.mounts) setup.runtime_paths.push_back(mount.path);
-  setup.environment.push_back(fmt::format("IMPORTGATE_HANDSHAKE_FD={}", guest::kHandshakeFd));
   return setup;
 }
 
@@ -70,6 +60,24 @@ std::string one_line(std::string_view text) {
 
 }  // namespace
 
+keeper::Plan Sandbox::keeper_plan(const SandboxSpec& spec, const Launch& launch) {
+  return {.argv = launch.command.argv(),
+          .staged_paths = launch.command.staged_paths(),
+          .cgroups = spec.cgroups,
+          .memory_bytes = spec.limits.memory_bytes,
+          .host_tasks = launch.host_tasks,
+          .start_up_ms = kStepTime.count()};
+}
+
+guest::Start Sandbox::start_of(const Job& job, const Limits& limits) {
+  return {static_cast<std::uint64_t>(limits.timeout.count()),
+          limits.output_bytes,
+          job.artifact_paths,
+          job.work,
+          job.name,
+          job.text};
+}
+
 Sandbox::Sandbox(const Backend& backend, const SandboxSpec& spec)
     : Sandbox(spec, backend.plan(spec.filesystem, spec.limits, spec.cgroups.mechanism)) {}
 
@@ -78,6 +86,7 @@ Sandbox::Sandbox(const SandboxSpec& spec, const Launch& launch)
 
 Sandbox::Sandbox(const SandboxSpec& spec, const Launch& launch, FdPair channel, FdPair info)
     : limits_(spec.limits),
+      cancel_fd_(spec.cancel_fd),
       guest_(std::move(channel.ours), spec.cancel_fd),
       keeper_(keeper_plan(spec, launch), channel.theirs.get(),
               bubblewrap_fds(launch, info.theirs)) {
@@ -86,7 +95,7 @@ Sandbox::Sandbox(const SandboxSpec& spec, const Launch& launch, FdPair channel, 
   try {
     const guest::Setup setup = guest_setup(spec, launch);
     guest_.send(setup);
-    receive_unless_failed().as<guest::Ready>();
+    unless_failed(guest_.receive()).as<guest::Ready>();
     keeper::Arm arm{.init_pid = first_pid(info.ours)};
     if (launch.scratch_is_on_host) arm.scratch_paths = setup.scratch_paths;
     keeper_.arm(arm);
@@ -95,18 +104,17 @@ Sandbox::Sandbox(const SandboxSpec& spec, const Launch& launch, FdPair channel, 
   }
 }
 
-wire::Frame Sandbox::receive_unless_failed() {
-  wire::Frame frame = guest_.receive();
+const wire::Frame& Sandbox::unless_failed(const wire::Frame& frame) {
   if (!frame.is<guest::Failure>()) return frame;
-  const auto& final = keeper_.end().final;
-  if (final && final->breach != Breach::none) refuse_for_collapse();
+  // A limit that was reached is the truer cause.
+  if (!keeper_.measure()) throw ChannelClosed();
   const auto failure = frame.as<guest::Failure>();
   const std::string cause = one_line(failure.message);
   switch (failure.fault) {
     case guest::Fault::interpreter:
       throw Refusal(Reason::environment, cause);
     case guest::Fault::inputs:
-      throw Refusal(Reason::request, "the files do not fit in the workspace: " + cause);
+      throw Refusal(Reason::request, "the files cannot be put in the workspace: " + cause);
     default:
       throw Refusal(Reason::isolation, "a wall of the sandbox does not stand: " + cause);
   }
@@ -128,7 +136,7 @@ void Sandbox::refuse_for_collapse() {
                                                remedy_for(cause, HostFacts::read())));
 }
 
-void Sandbox::send_files(const std::vector<const File*>& files) {
+void Sandbox::write(const std::vector<const File*>& files) {
   keeper_.allow_for(kStepTime);
   for (const File* file : files) {
     guest_.send(guest::FileStart{file->path});
@@ -137,54 +145,73 @@ void Sandbox::send_files(const std::vector<const File*>& files) {
     }
   }
   guest_.send(guest::Ready{});
-  receive_unless_failed().as<guest::Ready>();
+  unless_failed(guest_.receive()).as<guest::Ready>();
 }
 
 void Sandbox::follow_script(const Job& job, GuestReader& reader) {
+  std::array<pollfd, 3> fds{
+      {{job.interrupt_fd, POLLIN, 0}, {guest_.fd(), POLLIN, 0}, {cancel_fd_, POLLIN, 0}}};
   while (!reader.exited()) {
-    const wire::Frame frame = guest_.receive();
-    if (!frame.is<guest::GuardQuestion>()) {
-      reader.read(frame);
-      continue;
+    if (fds[0].fd >= 0 && poll(fds.data(), fds.size(), -1) > 0 && fds[0].revents != 0) {
+      guest_.offer(guest::Interrupt{});
+      fds[0].fd = -1;
     }
-    const std::string question = frame.as<guest::GuardQuestion>().text;
-    if (question.size() > guest::kMaxQuestionBytes) throw wire::Malformed("a question is too long");
-    guest_.offer(guest::GuardAnswer{job.on_question ? job.on_question(question) : ""});
+    const wire::Frame frame = guest_.receive();
+    if (frame.is<guest::GuardQuestion>()) {
+      const std::string question = frame.as<guest::GuardQuestion>().text;
+      if (question.size() > guest::kMaxQuestionBytes)
+        throw wire::Malformed("a question is too long");
+      guest_.offer(guest::GuardAnswer{job.on_question ? job.on_question(question) : ""});
+    } else if (frame.is<guest::SourceQuestion>()) {
+      const auto question = frame.as<guest::SourceQuestion>();
+      guest_.offer(
+          guest::GuardAnswer{job.on_source_question ? job.on_source_question(question) : ""});
+    } else {
+      reader.read(frame);
+    }
   }
 }
 
-Outcome Sandbox::run(const Job& job) {
-  try {
-    send_files(job.files);
-    keeper_.allow_for(limits_.timeout + kGrace, limits_.cpu_time());
-  } catch (const ChannelClosed&) {
-    refuse_for_collapse();
-  }
-
-  const guest::Start start{static_cast<std::uint64_t>(limits_.timeout.count()),
-                           limits_.output_bytes, job.artifact_paths};
-  Outcome outcome{.ran = Ran::unknown, .status = Status::lost};
-  GuestReader reader(start, outcome, job.on_output);
+void Sandbox::follow(const Job& job, const guest::Start& start, GuestReader& reader,
+                     Outcome& outcome, const std::function<void()>& on_started) {
   try {
     guest_.send(start);
-    guest_.receive().as<guest::Started>();
+    unless_failed(guest_.receive()).as<guest::Started>();
     outcome.ran = Ran::yes;
+    on_started();
     follow_script(job, reader);
     keeper_.allow_for(kStepTime);
     while (!reader.is_done()) reader.read(guest_.receive());
   } catch (const Interrupted&) {
     outcome.status = Status::cancelled;
   } catch (const std::exception& error) {
+    if (outcome.ran != Ran::yes && dynamic_cast<const Refusal*>(&error) != nullptr) throw;
     outcome.fault = error.what();
   }
   if (!reader.is_done()) reader.note_uncollected();
-  conclude(reader, outcome);
+}
+
+Outcome Sandbox::run(const Job& job) {
+  try {
+    write(job.files);
+  } catch (const ChannelClosed&) {
+    refuse_for_collapse();
+  }
+  // Before the start, so that they hold even if this process is stopped just after it.
+  keeper_.allow_for(limits_.timeout + kGrace, limits_.cpu_time());
+  const guest::Start start = start_of(job, limits_);
+  Outcome outcome{.ran = Ran::unknown, .status = Status::lost};
+  GuestReader reader(start, outcome, job.on_output);
+  follow(job, start, reader, outcome, [] {});
+  conclude(reader, std::nullopt, outcome);
   return outcome;
 }
 
 // The first cause wins.
-void Sandbox::conclude(const GuestReader& reader, Outcome& outcome) {
-  const auto& [final, diagnostics] = keeper_.end();
+void Sandbox::conclude(const GuestReader& reader, const std::optional<keeper::Final>& usage,
+                       Outcome& outcome) {
+  const KeeperProcess::Ending ending = usage ? KeeperProcess::Ending{usage} : keeper_.end();
+  const auto& [final, diagnostics] = ending;
   outcome.usage = final.value_or(keeper::Final{});
   Breach& breach = outcome.usage.breach;
   const auto& exited = reader.exited();
@@ -195,7 +222,10 @@ void Sandbox::conclude(const GuestReader& reader, Outcome& outcome) {
 
   if (breach != Breach::none) {
     outcome.status = breach == Breach::memory ? Status::out_of_memory : Status::timed_out;
+  } else if (exited && exited->was_interrupted) {
+    outcome.status = Status::cancelled;
   } else if (has_ended) {
+    outcome.is_interpreters_word = exited->is_interpreters_word;
     outcome.status = exited->wait_status == 0 ? Status::completed : Status::failed;
   }
 

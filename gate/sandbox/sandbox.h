@@ -1,9 +1,10 @@
-// One sandbox, for one run.
+// One sandbox, for one run or one session.
 //
 //   gate ── keeper ── bubblewrap ── [runsc ──] supervisor ── interpreter ── the script's children
 //     └────────────────── channel ─────────────────┘
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@ struct SandboxSpec {
   const RootFilesystem& filesystem;
   std::vector<std::string> argv;
   std::vector<std::string> environment;
+  // What a shell command does not get.
+  std::vector<std::string> interpreter_environment;
   Limits limits;
   keeper::CgroupHome cgroups;
   // Once this descriptor is readable, the sandbox is stopped.
@@ -27,12 +30,21 @@ struct SandboxSpec {
 };
 
 struct Job {
-  // The script is one of these.
+  // A single run's script is one of these.
   std::vector<const File*> files;
   std::vector<std::string> artifact_paths;
   OutputListener on_output;
   // Answers the guard. With none, a question gets an empty answer.
   std::function<std::string(std::string_view question)> on_question;
+
+  // In a session.
+  std::function<std::string(const guest::SourceQuestion&)> on_source_question;
+  guest::Work work = guest::Work::script;
+  std::string name;
+  std::string text;
+  std::uint64_t* figures_so_far = nullptr;
+  // Once this descriptor is readable, the work is stopped, but not the sandbox.
+  int interrupt_fd = -1;
 };
 
 class Sandbox {
@@ -45,18 +57,44 @@ class Sandbox {
   // but only while it is certain that nothing has run.
   Outcome run(const Job& job);
 
+  // A session's calls each lie between `wake` and `rest_until`. After a Refusal the sandbox goes
+  // on; after any other exception it must be destroyed.
+  void wake();
+  void write(const std::vector<const File*>& files);
+  // Throws only while it is certain that nothing has run.
+  Outcome perform(const Job& job, const Limits& limits, Clock::time_point end_of_life);
+  // Gives one artifact, or one that is missing.
+  Outcome read(const std::string& path);
+  guest::Listing list(const std::string& path);
+  // The keeper destroys it soon after the deadline, or if it computes in the meantime.
+  void rest_until(Clock::time_point deadline);
+  bool stands() const { return !keeper_.has_ended(); }
+  // Says what lay behind the error.
+  std::string destroy_for(const std::exception& error);
+
  private:
+  // For starting, and for moving files in or out. None of it counts against the script's deadline.
+  static constexpr std::chrono::milliseconds kStepTime = std::chrono::seconds(30);
+
+  static keeper::Plan keeper_plan(const SandboxSpec& spec, const Launch& launch);
+  static guest::Start start_of(const Job& job, const Limits& limits);
+
   Sandbox(const SandboxSpec& spec, const Launch& launch);
   Sandbox(const SandboxSpec& spec, const Launch& launch, FdPair channel, FdPair info);
 
-  // Gives the next frame, unless it is the supervisor's Failure.
-  wire::Frame receive_unless_failed();
-  void send_files(const std::vector<const File*>& files);
+  // Throws a Refusal if the frame is the supervisor's Failure.
+  const wire::Frame& unless_failed(const wire::Frame& frame);
+  // From Start to Done. `on_started` sets the keeper's limits.
+  void follow(const Job& job, const guest::Start& start, GuestReader& reader, Outcome& outcome,
+              const std::function<void()>& on_started);
   void follow_script(const Job& job, GuestReader& reader);
   [[noreturn]] void refuse_for_collapse();
-  void conclude(const GuestReader& reader, Outcome& outcome);
+  // Without the `usage` of a sandbox that goes on, it destroys the sandbox.
+  void conclude(const GuestReader& reader, const std::optional<keeper::Final>& usage,
+                Outcome& outcome);
 
   Limits limits_;
+  int cancel_fd_;
   Channel guest_;
   KeeperProcess keeper_;
 };

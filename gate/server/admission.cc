@@ -62,7 +62,7 @@ Lease Admission::await_turn(int cancel_fd) {
     ++active_;
     return turn();
   }
-  if (queue_.size() >= capacity_.queue) refuse("the daemon is full");
+  if (queue_.size() >= capacity_.queue) refuse(subject_ + " is full");
 
   Waiter waiter;
   const auto place = queue_.insert(queue_.end(), &waiter);
@@ -75,7 +75,7 @@ Lease Admission::await_turn(int cancel_fd) {
   queue_.erase(place);
   if (is_draining_) refuse(kDraining);
   if (fds[1].revents != 0) throw Interrupted();
-  refuse("the daemon stayed full for " + format_seconds(capacity_.wait));
+  refuse(subject_ + " stayed full for " + format_seconds(capacity_.wait));
 }
 
 void Admission::pass_turn_on() {

@@ -11,7 +11,7 @@
 #include <string>
 #include <utility>
 
-#include "gate/server/event.h"
+#include "gate/base/event.h"
 
 namespace importgate::server {
 
@@ -21,6 +21,7 @@ struct Capacity {
   std::chrono::milliseconds wait = std::chrono::seconds(30);
   // Of one request: the most input files, in base64, and some to spare.
   std::uint64_t body_bytes = std::uint64_t{96} << 20;
+  std::uint64_t sessions = 32;
 };
 
 // Gives back what was taken, when it goes.
@@ -44,7 +45,9 @@ class Lease {
 // Safe to share between threads. What cannot be had throws a `capacity` Refusal.
 class Admission {
  public:
-  explicit Admission(const Capacity& capacity) : capacity_(capacity) {}
+  // `subject` is what refusals call it.
+  Admission(const Capacity& capacity, std::string subject)
+      : capacity_(capacity), subject_(std::move(subject)) {}
 
   Lease hold_body(std::uint64_t bytes);
   // One of the `most` requests that a token may have in hand.
@@ -71,6 +74,7 @@ class Admission {
   void pass_turn_on();
 
   Capacity capacity_;
+  std::string subject_;
   std::mutex mutex_;
   std::uint64_t active_ = 0;
   std::uint64_t body_bytes_ = 0;

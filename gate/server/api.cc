@@ -3,7 +3,6 @@
 
 #include <re2/re2.h>
 
-#include <algorithm>
 #include <boost/json/serialize.hpp>
 
 #include "gate/base/channel.h"
@@ -59,6 +58,7 @@ struct Api::Route {
   std::string_view method;
   std::string_view path;
   Reply (Api::*handle)(Call&);
+  bool runs_code = false;
   bool needs_token = true;
 
   bool takes(const HttpHead& head) const {
@@ -73,22 +73,47 @@ Api::Api(ApiOptions options, Log& log)
       auditor_(options_.audit_log, options_.audit_key, log),
       gate_(options_.python),
       host_(survey_host(gate_)),
-      admission_(options_.capacity) {}
+      admission_(options_.capacity, "the daemon"),
+      sessions_(gate_, options_.capacity) {}
 
-const Api::Route* Api::find_route(const HttpHead& head) {
+std::vector<const Api::Route*> Api::find_routes(Call& call) {
   static constexpr std::array kRoutes{
-      Route{"GET", "/healthz", &Api::health, false}, Route{"GET", "/metrics", &Api::metrics},
-      Route{"GET", "/v1/describe", &Api::description}, Route{"POST", "/v1/check", &Api::check},
-      Route{"POST", "/v1/runs", &Api::run}};
-  const auto* found = std::ranges::find(kRoutes, head.path, &Route::path);
-  return found != kRoutes.end() ? found : nullptr;
+      Route{.method = "GET", .path = "/healthz", .handle = &Api::health, .needs_token = false},
+      Route{"GET", "/metrics", &Api::metrics},
+      Route{"GET", "/v1/describe", &Api::description},
+      Route{"POST", "/v1/check", &Api::check},
+      Route{"POST", "/v1/runs", &Api::run, true},
+      Route{"POST", "/v1/sessions", &Api::open_session},
+      Route{"GET", "/v1/sessions/{id}", &Api::describe_session},
+      Route{"DELETE", "/v1/sessions/{id}", &Api::close_session},
+      Route{"POST", "/v1/sessions/{id}/cells", &Api::run_cell, true},
+      Route{"POST", "/v1/sessions/{id}/commands", &Api::run_command, true},
+      Route{"POST", "/v1/sessions/{id}/write", &Api::write_files},
+      Route{"POST", "/v1/sessions/{id}/read", &Api::read_file},
+      Route{"POST", "/v1/sessions/{id}/list", &Api::list_files}};
+  static const RE2 kSessionPath("/v1/sessions/([0-9a-f]{32})(.*)");
+  std::string path = call.exchange.head.path;
+  if (path.find('{') != std::string::npos) return {};
+  if (std::string rest; RE2::FullMatch(path, kSessionPath, &call.session_id, &rest)) {
+    path = "/v1/sessions/{id}" + rest;
+  }
+  std::vector<const Route*> routes;
+  for (const Route& route : kRoutes) {
+    if (route.path == path) routes.push_back(&route);
+  }
+  return routes;
 }
 
 HttpResponse Api::answer(const HttpExchange& exchange) {
   const auto start = Clock::now();
   const HttpHead& head = exchange.head;
-  const Route* route = find_route(head);
   Call call{exchange, {.method = head.method}};
+  const Route* route = nullptr;
+  std::string methods;
+  for (const Route* candidate : find_routes(call)) {
+    if (route == nullptr || candidate->takes(head)) route = candidate;
+    methods += (methods.empty() ? "" : ", ") + std::string(candidate->method);
+  }
   if (route != nullptr) call.origin.path = head.path;
   if (head.nonce && is_nonce(*head.nonce)) call.origin.nonce = head.nonce;
   if (head.body_bytes == 0U && !exchange.fault) call.origin.body_sha256 = sha256("");
@@ -98,10 +123,10 @@ HttpResponse Api::answer(const HttpExchange& exchange) {
   HttpResponse response =
       recorded != nullptr ? seal(call, *recorded) : std::move(std::get<HttpResponse>(reply));
   if (response.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
-  if (response.status == 405) response.headers.emplace_back("Allow", route->method);
+  if (response.status == 405) response.headers.emplace_back("Allow", methods);
 
   metrics_.count_answer(route != nullptr ? route->path : "other", response.status);
-  if (recorded != nullptr && route != nullptr && route->handle == &Api::run) {
+  if (recorded != nullptr && route != nullptr && route->runs_code) {
     metrics_.count_run(recorded->result);
   }
   log_answer(call, response.status, recorded, start);
@@ -118,7 +143,8 @@ Api::Reply Api::follow(const Route* route, Call& call) {
     if (route == nullptr || route->needs_token) call.caller = callers_.identify(call.exchange);
     if (route == nullptr) throw HttpRefusal(404, Reason::request, "there is no such route");
     if (!route->takes(head)) {
-      throw HttpRefusal(405, Reason::request, "this route takes " + std::string(route->method));
+      throw HttpRefusal(405, Reason::request,
+                        "this route does not take that method: see the header Allow");
     }
     if (head.nonce != call.origin.nonce) {
       throw Refusal(Reason::request, "Importgate-Nonce takes 1 to 64 letters, digits, _ and -");
@@ -135,12 +161,25 @@ Api::Reply Api::follow(const Route* route, Call& call) {
     // The gate throws none of these once a script may have started.
     stopped.result.refusal = Refusal(Reason::environment, error.what());
   }
-  Record& record = stopped.result.record;
-  record =
+  Result& result = stopped.result;
+  result.record = blank_result(call).record;
+  result.record.started_at = started_at;
+  if (stopped.status == kSessionGoneStatus) {
+    result.session = Result::InSession{.has_ended = true};
+    result.outcome.variables_lost = true;
+  } else if (call.has_found_session) {
+    result.session.emplace();
+  }
+  return stopped;
+}
+
+Result Api::blank_result(const Call& call) const {
+  Record record =
       new_record((call.caller ? call.caller->terms : options_.terms).policy, options_.limits.usual);
   record.script_sha256 = call.script_sha256;
-  record.finished_at = std::exchange(record.started_at, started_at);
-  return stopped;
+  if (call.has_found_session) record.session_id = call.session_id;
+  record.finished_at = record.started_at;
+  return {.record = std::move(record)};
 }
 
 void Api::read_body(Call& call) {
@@ -161,7 +200,9 @@ HttpResponse Api::seal(Call& call, Recorded& reply) {
   json::object answer = reply.body ? with_record(std::move(*reply.body), result) : to_json(result);
 
   using Weight = Auditor::Weight;
-  const Weight weight = result.outcome.ran == Ran::no ? Weight::nothing_ran : Weight::may_have_run;
+  const bool has_acted =
+      result.outcome.ran != Ran::no || (result.record.session_id && !result.refusal);
+  const Weight weight = has_acted ? Weight::may_have_run : Weight::nothing_ran;
   auditor_.enter(answer["record"].get_object(), call.caller ? weight : Weight::stranger);
 
   HttpResponse response{reply.status.value_or(status_of(result)), json::serialize(answer)};

@@ -14,6 +14,7 @@
 #include "gate/server/log.h"
 #include "gate/server/metrics.h"
 #include "gate/server/request_json.h"
+#include "gate/server/sessions.h"
 
 namespace importgate::server {
 
@@ -44,10 +45,13 @@ class Api {
 
  private:
   struct Route;
+  struct SessionTurn;
   using Reply = std::variant<HttpResponse, Recorded>;
 
-  static const Route* find_route(const HttpHead& head);
+  // Those whose path fits, whatever their method.
+  static std::vector<const Route*> find_routes(Call& call);
   Reply follow(const Route* route, Call& call);
+  Result blank_result(const Call& call) const;
   void read_body(Call& call);
   HttpResponse seal(Call& call, Recorded& reply);
   void log_answer(const Call& call, int status, const Recorded* reply, Clock::time_point start);
@@ -58,7 +62,21 @@ class Api {
   Reply check(Call& call);
   Reply run(Call& call);
   Request take_request(Call& call) const;
+  static void note_script(Call& call, std::string_view script, std::size_t bytes_to_scan);
+  void require_language(Language language) const;
+  void require_audit_log() const;
+  Lease count_against_token(const Call& call);
   std::array<Lease, 2> await_turn(const Call& call);
+
+  Reply open_session(Call& call);
+  Reply describe_session(Call& call);
+  Reply close_session(Call& call);
+  Reply run_cell(Call& call);
+  Reply run_command(Call& call);
+  Reply write_files(Call& call);
+  Reply read_file(Call& call);
+  Reply list_files(Call& call);
+  SessionTurn await_session(Call& call);
 
   ApiOptions options_;
   Log& log_;
@@ -67,6 +85,7 @@ class Api {
   Gate gate_;
   HostSurvey host_;
   Admission admission_;
+  Sessions sessions_;
   Metrics metrics_;
 };
 

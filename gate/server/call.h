@@ -12,12 +12,17 @@
 
 namespace importgate::server {
 
+inline constexpr int kSessionGoneStatus = 410;
+
 struct Call {
   const HttpExchange& exchange;
   // What is known so far, which a refusal's record holds too.
   HttpOrigin origin;
   std::optional<Caller> caller;
   std::optional<std::string> script_sha256;
+  // From the path.
+  std::string session_id;
+  bool has_found_session = false;
   Lease body_lease;
   std::string body;
 };

@@ -65,7 +65,7 @@ std::shared_ptr<const Callers::Table> Callers::load() const {
           fmt::format("the policy of the token `{}`: {}", entry.name, error.what()));
     }
     if (entry.policy) terms.policy = policies.at(*entry.policy);
-    table.callers.push_back({entry.name, std::move(terms), entry.concurrency});
+    table.callers.push_back({entry.name, std::move(terms), entry.concurrency, entry.sha256});
   }
   return std::make_shared<const Table>(std::move(table));
 }

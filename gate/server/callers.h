@@ -19,6 +19,8 @@ struct Caller {
   std::optional<std::string> token_name;
   Terms terms;
   std::optional<std::uint64_t> concurrency;
+  // A name can be given again to another token; this cannot.
+  std::string token_sha256;
 };
 
 struct TokenSource {

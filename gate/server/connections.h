@@ -6,8 +6,8 @@
 #include <mutex>
 #include <thread>
 
+#include "gate/base/event.h"
 #include "gate/server/connection.h"
-#include "gate/server/event.h"
 #include "gate/server/log.h"
 
 namespace importgate::server {

@@ -30,21 +30,24 @@ constexpr milliseconds kLastWords = std::chrono::seconds(5);
 constexpr std::uint64_t kSpareConnections = 512;
 constexpr std::uint64_t kFdsPerConnection = 3;
 constexpr std::uint64_t kFdsPerRun = 48;
+constexpr std::uint64_t kFdsPerSession = 4;
 
 // Idle connections must never use up the descriptors that runs need.
 std::size_t most_connections(const Capacity& capacity) {
   rlimit files{};
   checked(getrlimit(RLIMIT_NOFILE, &files), "getrlimit");
-  const std::uint64_t for_runs = kFdsPerRun * (capacity.concurrency + 1);
+  const std::uint64_t for_runs =
+      kFdsPerRun * (capacity.concurrency + 1) + kFdsPerSession * capacity.sessions;
   const std::uint64_t wanted = capacity.concurrency + capacity.queue + kSpareConnections;
   files.rlim_cur =
       std::clamp<rlim_t>(for_runs + kFdsPerConnection * wanted, files.rlim_cur, files.rlim_max);
   checked(setrlimit(RLIMIT_NOFILE, &files), "setrlimit");
   const std::uint64_t left = files.rlim_cur - std::min<std::uint64_t>(files.rlim_cur, for_runs);
   if (left / kFdsPerConnection <= capacity.concurrency) {
-    throw std::runtime_error(fmt::format(
-        "a limit of {} open files is too low for a concurrency of {}: raise it with ulimit -n",
-        files.rlim_cur, capacity.concurrency));
+    throw std::runtime_error(
+        fmt::format("a limit of {} open files is too low for a concurrency of {} and {} sessions: "
+                    "raise it with ulimit -n",
+                    files.rlim_cur, capacity.concurrency, capacity.sessions));
   }
   return std::min(wanted, left / kFdsPerConnection);
 }

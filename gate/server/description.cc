@@ -78,7 +78,9 @@ json::object describe(const HostSurvey& host, const Caller& caller, const LimitR
       {"body_bytes", capacity.body_bytes},
       {"code_bytes", kMaxCodeBytes},
       {"concurrency", std::min(capacity.concurrency, caller.concurrency.value_or(UINT64_MAX))},
-      {"wait_ms", capacity.wait.count()}};
+      {"wait_ms", capacity.wait.count()},
+      {"sessions", std::min(capacity.sessions, caller.concurrency.value_or(UINT64_MAX))},
+      {"session_lifetime_ms", limits.max_session_lifetime.count()}};
   description["minimum_isolation"] = name_of(caller.terms.floor);
   description["tiers"] = tiers_json(host);
   return description;

@@ -59,13 +59,13 @@ void Metrics::count_run(const Result& result) {
   }
 }
 
-std::string Metrics::render(const Admission::Load& load, const HostSurvey& host,
-                            bool audit_log_fails) {
+std::string Metrics::render(const Admission::Load& load, std::size_t sessions,
+                            const HostSurvey& host, bool audit_log_fails) {
   const std::lock_guard lock(mutex_);
   Page page;
   page.counters("http_requests_total", "Answers, by route and HTTP status.", answers_);
   page.counters("refusals_total", "Refusals on any route, by reason.", refusals_);
-  page.counters("runs_total", "Requests to run, by their result's status.", runs_);
+  page.counters("runs_total", "Scripts, cells and commands, by their result's status.", runs_);
   page.family("run_duration_seconds", "histogram", "From scan to result, of scripts that ran.");
   for (std::size_t i = 0; i < kBucketSeconds.size(); ++i) {
     page.sample("_bucket" + label("le", fmt::to_string(kBucketSeconds[i])), runs_within_[i]);
@@ -75,6 +75,7 @@ std::string Metrics::render(const Admission::Load& load, const HostSurvey& host,
   page.sample("_count", timed_runs_);
   page.gauge("requests_active", "Requests that are being scanned or run.", load.active);
   page.gauge("requests_waiting", "Requests that wait for their turn.", load.waiting);
+  page.gauge("sessions_open", "Sessions that have a sandbox.", sessions);
   page.gauge("draining", "1 once the daemon is shutting down.", load.is_draining ? 1 : 0);
   page.gauge("audit_log_failing", "1 while it cannot be written.", audit_log_fails ? 1 : 0);
   page.family("tier_proved", "gauge", "1 if the tier passed its start-up probe.");

@@ -22,7 +22,8 @@ class Metrics {
   void count_run(const Result& result);
 
   // In Prometheus's text format, 0.0.4.
-  std::string render(const Admission::Load& load, const HostSurvey& host, bool audit_log_fails);
+  std::string render(const Admission::Load& load, std::size_t sessions, const HostSurvey& host,
+                     bool audit_log_fails);
 
  private:
   static constexpr std::array kBucketSeconds{0.005, 0.01, 0.025, 0.05, 0.1,  0.25, 0.5,

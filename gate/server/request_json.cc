@@ -9,8 +9,8 @@
 #include "analyzer/policy/load.h"
 #include "analyzer/policy/spelling.h"
 #include "gate/refusal.h"
-#include "gate/scan.h"
 #include "gate/server/json_body.h"
+#include "gate/session/session.h"
 #include "gate/units.h"
 
 namespace importgate::server {
@@ -35,16 +35,21 @@ std::optional<Enum> choice(const Fields& fields, std::string_view key,
       reason, fmt::format("`{}` cannot be {}; {}", key, backticked(*name), suggest(*name, names)));
 }
 
+std::chrono::milliseconds read_time(const Fields& fields, std::string_view key,
+                                    std::chrono::milliseconds usual,
+                                    std::chrono::milliseconds most) {
+  const auto seconds = fields.positive_number(key);
+  if (!seconds) return std::min(usual, most);
+  const double milliseconds = std::max(1.0, std::round(*seconds * 1000));
+  if (milliseconds > static_cast<double>(most.count())) {
+    fields.reject(key, "is above this daemon's most, " + format_seconds(most));
+  }
+  return std::chrono::milliseconds(static_cast<std::int64_t>(milliseconds));
+}
+
 Limits read_limits(const Fields& fields, const LimitRange& range) {
   Limits limits = range.usual;
-  if (const auto seconds = fields.positive_number("timeout_seconds")) {
-    const double milliseconds = std::max(1.0, std::round(*seconds * 1000));
-    if (milliseconds > static_cast<double>(range.max_timeout.count())) {
-      fields.reject("timeout_seconds",
-                    "is above this daemon's most, " + format_seconds(range.max_timeout));
-    }
-    limits.timeout = std::chrono::milliseconds(static_cast<std::int64_t>(milliseconds));
-  }
+  limits.timeout = read_time(fields, "timeout_seconds", limits.timeout, range.max_timeout);
   limits.memory_bytes = fields.count("memory_bytes").value_or(limits.memory_bytes);
   if (limits.memory_bytes > range.max_memory_bytes) {
     fields.reject("memory_bytes",
@@ -71,19 +76,9 @@ std::optional<Policy> read_policy(const Fields& fields) try {
   fields.reject("policy", std::string("cannot be used: ") + error.what());
 }
 
-}  // namespace
-
-Request parse_request(std::string_view body, const LimitRange& range) {
-  const json::value value = parse_body(body);
-  const Fields fields(value, "",
-                      {"code", "language", "files", "artifact_paths", "timeout_seconds",
-                       "memory_bytes", "minimum_isolation", "policy"});
-  const Language language =
-      choice(fields, "language", kLanguages, Reason::unsupported).value_or(Language::python);
+// All but the code and its language. A field that the route does not know is never present.
+Request read_request(const Fields& fields, const LimitRange& range) {
   Request request{
-      .script = {language == Language::python ? "main.py" : "main.js",
-                 std::string(fields.required_text("code"))},
-      .language = language,
       .limits = read_limits(fields, range),
       .minimum_isolation = choice(fields, "minimum_isolation", kIsolations, Reason::request),
       .policy = read_policy(fields),
@@ -99,6 +94,58 @@ Request parse_request(std::string_view body, const LimitRange& range) {
     request.artifact_paths.emplace_back(item.get_string());
   }
   return request;
+}
+
+}  // namespace
+
+Request parse_request(std::string_view body, const LimitRange& range) {
+  const json::value value = parse_body(body);
+  const Fields fields(value, "",
+                      {"code", "language", "files", "artifact_paths", "timeout_seconds",
+                       "memory_bytes", "minimum_isolation", "policy"});
+  Request request = read_request(fields, range);
+  request.language =
+      choice(fields, "language", kLanguages, Reason::unsupported).value_or(Language::python);
+  request.script = {request.language == Language::python ? "main.py" : "main.js",
+                    std::string(fields.required_text("code"))};
+  return request;
+}
+
+SessionPlan parse_session_plan(std::string_view body, const LimitRange& range) {
+  const json::value value = parse_body(body);
+  const Fields fields(
+      value, "",
+      {"lifetime_seconds", "idle_seconds", "memory_bytes", "minimum_isolation", "policy"});
+  SessionPlan plan{read_request(fields, range)};
+  plan.lifetime = read_time(fields, "lifetime_seconds", plan.lifetime, range.max_session_lifetime);
+  plan.idle_time = read_time(fields, "idle_seconds", plan.idle_time, range.max_session_lifetime);
+  return plan;
+}
+
+Request parse_cell(std::string_view body, const LimitRange& range) {
+  const json::value value = parse_body(body);
+  const Fields fields(value, "", {"code", "files", "artifact_paths", "timeout_seconds"});
+  Request request = read_request(fields, range);
+  request.script.bytes = fields.required_text("code");
+  return request;
+}
+
+Request parse_command(std::string_view body, const LimitRange& range) {
+  const json::value value = parse_body(body);
+  const Fields fields(value, "", {"command", "artifact_paths", "timeout_seconds"});
+  Request request = read_request(fields, range);
+  request.script.bytes = fields.required_text("command");
+  return request;
+}
+
+Request parse_files(std::string_view body) {
+  const json::value value = parse_body(body);
+  return read_request(Fields(value, "", {"files"}), {});
+}
+
+std::string parse_path(std::string_view body) {
+  const json::value value = parse_body(body);
+  return std::string(Fields(value, "", {"path"}).required_text("path"));
 }
 
 }  // namespace importgate::server

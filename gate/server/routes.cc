@@ -27,8 +27,9 @@ Api::Reply Api::health(Call& /*call*/) {
 }
 
 Api::Reply Api::metrics(Call& /*call*/) {
-  return HttpResponse{.body = metrics_.render(admission_.load(), host_, auditor_.is_failing()),
-                      .content_type = "text/plain; version=0.0.4; charset=utf-8"};
+  return HttpResponse{
+      .body = metrics_.render(admission_.load(), sessions_.count(), host_, auditor_.is_failing()),
+      .content_type = "text/plain; version=0.0.4; charset=utf-8"};
 }
 
 Api::Reply Api::description(Call& call) {
@@ -39,22 +40,43 @@ Api::Reply Api::description(Call& call) {
 // A bad request is refused here, before it waits for a turn.
 Request Api::take_request(Call& call) const {
   Request request = parse_request(std::exchange(call.body, {}), options_.limits);
-  call.script_sha256 = sha256(request.script.bytes);
+  note_script(call, request.script.bytes, source_bytes(request));
   admit(request);
-  if (const std::size_t bytes = source_bytes(request); bytes > kMaxCodeBytes) {
-    throw Refusal(Reason::request,
-                  fmt::format("the code and its source files hold {}; the most is {}. Pass data as "
-                              "input files",
-                              format_size(bytes), format_size(kMaxCodeBytes)));
-  }
   return request;
 }
 
-std::array<Lease, 2> Api::await_turn(const Call& call) {
+void Api::note_script(Call& call, std::string_view script, std::size_t bytes_to_scan) {
+  call.script_sha256 = sha256(script);
+  if (bytes_to_scan > kMaxCodeBytes) {
+    throw Refusal(Reason::request,
+                  fmt::format("the code and its source files hold {}; the most is {}. Pass data as "
+                              "input files",
+                              format_size(bytes_to_scan), format_size(kMaxCodeBytes)));
+  }
+}
+
+void Api::require_language(Language language) const {
+  for (const HostSurvey::Interpreter& interpreter : host_.interpreters) {
+    if (interpreter.language == language && interpreter.fault) {
+      throw Refusal(Reason::unsupported, *interpreter.fault);
+    }
+  }
+}
+
+void Api::require_audit_log() const {
+  if (auditor_.is_failing()) {
+    throw Refusal(Reason::environment, "the daemon cannot write its audit log, so it runs nothing");
+  }
+}
+
+Lease Api::count_against_token(const Call& call) {
   const Caller& caller = *call.caller;
-  Lease share = caller.token_name ? admission_.count_against(
-                                        *caller.token_name, caller.concurrency.value_or(UINT64_MAX))
-                                  : Lease();
+  if (!caller.token_name) return {};
+  return admission_.count_against(*caller.token_name, caller.concurrency.value_or(UINT64_MAX));
+}
+
+std::array<Lease, 2> Api::await_turn(const Call& call) {
+  Lease share = count_against_token(call);
   Lease turn = admission_.await_turn(call.exchange.cancel_fd);
   return {std::move(share), std::move(turn)};
 }
@@ -72,15 +94,9 @@ Api::Reply Api::check(Call& call) {
 
 Api::Reply Api::run(Call& call) {
   Request request = take_request(call);
-  for (const HostSurvey::Interpreter& interpreter : host_.interpreters) {
-    if (interpreter.language == request.language && interpreter.fault) {
-      throw Refusal(Reason::unsupported, *interpreter.fault);
-    }
-  }
+  require_language(request.language);
   const auto turn = await_turn(call);
-  if (auditor_.is_failing()) {
-    throw Refusal(Reason::environment, "the daemon cannot write its audit log, so it runs nothing");
-  }
+  require_audit_log();
   return Recorded{
       gate_.run(std::move(request), call.caller->terms, {.cancel_fd = call.exchange.cancel_fd})};
 }

@@ -7,13 +7,14 @@
 #include "gate/base/posix.h"
 #include "gate/base/text.h"
 
-namespace importgate::keeper {
+namespace importgate {
 
 struct ProcessStat {
   pid_t parent = 0;
   std::uint64_t own_ticks = 0;
   std::uint64_t children_ticks = 0;
-  bool is_zombie = false;
+  // 'Z' for a zombie, 'T' if it is stopped.
+  char state = '?';
 };
 
 // Reads PID/stat below an open /proc. Nothing if the process has gone.
@@ -28,7 +29,7 @@ inline std::optional<ProcessStat> read_process_stat(int proc, const std::string&
     return number - 2 < fields.size() ? leading_number(fields[number - 2]).value_or(0) : 0;
   };
   return ProcessStat{static_cast<pid_t>(field(4)), field(14) + field(15), field(16) + field(17),
-                     fields.size() > 1 && fields[1] == "Z"};
+                     fields.size() > 1 && !fields[1].empty() ? fields[1].front() : '?'};
 }
 
-}  // namespace importgate::keeper
+}  // namespace importgate

@@ -5,7 +5,7 @@
 
 #include "gate/base/posix.h"
 
-namespace importgate::server {
+namespace importgate {
 
 // Once set, it stays readable.
 class Event {
@@ -17,4 +17,4 @@ class Event {
   Fd fd_{checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")};
 };
 
-}  // namespace importgate::server
+}  // namespace importgate

@@ -1,0 +1,181 @@
+#include "gate/guest/processes.h"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+
+#include "gate/base/exec.h"
+#include "gate/base/process_stat.h"
+
+namespace importgate::guest {
+namespace {
+
+constexpr rlim_t kOpenFiles = 1024;
+
+void set_limit(int resource, rlim_t most) {
+  rlimit limit{};
+  checked(getrlimit(resource, &limit), "getrlimit");
+  limit.rlim_cur = limit.rlim_max = std::min(most, limit.rlim_max);
+  checked(setrlimit(resource, &limit), "setrlimit");
+}
+
+void become_script_user() {
+  checked(setresuid(kScriptId, kScriptId, kScriptId), "become the script's user");
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, 2> none{};
+  checked(syscall(SYS_capset, &header, none.data()), "drop capabilities");
+}
+
+void check_readable(const std::string& path) {
+  if (access(path.c_str(), R_OK) != 0) {
+    throw std::runtime_error(
+        "the sandbox's user cannot read " + path +
+        ", its name for part of the interpreter or venv: let all users read that (chmod -R o+rX)");
+  }
+}
+
+void become(const Setup& setup, const std::vector<std::string>& argv,
+            const std::vector<std::string>& environment) {
+  // In a container the supervisor has the script's uid, and counts. Under gVisor this process was
+  // born root's, and does not.
+  set_limit(RLIMIT_NPROC, getuid() == kScriptId ? setup.processes + 1 : setup.processes - 1);
+  set_limit(RLIMIT_NOFILE, kOpenFiles);
+  set_limit(RLIMIT_CORE, 0);
+  checked(setsid(), "setsid");
+  become_script_user();
+  for (const std::string& path : setup.runtime_paths) check_readable(path);
+  checked(chdir(kWorkspace), "chdir");
+  reset_signals();
+  execve(argv.at(0).c_str(), c_strings(argv).data(), c_strings(environment).data());
+  throw_errno("start " + argv[0]);
+}
+
+// A signal takes a moment. Some processes never show it, such as one that waits in vfork.
+void await(const auto& has_happened) {
+  const auto deadline = Clock::now() + std::chrono::milliseconds(200);
+  while (!has_happened() && Clock::now() < deadline) usleep(100);
+}
+
+}  // namespace
+
+Processes::Processes(const Setup& setup)
+    : setup_(setup),
+      child_signals_(watch_signals({SIGCHLD})),
+      proc_(open_at(AT_FDCWD, "/proc", O_RDONLY | O_DIRECTORY)) {}
+
+std::shared_ptr<Child> Processes::start(const std::vector<std::string>& argv,
+                                        const std::vector<std::string>& environment,
+                                        bool has_control) {
+  FdPair out = make_pipe();
+  FdPair err = make_pipe();
+  FdPair control = has_control ? make_socket_pair() : FdPair();
+  const Fd nothing(checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));
+  static_assert(kHandshakeFd == 3);
+  std::vector<int> fds{nothing.get(), out.theirs.get(), err.theirs.get()};
+  if (has_control) fds.push_back(control.theirs.get());
+
+  const auto child = std::make_shared<Child>();
+  child->pid = fork_child([&] {
+    arrange_fds(fds);
+    become(setup_, argv, environment);
+  });
+  child->pipes = {std::move(out.ours), std::move(err.ours)};
+  child->control = std::move(control.ours);
+  for (const Fd& pipe : child->pipes) checked(fcntl(pipe.get(), F_SETFL, O_NONBLOCK), "fcntl");
+  return children_[child->pid] = child;
+}
+
+std::shared_ptr<Child> Processes::start_interpreter() {
+  std::vector<std::string> environment = setup_.interpreter_environment;
+  environment.insert(environment.end(), setup_.environment.begin(), setup_.environment.end());
+  auto interpreter = start(setup_.argv, environment, true);
+  if (read_some(interpreter->control.get(), 1).empty()) {
+    kill(*interpreter);
+    throw std::runtime_error("the interpreter did not start in the sandbox: " +
+                             read_some(interpreter->pipes[1].get(), 4096));
+  }
+  return interpreter;
+}
+
+std::shared_ptr<Child> Processes::start_shell(const std::string& command) {
+  return start({"/bin/sh", "-c", "--", command}, setup_.environment, false);
+}
+
+bool Processes::reap_one(pid_t which, int options) {
+  int status = 0;
+  const pid_t reaped = TEMP_FAILURE_RETRY(waitpid(which, &status, options | __WALL));
+  if (const auto child = children_.extract(reaped)) child.mapped()->wait_status = status;
+  return reaped > 0;
+}
+
+void Processes::reap() {
+  read_some(fd(), sizeof(signalfd_siginfo));
+  while (reap_one(-1, WNOHANG)) {
+  }
+}
+
+std::set<pid_t> Processes::list() const {
+  std::set<pid_t> pids;
+  for (const std::string& name : list_folder(proc_.get(), ".")) {
+    if (const auto pid = leading_number(name); pid > 1U) pids.insert(static_cast<pid_t>(*pid));
+  }
+  return pids;
+}
+
+char Processes::state_of(pid_t pid) const {
+  const auto stat = read_process_stat(proc_.get(), std::to_string(pid));
+  return stat ? stat->state : 'Z';
+}
+
+void Processes::kill_all() {
+  // Again after each death, in case a fork slipped past the signal.
+  do {
+    ::kill(-1, SIGKILL);
+  } while (reap_one(-1, 0));
+}
+
+void Processes::kill(Child& child) {
+  if (child.wait_status) return;
+  ::kill(child.pid, SIGKILL);
+  reap_one(child.pid, 0);
+}
+
+void Processes::kill_all_but(const std::set<pid_t>& spared) {
+  freeze();
+  await([&] {
+    bool all_are_dead = true;
+    for (const pid_t pid : list()) {
+      if (spared.contains(pid)) continue;
+      // Even a zombie may have threads that run.
+      ::kill(pid, SIGKILL);
+      all_are_dead &= state_of(pid) == 'Z';
+    }
+    return all_are_dead;
+  });
+  reap();
+}
+
+void Processes::freeze() {
+  await([&] {
+    ::kill(-1, SIGSTOP);
+    return std::ranges::all_of(list(), [&](pid_t pid) {
+      const char state = state_of(pid);
+      return state == 'T' || state == 'Z';
+    });
+  });
+  reap();
+}
+
+void Processes::thaw() {
+  ::kill(-1, SIGCONT);
+}
+
+}  // namespace importgate::guest

@@ -1,0 +1,64 @@
+// The sandbox's processes, of which the supervisor is the ancestor.
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "gate/base/posix.h"
+#include "gate/guest/protocol.h"
+
+namespace importgate::guest {
+
+// An interpreter or a shell that the supervisor started.
+struct Child {
+  pid_t pid = -1;
+  // Set once it has been reaped.
+  std::optional<int> wait_status;
+  // Standard output and error. They do not block.
+  std::array<Fd, 2> pipes;
+  // The other end is an interpreter's kHandshakeFd.
+  Fd control;
+};
+
+class Processes {
+ public:
+  explicit Processes(const Setup& setup);
+
+  // Returns once it is up and waiting; throws with its last words if it dies first.
+  std::shared_ptr<Child> start_interpreter();
+  std::shared_ptr<Child> start_shell(const std::string& command);
+
+  // Readable when `reap` may have something to do.
+  int fd() const { return child_signals_.get(); }
+  void reap();
+
+  std::set<pid_t> list() const;
+  // Each returns once it has taken effect.
+  void kill_all();
+  void kill(Child& child);
+  // Leaves those that it spares frozen.
+  void kill_all_but(const std::set<pid_t>& spared);
+  // A process that means to can get out of this, so the keeper's limits still apply.
+  void freeze();
+
+  static void thaw();
+
+ private:
+  std::shared_ptr<Child> start(const std::vector<std::string>& argv,
+                               const std::vector<std::string>& environment, bool has_control);
+  // False if there was none.
+  bool reap_one(pid_t which, int options);
+  char state_of(pid_t pid) const;
+
+  const Setup& setup_;
+  Fd child_signals_;
+  Fd proc_;
+  std::map<pid_t, std::shared_ptr<Child>> children_;
+};
+
+}  // namespace importgate::guest

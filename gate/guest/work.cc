@@ -1,0 +1,156 @@
+#include "gate/guest/work.h"
+
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <system_error>
+
+namespace importgate::guest {
+namespace {
+
+using Ending = Follower::Ending;
+
+// Not SIGINT, which system() ignores while it waits.
+constexpr int kInterruptSignal = SIGUSR2;
+
+// What importgate_session.py says when a cell has ended. The cell can forge all of it.
+class CellReply {
+ public:
+  struct Header {
+    std::uint8_t exit_code;
+    std::uint8_t has_new_threads;
+    std::uint8_t has_value;
+    std::uint8_t reached_its_end;
+    std::uint32_t value_bytes;
+  };
+
+  bool add(std::string_view bytes) {
+    bytes_ += bytes;
+    return is_whole();
+  }
+  bool is_whole() const {
+    return bytes_.size() >= sizeof(Header) &&
+           value().size() >= std::min<std::size_t>(header().value_bytes, kMaxValueBytes + 1);
+  }
+  Header header() const {
+    Header header{};
+    std::memcpy(&header, bytes_.data(), sizeof header);
+    return header;
+  }
+  std::string_view value() const { return std::string_view(bytes_).substr(sizeof(Header)); }
+
+ private:
+  std::string bytes_;
+};
+
+void send_cell(const Child& interpreter, const Start& start) try {
+  wire::Encoder message;
+  message.put(std::min<std::uint64_t>(start.output_bytes, kMaxValueBytes) + 1);
+  message.put(start.name);
+  message.put(start.text);
+  write_all(interpreter.control.get(), message.take());
+} catch (const std::system_error&) {
+  // It has died, which the follower will see.
+  return;
+}
+
+Exited exited_for(Ending ending) {
+  return {.timed_out = ending == Ending::deadline,
+          .was_interrupted = ending == Ending::interrupted};
+}
+
+}  // namespace
+
+Worker::Worker(const Setup& setup, Channel& gate)
+    : household_{gate, Processes(setup), {}},
+      interpreter_(household_.processes.start_interpreter()) {}
+
+bool Worker::perform(const Start& start) {
+  auto& [gate, processes, guard] = household_;
+  std::shared_ptr<Child> shell;
+  std::set<pid_t> earlier;
+  try {
+    if (start.work == Work::cell && !interpreter_) interpreter_ = processes.start_interpreter();
+    if (start.work == Work::command) {
+      earlier = processes.list();
+      Processes::thaw();
+      shell = processes.start_shell(start.text);
+    }
+  } catch (const std::runtime_error& error) {
+    processes.freeze();
+    gate.send(Failure{Fault::interpreter, error.what()});
+    return false;
+  }
+  gate.send(Started{});
+  if (start.work == Work::script) {
+    gate.send(run_script(start));
+    return true;
+  }
+  Exited exited = shell ? run_command(start, *shell, earlier) : run_cell(start);
+  exited.variables_lost = interpreter_ && interpreter_->wait_status;
+  if (exited.variables_lost) interpreter_.reset();
+  gate.send(exited);
+  return true;
+}
+
+Exited Worker::run_script(const Start& start) {
+  write_all(interpreter_->control.get(), "!");
+  interpreter_->control.close();
+  Follower follower(household_, *interpreter_, start);
+  Exited exited = exited_for(follower.follow_for(start.timeout_ms));
+  household_.processes.kill_all();
+  follower.finish();
+  exited.wait_status = interpreter_->wait_status.value();
+  return exited;
+}
+
+Exited Worker::run_command(const Start& start, Child& shell, const std::set<pid_t>& earlier) {
+  Processes& processes = household_.processes;
+  Follower follower(household_, shell, start);
+  const Ending ending = follower.follow_for(start.timeout_ms);
+  ending == Ending::exited ? processes.freeze() : processes.kill_all_but(earlier);
+  processes.kill(shell);
+  follower.finish();
+  Exited exited = exited_for(ending);
+  exited.wait_status = shell.wait_status.value();
+  return exited;
+}
+
+Exited Worker::run_cell(const Start& start) {
+  Processes& processes = household_.processes;
+  Child& interpreter = *interpreter_;
+  const std::set<pid_t> earlier = processes.list();
+  Processes::thaw();
+  send_cell(interpreter, start);
+  CellReply reply;
+  Follower follower(household_, interpreter, start, std::bind_front(&CellReply::add, &reply));
+  Exited exited = exited_for(follower.follow_for(start.timeout_ms));
+
+  if (exited.timed_out || exited.was_interrupted) {
+    processes.kill_all_but(earlier);
+    if (!interpreter.wait_status) kill(interpreter.pid, kInterruptSignal);
+    Processes::thaw();
+    follower.follow_for(kInterruptGraceMs);
+    // A thread cannot be stopped apart from its process.
+    if (!reply.is_whole() || reply.header().has_new_threads != 0) processes.kill(interpreter);
+    processes.kill_all_but(earlier);
+  } else {
+    processes.freeze();
+  }
+  follower.finish();
+
+  exited.is_interpreters_word = !interpreter.wait_status;
+  if (interpreter.wait_status) {
+    exited.wait_status = *interpreter.wait_status;
+    return exited;
+  }
+  exited.wait_status = W_EXITCODE(reply.header().exit_code, 0);
+  exited.reached_its_end = reply.header().reached_its_end != 0;
+  exited.has_value = reply.header().has_value != 0;
+  exited.value = reply.value();
+  return exited;
+}
+
+}  // namespace importgate::guest

@@ -1,0 +1,241 @@
+#include "gate/session/session.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/json/value.hpp>
+
+#include "analyzer/report/safe_text.h"
+#include "analyzer/report/text_format.h"
+#include "gate/admit.h"
+#include "gate/digest.h"
+#include "gate/runtime/python_runtime.h"
+#include "gate/scan.h"
+#include "gate/stopwatch.h"
+#include "gate/units.h"
+
+namespace importgate {
+namespace {
+
+using Reason = Refusal::Reason;
+using std::chrono::milliseconds;
+
+// Linux takes no longer argument.
+constexpr std::size_t kMaxCommandBytes = 120 << 10;
+
+// Tools and models know the workspace by its place in the sandbox too.
+std::string without_workspace(const std::string& path) {
+  const std::string_view root = guest::kWorkspace;
+  if (path == root) return ".";
+  return path.starts_with(std::string(root) + "/") ? "." + path.substr(root.size()) : path;
+}
+
+}  // namespace
+
+Session::Session(Gate& gate, Terms terms, SessionPlan plan)
+    : id_(random_id()),
+      terms_(std::move(terms)),
+      plan_(std::move(plan)),
+      policies_(policies_of(plan_.settings, terms_)),
+      policy_sha256_(json_digest(terms_.policy.to_json())),
+      modules_(
+          [&gate](std::string_view name) {
+            return has_python_package(gate.runtime(Language::python), name);
+          },
+          [this](const std::string& path) -> std::optional<std::string> {
+            Outcome found = sandbox_->read(path);
+            if (found.artifacts.empty()) return std::nullopt;
+            return std::move(found.artifacts.front().bytes);
+          }) {
+  check_limits(plan_.settings.limits);
+  if (auto policies = guarding_policies(plan_.settings, terms_); !policies.empty()) {
+    guard_.emplace(std::move(policies), modules_.context());
+  }
+  placement_ = gate.start(sandbox_, plan_.settings, terms_, Use::session, stop_.fd());
+  expires_at_ = std::chrono::system_clock::now() + plan_.lifetime;
+  deadline_ = Clock::now() + plan_.lifetime;
+  rest();
+}
+
+bool Session::allows_shell() const {
+  return std::ranges::all_of(policies_, &Policy::shell);
+}
+
+void Session::end() {
+  stop_.set();
+  const std::lock_guard lock(mutex_);
+  sandbox_.reset();
+  rest();
+}
+
+void Session::rest() {
+  if (!sandbox_) {
+    over_at_ = Clock::time_point::min();
+    return;
+  }
+  over_at_ = std::min(deadline_, Clock::now() + plan_.idle_time);
+  sandbox_->rest_until(over_at_);
+}
+
+Result Session::describe() const {
+  Result result{.record = new_record(terms_.policy, plan_.settings.limits)};
+  result.record.session_id = id_;
+  result.record.placement = placement_;
+  result.record.finished_at = result.record.started_at;
+  return result;
+}
+
+Result Session::call(const std::function<void(Result&)>& work) {
+  const std::lock_guard lock(mutex_);
+  Result result = describe();
+  std::optional<std::string> end;
+  try {
+    if (is_over()) throw Interrupted();
+    over_at_ = Clock::time_point::max();
+    sandbox_->wake();
+    work(result);
+  } catch (const Refusal& refusal) {
+    result.refusal = refusal;
+  } catch (const Interrupted&) {
+    end = "it was closed, or its time was up";
+  } catch (const std::exception& error) {
+    // Sandbox::perform throws nothing once the work may have started.
+    end = sandbox_->destroy_for(error);
+  }
+  if (end) result.refusal = Refusal(Reason::request, "the session has ended: " + *end);
+  if (end || !sandbox_->stands()) sandbox_.reset();
+  if (result.refusal) result.record.placement.reset();
+  result.session = Result::InSession{.has_ended = !sandbox_};
+  result.outcome.variables_lost |= !sandbox_;
+  if (result.outcome.variables_lost) history_ = {};
+  rest();
+  result.record.finished_at = std::chrono::system_clock::now();
+  return result;
+}
+
+void Session::admit(Request& request, Result& result) const {
+  const milliseconds timeout = request.limits.timeout;
+  request.limits = plan_.settings.limits;
+  request.limits.timeout = timeout;
+  result.record.limits = request.limits;
+  for (File& input : request.inputs) input.path = without_workspace(input.path);
+  for (std::string& path : request.artifact_paths) path = without_workspace(path);
+  check_limits(request.limits);
+  admit_files(request);
+}
+
+Report Session::scan_cell(const Request& request) {
+  modules_.survey(sandbox_->list(""), request.inputs);
+  CheckContext context = modules_.context();
+  context.is_text = true;
+  return first_refusal(policies_, [&](const Policy& policy) {
+    Report report{.policy_name = policy.name()};
+    report.files.push_back(
+        history_.check(request.script.path, request.script.bytes, policy, context));
+    modules_.scan_imported(report, policy);
+    return report;
+  });
+}
+
+std::string Session::judge_module(const guest::SourceQuestion& question) {
+  const std::string path = escape_controls(question.path);
+  if (question.bytes.size() > guest::kMaxModuleBytes) {
+    return Guard::refuse(
+        fmt::format("{} is larger than {}", path, format_size(guest::kMaxModuleBytes)));
+  }
+  const Report report = first_refusal(policies_, [&](const Policy& policy) {
+    return Report{policy.name(),
+                  {modules_.scan(path, to_valid_utf8(question.package), question.bytes, policy)}};
+  });
+  if (report.verdict() != Verdict::allowed) {
+    return Guard::refuse("its source does not pass the scan\n" +
+                         render_refusals(report, Colour::off));
+  }
+  if (guard_) guard_->expect(report);
+  return "+";
+}
+
+void Session::perform(guest::Work work, const Request& request, int cancel_fd, Result& result) {
+  if (is_readable(cancel_fd)) {
+    result.outcome.status = Status::cancelled;
+    return;
+  }
+  Job job{.artifact_paths = request.artifact_paths,
+          .on_source_question = std::bind_front(&Session::judge_module, this),
+          .work = work,
+          .name = request.script.path,
+          .text = result.report ? result.report->files.front().text : request.script.bytes,
+          .figures_so_far = &figures_,
+          .interrupt_fd = cancel_fd};
+  for (const File& input : request.inputs) job.files.push_back(&input);
+  if (guard_) job.on_question = std::bind_front(&Guard::answer, &*guard_);
+  const Stopwatch stopwatch(result.record.run_time);
+  result.outcome = sandbox_->perform(job, request.limits, deadline_);
+}
+
+Result Session::run_cell(Request request, int cancel_fd) {
+  return call([&](Result& result) {
+    result.record.script_sha256 = sha256(request.script.bytes);
+    request.script.path = fmt::format("<cell {}>", ++cells_);
+    admit(request, result);
+    {
+      const Stopwatch stopwatch(result.record.scan_time);
+      result.report = scan_cell(request);
+    }
+    refuse_unless_allowed(*result.report);
+    if (guard_) guard_->expect(*result.report);
+    perform(guest::Work::cell, request, cancel_fd, result);
+    if (guard_) result.record.seen = guard_->take_seen();
+    const Outcome& outcome = result.outcome;
+    // A cell that calls sys.exit(0) completes without reaching its end.
+    if (outcome.ran != Ran::no) history_.add(request.script.bytes, outcome.reached_its_end);
+  });
+}
+
+Result Session::run_command(Request request, int cancel_fd) {
+  return call([&](Result& result) {
+    const std::string& command = request.script.bytes;
+    result.record.script_sha256 = sha256(command);
+    result.record.is_unscanned = true;
+    if (!allows_shell()) {
+      throw Refusal(Reason::policy,
+                    "the policy allows no shell commands, which no scan can judge (they need "
+                    "`shell = true`). Use Python instead");
+    }
+    if (command.size() > kMaxCommandBytes || command.find('\0') != std::string::npos) {
+      throw Refusal(Reason::request, fmt::format("a command holds at most {}, and no NUL",
+                                                 format_size(kMaxCommandBytes)));
+    }
+    admit(request, result);
+    perform(guest::Work::command, request, cancel_fd, result);
+  });
+}
+
+Result Session::write(Request request) {
+  return call([&](Result& result) {
+    request.script.path.clear();
+    request.limits = plan_.settings.limits;
+    admit(request, result);
+    std::vector<const File*> files;
+    files.reserve(request.inputs.size());
+    for (const File& input : request.inputs) files.push_back(&input);
+    sandbox_->write(files);
+  });
+}
+
+Result Session::read(const std::string& path) {
+  return call([&](Result& result) {
+    result.outcome = sandbox_->read(workspace_path(without_workspace(path), "file"));
+  });
+}
+
+Result Session::list(const std::string& path, guest::Listing& listing) {
+  return call([&](Result& /*result*/) {
+    const std::string relative = without_workspace(path);
+    const bool is_top = !relative.starts_with('/') && relative.find("..") == std::string::npos &&
+                        relative.find_first_not_of("./") == std::string::npos;
+    listing = sandbox_->list(is_top ? "" : workspace_path(relative, "folder"));
+  });
+}
+
+}  // namespace importgate

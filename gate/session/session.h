@@ -1,0 +1,86 @@
+// One sandbox whose Python variables and workspace last from call to call.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/cells.h"
+#include "gate/base/event.h"
+#include "gate/gate.h"
+#include "gate/guard.h"
+#include "gate/sandbox/sandbox.h"
+#include "gate/session/workspace_modules.h"
+
+namespace importgate {
+
+struct SessionPlan {
+  // Of it, only the limits, the floor and the policy count.
+  Request settings;
+  std::chrono::milliseconds lifetime = std::chrono::minutes(15);
+  std::chrono::milliseconds idle_time = std::chrono::minutes(5);
+};
+
+// Safe to share between threads; calls take turns. A refusal is a result, not an exception. Once
+// `cancel_fd` is readable, a cell or command is stopped, and the session goes on.
+class Session {
+ public:
+  // Returns once the interpreter is up. Throws a Refusal.
+  Session(Gate& gate, Terms terms, SessionPlan plan);
+
+  // Of a request, these take the script's bytes, the inputs, the artifact paths and the timeout.
+  Result run_cell(Request request, int cancel_fd);
+  Result run_command(Request request, int cancel_fd);
+  Result write(Request request);
+  // The file is the result's one artifact, or is missing.
+  Result read(const std::string& path);
+  Result list(const std::string& path, guest::Listing& listing);
+  // For an answer about the session itself.
+  Result describe() const;
+
+  // Stops any call, and returns when nothing of the sandbox is left.
+  void end();
+  // Whether it has ended or, with no call under way, is past its time.
+  bool is_over() const { return Clock::now() >= over_at_.load(); }
+
+  const std::string& id() const { return id_; }
+  const SessionPlan& plan() const { return plan_; }
+  Isolation isolation() const { return placement_.isolation; }
+  const std::string& policy_sha256() const { return policy_sha256_; }
+  std::chrono::system_clock::time_point expires_at() const { return expires_at_; }
+  bool allows_shell() const;
+
+ private:
+  Result call(const std::function<void(Result&)>& work);
+  void rest();
+  void admit(Request& request, Result& result) const;
+  Report scan_cell(const Request& request);
+  std::string judge_module(const guest::SourceQuestion& question);
+  void perform(guest::Work work, const Request& request, int cancel_fd, Result& result);
+
+  const std::string id_;
+  const Terms terms_;
+  const SessionPlan plan_;
+  const std::vector<Policy> policies_;
+  const std::string policy_sha256_;
+  Placement placement_;
+  std::chrono::system_clock::time_point expires_at_;
+  Clock::time_point deadline_;
+  std::atomic<Clock::time_point> over_at_;
+  Event stop_;
+
+  // Guards all below.
+  std::mutex mutex_;
+  std::optional<Sandbox> sandbox_;
+  WorkspaceModules modules_;
+  CellHistory history_;
+  std::optional<Guard> guard_;
+  std::uint64_t cells_ = 0;
+  std::uint64_t figures_ = 0;
+};
+
+}  // namespace importgate

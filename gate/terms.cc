@@ -1,0 +1,31 @@
+#include "gate/terms.h"
+
+#include <algorithm>
+
+namespace importgate {
+
+Isolation floor_of(const Request& request, const Terms& terms) {
+  return std::max(terms.floor, request.minimum_isolation.value_or(terms.floor));
+}
+
+std::vector<Policy> policies_of(const Request& request, const Terms& terms) {
+  std::vector<Policy> policies{terms.policy};
+  if (request.policy) policies.push_back(*request.policy);
+  return policies;
+}
+
+std::vector<Policy> restricting_policies(const Request& request, const Terms& terms) {
+  std::vector<Policy> policies = policies_of(request, terms);
+  std::erase_if(policies, [&](const Policy& policy) {
+    return request.language != Language::python || policy.mode(Language::python) == Mode::none;
+  });
+  return policies;
+}
+
+std::vector<Policy> guarding_policies(const Request& request, const Terms& terms) {
+  std::vector<Policy> policies = restricting_policies(request, terms);
+  std::erase_if(policies, [](const Policy& policy) { return !policy.guard(); });
+  return policies;
+}
+
+}  // namespace importgate

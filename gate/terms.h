@@ -1,0 +1,28 @@
+// What binds a request: the operator's choices, and any that the request adds.
+#pragma once
+
+#include <vector>
+
+#include "gate/request.h"
+
+namespace importgate {
+
+inline constexpr Isolation kDefaultFloor = Isolation::kernel;
+
+// No request can loosen them.
+struct Terms {
+  Policy policy;
+  Isolation floor = kDefaultFloor;
+  // For trying one tier alone.
+  Isolation ceiling = kIsolations.back();
+};
+
+Isolation floor_of(const Request& request, const Terms& terms);
+
+// The operator's first.
+std::vector<Policy> policies_of(const Request& request, const Terms& terms);
+// Those that have a say while the script runs, and of these, those that have the guard on.
+std::vector<Policy> restricting_policies(const Request& request, const Terms& terms);
+std::vector<Policy> guarding_policies(const Request& request, const Terms& terms);
+
+}  // namespace importgate
