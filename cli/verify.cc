@@ -27,7 +27,7 @@ void say(std::string_view label, std::string_view text) {
 
 void describe(const Chain& chain, bool has_key) {
   if (chain.count() == 0) return say("ok", "the log has no entries.");
-  const Entry& last = chain.last();
+  const AuditEntry& last = chain.last();
   say("ok", fmt::format("{} {} an unbroken chain. The last is entry {}, with sha256 {}",
                         chain.count(), chain.count() == 1 ? "entry forms" : "entries form",
                         last.receipt.sequence, last.receipt.sha256));
@@ -45,7 +45,7 @@ std::uint64_t verify_logs(const VerifyOptions& options, std::vector<SavedResult>
   Chain chain(key, options.after.value_or(""));
   for (const std::string& path : options.logs) {
     LineReader lines(path, kMaxEntryBytes + 1);
-    while (const std::optional<Entry> entry = chain.next(lines)) {
+    while (const std::optional<AuditEntry> entry = chain.next(lines)) {
       for (SavedResult& result : results) result.compare(*entry);
     }
   }

@@ -25,11 +25,11 @@ std::optional<std::size_t> line_of_entry(std::uint64_t sequence, LineReader& res
 Chain::Chain(std::optional<Key> key, std::string after)
     : key_(std::move(key)), after_(std::move(after)) {}
 
-std::optional<Entry> Chain::next(LineReader& lines) {
+std::optional<AuditEntry> Chain::next(LineReader& lines) {
   const std::optional<Line> line = lines.next();
   if (!line) return std::nullopt;
   try {
-    Entry entry = read(*line);
+    AuditEntry entry = read(*line);
     check_place(entry, lines);
     check_signature(entry);
     ++count_;
@@ -42,7 +42,7 @@ std::optional<Entry> Chain::next(LineReader& lines) {
   }
 }
 
-Entry Chain::read(const Line& line) const try {
+AuditEntry Chain::read(const Line& line) const try {
   return read_entry(line.text);
 } catch (const BadEntry& error) {
   const std::string fault = line.cut_short ? "is torn: the file ends within it"
@@ -51,7 +51,7 @@ Entry Chain::read(const Line& line) const try {
   fail(last_.receipt.sequence + 1, fault);
 }
 
-void Chain::check_place(const Entry& entry, LineReader& rest) const {
+void Chain::check_place(const AuditEntry& entry, LineReader& rest) const {
   const std::uint64_t found = entry.receipt.sequence;
   if (count_ == 0 && !after_.empty()) {
     if (entry.previous != after_) fail(found, "does not follow the entry that --after names");
@@ -78,7 +78,7 @@ void Chain::check_place(const Entry& entry, LineReader& rest) const {
   }
 }
 
-void Chain::check_signature(const Entry& entry) const {
+void Chain::check_signature(const AuditEntry& entry) const {
   const std::uint64_t sequence = entry.receipt.sequence;
   if (key_) {
     if (entry.signature.empty()) fail(sequence, "is not signed");

@@ -23,21 +23,21 @@ class Chain {
   Chain(std::optional<Key> key, std::string after);
 
   // The next entry, once checked; nothing at the end of the file. Throws NotWhole.
-  std::optional<Entry> next(LineReader& lines);
+  std::optional<AuditEntry> next(LineReader& lines);
 
   std::uint64_t count() const { return count_; }
   // Meaningful once `count` is not 0.
-  const Entry& last() const { return last_; }
+  const AuditEntry& last() const { return last_; }
 
  private:
-  Entry read(const Line& line) const;
-  void check_place(const Entry& entry, LineReader& rest) const;
-  void check_signature(const Entry& entry) const;
+  AuditEntry read(const Line& line) const;
+  void check_place(const AuditEntry& entry, LineReader& rest) const;
+  void check_signature(const AuditEntry& entry) const;
 
   std::optional<Key> key_;
   std::string after_;
   std::uint64_t count_ = 0;
-  Entry last_;
+  AuditEntry last_;
 };
 
 }  // namespace importgate::cli

@@ -86,7 +86,7 @@ SavedResult::SavedResult(std::string path) : path_(std::move(path)) {
   record_sha256_ = json_digest(record);
 }
 
-void SavedResult::compare(const Entry& entry) {
+void SavedResult::compare(const AuditEntry& entry) {
   if (entry.record_sha256 != record_sha256_) return;
   if (!receipt_ ||
       (receipt_->sequence == entry.receipt.sequence && receipt_->sha256 == entry.receipt.sha256)) {

@@ -14,7 +14,7 @@ class SavedResult {
   explicit SavedResult(std::string path);
 
   // To be shown each entry of the log.
-  void compare(const Entry& entry);
+  void compare(const AuditEntry& entry);
 
   // What was proved, in a sentence. `log_end` is the sequence of the log's last entry, if there was
   // a log. Throws NotWhole.

@@ -87,7 +87,7 @@ std::string digest_at(const json::object& entry, std::string_view key) {
 
 }  // namespace
 
-bool Entry::is_signed_by(const Key& key) const {
+bool AuditEntry::is_signed_by(const Key& key) const {
   return key_sha256 == key.fingerprint() &&
          key.signed_this(signed_message(receipt.sha256), signature);
 }
@@ -109,7 +109,7 @@ std::string next_line(Receipt& head, const json::object& record, const std::opti
   return line += '\n';
 }
 
-Entry read_entry(std::string_view line) {
+AuditEntry read_entry(std::string_view line) {
   // A copy by way of Windows changes no entry.
   if (line.ends_with('\r')) line.remove_suffix(1);
   if (line.size() > kMaxEntryBytes) throw BadEntry("it is longer than any entry");
@@ -125,10 +125,10 @@ Entry read_entry(std::string_view line) {
     throw NewerEntry(
         fmt::format("it claims version {}, and this importgate reads only {}", version, kVersion));
   }
-  Entry entry{.receipt = {sequence, digest_at(object, "sha256")},
-              .previous = digest_at(object, "previous"),
-              .key_sha256 = digest_at(object, "key_sha256"),
-              .signature = text_at(object, "signature")};
+  AuditEntry entry{.receipt = {sequence, digest_at(object, "sha256")},
+                   .previous = digest_at(object, "previous"),
+                   .key_sha256 = digest_at(object, "key_sha256"),
+                   .signature = text_at(object, "signature")};
   const json::value* record = object.if_contains("record");
   if (record == nullptr || !record->is_object()) fail_field("record");
   if (object.size() != kFields) throw BadEntry("it has a field that no entry has");

@@ -15,7 +15,7 @@ namespace importgate {
 // Above the largest record that a guest can cause, with the longest import names all escaped.
 inline constexpr std::size_t kMaxEntryBytes = std::size_t{16} << 20;
 
-struct Entry {
+struct AuditEntry {
   Receipt receipt;
   // These three are empty where the line has null.
   std::string previous;
@@ -43,7 +43,7 @@ std::string next_line(Receipt& head, const boost::json::object& record,
                       const std::optional<Key>& key);
 
 // Checks all that a line can show alone, but for its signature. Throws BadEntry or NewerEntry.
-Entry read_entry(std::string_view line);
+AuditEntry read_entry(std::string_view line);
 
 // Whether the bytes start as every entry does, as far as they go.
 bool starts_like_entry(std::string_view bytes);

@@ -49,7 +49,7 @@ std::string line_before(const Fd& file, off_t end, const std::string& path) {
 }
 
 struct Ending {
-  std::optional<Entry> last;
+  std::optional<AuditEntry> last;
   // Whether `last` lacks just its line end.
   bool unterminated = false;
   std::string torn;
@@ -73,7 +73,8 @@ Ending read_ending(const Fd& file, off_t size, const std::string& path) try {
 }
 
 // A log has one key or none throughout, or no one public key could verify it.
-void require_same_key(const Entry& last, const std::optional<Key>& key, const std::string& path) {
+void require_same_key(const AuditEntry& last, const std::optional<Key>& key,
+                      const std::string& path) {
   if (last.key_sha256.empty()) {
     if (key) refuse(path, "it is not signed, and now a key is given");
     return;
