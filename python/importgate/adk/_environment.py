@@ -1,0 +1,167 @@
+"""GateEnvironment: a session behind ADK's EnvironmentToolset."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from google.adk.agents import Context
+from google.adk.environment import BaseEnvironment, EnvironmentScope, ExecutionResult
+
+from importgate._for_models import both_faces
+from importgate._gate import AsyncGate, Gate
+from importgate._record import Isolation
+from importgate._result import Result
+from importgate._session import AsyncSession, Session
+from importgate._threads import in_thread
+from importgate.adk._invocations import conversation_of, outermost, refuse_ways_around
+from importgate.adk._outcomes import allows_shell
+from importgate.adk._sandboxes import Key, Sandbox, Sandboxes, SessionOptions
+from importgate.adk._tools import async_face, gate_of
+from importgate.adk._workspace import Workspace
+
+_NO_SHELL = (
+    "GateEnvironment runs shell commands, which no scan can judge, so it needs `shell = true` in "
+    "the policy. For Python alone, use GateCodeExecutor, gate_tools or GatePlugin"
+)
+
+
+@dataclass
+class GateExecutionResult(ExecutionResult):
+    truncated: bool = False
+    """Whether the supervisor dropped output. Nothing in the text marks the place."""
+    result: Result | None = field(default=None, repr=False)
+    """The gate's full result."""
+
+
+class GateEnvironment(BaseEnvironment):
+    """Owns its session, unless it comes from `wrap` or `attach`."""
+
+    def __init__(
+        self,
+        gate: Gate | AsyncGate,
+        *,
+        scope: EnvironmentScope = EnvironmentScope.SHARED,
+        lifetime_seconds: float | None = None,
+        idle_seconds: float | None = None,
+        memory_bytes: int | None = None,
+        minimum_isolation: Isolation | None = None,
+    ) -> None:
+        """Waits for the gate's description, and raises ValueError if its policy has no shell."""
+        options = SessionOptions(lifetime_seconds, idle_seconds, memory_bytes, minimum_isolation)
+        self._set_up(gate, EnvironmentScope(scope), options)
+        if not allows_shell(self._gate, self._gate.describe()):
+            raise ValueError(_NO_SHELL)
+
+    @classmethod
+    def wrap(cls, session: Session | AsyncSession) -> GateEnvironment:
+        """Works in the caller's session, and never destroys or replaces it."""
+        borrowed = async_face(session)
+        if not borrowed.shell:
+            raise ValueError(_NO_SHELL)
+        environment = cls.__new__(cls)
+        environment._set_up(gate_of(borrowed), EnvironmentScope.SHARED, borrowed)
+        return environment
+
+    @classmethod
+    def attach(cls, session_id: str, gate: Gate | AsyncGate) -> GateEnvironment:
+        """As `wrap`, by the session's id. Waits for the daemon's answer."""
+        return cls.wrap(both_faces(gate)[0].attach(session_id))
+
+    def _set_up(
+        self, gate: Gate | AsyncGate, scope: EnvironmentScope, source: SessionOptions | AsyncSession
+    ) -> None:
+        self._gate, self._async_gate = both_faces(gate)
+        self._scope = scope
+        self._source = source
+        self._sandboxes = Sandboxes()
+        self._longest_seconds: float | None = None
+
+    @property
+    def scope(self) -> EnvironmentScope:
+        return self._scope
+
+    @property
+    def working_dir(self) -> Path:
+        return Path("/workspace")
+
+    async def initialize(self, *, ctx: Context | None = None) -> None:
+        if ctx is not None:
+            refuse_ways_around(ctx.get_invocation_context())
+        await self._workspace(ctx).session()
+
+    async def close(self) -> None:
+        """Destroys the sessions that it owns. After a GateError, call it again."""
+        await in_thread(lambda _: self._sandboxes.release())
+        self.is_initialized = False
+
+    async def release(self, ctx: Context) -> None:
+        """Destroys the session of one user or ADK session. With the scope SHARED, none."""
+        if key := self._key(ctx):
+            await in_thread(lambda _: self._sandboxes.release(key))
+
+    async def execute(
+        self, command: str, *, timeout: float | None = None, ctx: Context | None = None
+    ) -> GateExecutionResult:
+        """No timeout, or a longer one, means the daemon's maximum."""
+        if self._longest_seconds is None:
+            self._longest_seconds = (await self._async_gate.describe()).maximums.timeout_ms / 1000
+        seconds = self._longest_seconds if timeout is None else min(timeout, self._longest_seconds)
+        workspace = self._workspace(ctx)
+        result = await workspace.run(lambda it: it.run_command(command, timeout_seconds=seconds))
+        # ADK shows the model nothing but the streams and the exit code.
+        notes = []
+        if result.status == "out_of_memory":
+            notes.append("The command ran out of memory.")
+        if result.session_ended:
+            notes.append(workspace.ended_note)
+        if result.refusal is not None:
+            notes.append(f"Nothing ran: {result.refusal.message}")
+        return GateExecutionResult(
+            exit_code=_exit_code(result),
+            stdout=result.stdout,
+            stderr="\n".join(filter(None, [*notes, result.stderr])),
+            timed_out=result.status == "timed_out",
+            truncated=result.stdout_truncated or result.stderr_truncated,
+            result=result,
+        )
+
+    async def read_file(self, path: Path | str, *, ctx: Context | None = None) -> bytes:
+        """FileNotFoundError if it is absent; ValueError, as ADK expects, if it is unreadable."""
+        try:
+            return await self._workspace(ctx).on_files(lambda it: it.read_file(os.fspath(path)))
+        except FileNotFoundError:
+            raise
+        except OSError as error:
+            raise ValueError(str(error)) from error
+
+    async def write_file(
+        self, path: Path | str, content: str | bytes, *, ctx: Context | None = None
+    ) -> None:
+        await self._workspace(ctx).on_files(lambda it: it.write_file(os.fspath(path), content))
+
+    def _key(self, ctx: Context | None) -> Key:
+        if self._scope is EnvironmentScope.SHARED:
+            return ()
+        if ctx is None:
+            raise ValueError(f"with the scope {self._scope.name}, pass the caller's `ctx`")
+        conversation = conversation_of(outermost(ctx.get_invocation_context()))
+        return conversation[:2] if self._scope is EnvironmentScope.USER else conversation
+
+    def _workspace(self, ctx: Context | None) -> Workspace:
+        # The toolset closes only an environment that says so, however it came into use.
+        self.is_initialized = True
+        source = self._source
+        if isinstance(source, AsyncSession):
+            return Workspace(source)
+        return Workspace(self._sandboxes.get(self._key(ctx), lambda: Sandbox(self._gate, source)))
+
+
+def _exit_code(result: Result) -> int:
+    """As a shell would have it, and never 0 for a command that did not complete."""
+    if result.status == "completed":
+        return 0
+    if result.signal is not None:
+        return 128 + result.signal
+    return result.exit_code or {"timed_out": 124, "refused": 126}.get(result.status, 1)

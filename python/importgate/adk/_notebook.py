@@ -1,0 +1,96 @@
+"""A stateful executor's sandbox for one conversation."""
+
+from __future__ import annotations
+
+import hashlib
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from importgate._errors import GateError
+from importgate._gate import Gate
+from importgate._result import Result
+from importgate._session import Session
+from importgate.adk._outcomes import not_opened
+from importgate.adk._sandboxes import Sandbox, SessionOptions
+
+
+@dataclass
+class _Exchanged:
+    """Digests, by path, of the files that have gone into one session and come out of it."""
+
+    session: Session
+    written: dict[str, bytes] = field(default_factory=dict)
+    returned: dict[str, bytes] = field(default_factory=dict)
+
+
+class Notebook(Sandbox):
+    def __init__(self, gate: Gate, options: SessionOptions) -> None:
+        super().__init__(gate, options)
+        self._exchanged: _Exchanged | None = None
+        self._exchanged_lock = threading.Lock()
+
+    def run(
+        self,
+        code: str,
+        files: Mapping[str, bytes],
+        artifact_paths: Sequence[str],
+        timeout_seconds: float | None,
+        cancel: threading.Event,
+    ) -> tuple[Result, bool]:
+        """Also says whether the session was new to this block."""
+        for _ in range(2):
+            try:
+                exchanged, is_new = self._enter()
+            except GateError as error:
+                return not_opened(error), False
+            # ADK sends every input file with every block, which would undo the code's edits.
+            digests = {path: _digest(content) for path, content in files.items()}
+            unsent = {
+                path: files[path] for path in files if exchanged.written.get(path) != digests[path]
+            }
+            result = exchanged.session.run(
+                code,
+                files=unsent,
+                artifact_paths=artifact_paths,
+                timeout_seconds=timeout_seconds,
+                cancel=cancel,
+            )
+            if result.ran is True:
+                exchanged.written |= digests
+            if result.session_ended:
+                self.forget(exchanged.session.id)
+            # A block is sent again only if it certainly did not run.
+            if not (result.session_ended and result.ran is False):
+                break
+        return result, is_new
+
+    def without_unchanged(self, result: Result, artifact_paths: Sequence[str]) -> Result:
+        """A file that persists would else be saved as a new version after every block."""
+        if self._exchanged is None:
+            return result
+        returned = self._exchanged.returned
+        asked = {_relative(path) for path in artifact_paths}
+        changed = []
+        for file in result.artifacts:
+            digest = _digest(file.content)
+            if _relative(file.path) not in asked or returned.get(file.path) != digest:
+                changed.append(file)
+            returned[file.path] = digest
+        return replace(result, artifacts=tuple(changed))
+
+    def _enter(self) -> tuple[_Exchanged, bool]:
+        with self._exchanged_lock:
+            session = self.session()
+            if self._exchanged is not None and self._exchanged.session is session:
+                return self._exchanged, False
+            self._exchanged = _Exchanged(session)
+            return self._exchanged, True
+
+
+def _relative(path: str) -> str:
+    return path.removeprefix("/workspace/")
+
+
+def _digest(content: bytes) -> bytes:
+    return hashlib.sha256(content).digest()

@@ -1,0 +1,204 @@
+"""The function tools of `gate_tools` and of GatePlugin."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from typing import Any, Literal, cast
+
+from google.adk.models.llm_request import LlmRequest
+from google.adk.tools.function_tool import FunctionTool
+from google.adk.tools.tool_context import ToolContext
+from google.genai import types
+
+from importgate._for_models import MOST_CHARACTERS, result_dict, shorten, terms
+from importgate._gate import AsyncGate
+from importgate._result import Result
+from importgate._session import AsyncSession, Session
+from importgate.adk._invocations import refuse_ways_around, saves_artifacts
+from importgate.adk._outcomes import NOT_SAVED
+from importgate.adk._workspace import Workspace
+
+Answer = dict[str, Any]
+WorkspaceOf = Callable[[ToolContext], Workspace]
+
+_MOST_ENTRIES = 200
+
+
+class GateTool(FunctionTool):
+    """A FunctionTool that has a look at each request before the model does."""
+
+    def __init__(
+        self,
+        function: Callable[..., Awaitable[Answer]],
+        instruction: Callable[[ToolContext], Awaitable[str]] | None = None,
+    ) -> None:
+        super().__init__(function)
+        self._instruction = instruction
+
+    async def process_llm_request(
+        self, *, tool_context: ToolContext, llm_request: LlmRequest
+    ) -> None:
+        refuse_ways_around(tool_context.get_invocation_context(), llm_request)
+        await super().process_llm_request(tool_context=tool_context, llm_request=llm_request)
+        if self._instruction is not None:
+            text = await self._instruction(tool_context)
+            llm_request.append_instructions([f"About the tool `{self.name}`: {text}"])
+
+
+def gate_tools(session: Session | AsyncSession) -> list[FunctionTool]:
+    """`execute`, `read_file`, `write_file` and `list_files`. The session stays the caller's."""
+    shared = async_face(session)
+    workspace = Workspace(shared)
+
+    async def execute(code: str, tool_context: ToolContext) -> Answer:
+        """Runs Python in a sandbox. Variables, and the files in /workspace, persist.
+
+        Args:
+          code: The source. Its last expression comes back as `value`.
+        """
+        return await run(workspace, tool_context, code, shell=False)
+
+    async def execute_either(
+        code: str, tool_context: ToolContext, language: Literal["python", "shell"] = "python"
+    ) -> Answer:
+        """Runs Python or a shell command in a sandbox. Variables and files in /workspace persist.
+
+        Args:
+          code: The source or command. Python's last expression comes back as `value`.
+          language: Which of the two it is.
+        """
+        if language not in ("python", "shell"):
+            return _error("language must be 'python' or 'shell'")
+        return await run(workspace, tool_context, code, shell=language == "shell")
+
+    execute_either.__name__ = execute.__name__
+
+    async def list_files(path: str = ".") -> Answer:
+        """Lists all that lies below a folder of the sandbox, the nearest first.
+
+        Args:
+          path: A folder in /workspace.
+        """
+
+        async def listed(session: AsyncSession) -> Answer:
+            listing = await session.list_files(path)
+            return {
+                "entries": [asdict(entry) for entry in listing.entries[:_MOST_ENTRIES]],
+                "truncated": listing.truncated or len(listing.entries) > _MOST_ENTRIES,
+            }
+
+        return await _on_files(workspace, listed, path=path)
+
+    async def instruction(_: ToolContext) -> str:
+        gate = gate_of(shared)
+        return terms(gate, description=await gate.describe())
+
+    return [
+        GateTool(execute_either if shared.shell else execute, instruction),
+        *file_tools(lambda _: workspace),
+        GateTool(list_files),
+    ]
+
+
+def file_tools(workspace_of: WorkspaceOf) -> list[FunctionTool]:
+    async def read_file(path: str, tool_context: ToolContext) -> Answer:
+        """Reads a file of the sandbox. Of a long one, both ends come back.
+
+        Args:
+          path: A file in /workspace.
+        """
+
+        async def read(session: AsyncSession) -> Answer:
+            return _content(await session.read_file(path))
+
+        return await _on_files(workspace_of(tool_context), read, path=path)
+
+    async def write_file(path: str, content: str, tool_context: ToolContext) -> Answer:
+        """Makes or replaces a text file in the sandbox, and the folders above it.
+
+        Args:
+          path: A file in /workspace.
+          content: The whole text.
+        """
+
+        async def write(session: AsyncSession) -> Answer:
+            await session.write_file(path, content)
+            return {}
+
+        return await _on_files(workspace_of(tool_context), write, path=path, content=content)
+
+    return [GateTool(read_file), GateTool(write_file)]
+
+
+async def run(
+    workspace: Workspace,
+    context: ToolContext,
+    code: str,
+    *,
+    shell: bool,
+    timeout_seconds: float | None = None,
+) -> Answer:
+    if error := _not_text(**{"command" if shell else "code": code}):
+        return error
+    method = AsyncSession.run_command if shell else AsyncSession.run
+    result = await workspace.run(lambda it: method(it, code, timeout_seconds=timeout_seconds))
+    answer = result_dict(result)
+    if result.session_ended:
+        answer["note"] = workspace.ended_note
+    elif result.variables_lost:
+        answer["note"] = "The interpreter was restarted: all variables and imports were lost."
+    if saves_artifacts(context.get_invocation_context()):
+        await _save_artifacts(result, context)
+    elif answer.pop("artifacts", None):
+        answer["note"] = f"{answer.get('note', '')} {NOT_SAVED}".lstrip()
+    return answer
+
+
+def async_face(session: Session | AsyncSession) -> AsyncSession:
+    if not isinstance(session, Session | AsyncSession):
+        kind = type(session).__name__
+        raise TypeError(f"session must be a Session or an AsyncSession, not {kind}")
+    return AsyncSession._sharing(session)
+
+
+def gate_of(session: AsyncSession) -> AsyncGate:
+    # A session's core holds the client just as a gate does.
+    return AsyncGate._sharing(cast(AsyncGate, session._client))
+
+
+async def _save_artifacts(result: Result, context: ToolContext) -> None:
+    for file in result.artifacts:
+        part = types.Part.from_bytes(data=file.content, mime_type=file.mime_type)
+        await context.save_artifact(file.path, part)
+
+
+async def _on_files(
+    workspace: Workspace, work: Callable[[AsyncSession], Awaitable[Answer]], **arguments: object
+) -> Answer:
+    try:
+        return _not_text(**arguments) or {"status": "ok"} | await workspace.on_files(work)
+    except (OSError, ValueError) as error:
+        return _error(str(error))
+
+
+def _content(data: bytes) -> Answer:
+    answer: Answer = {"size_bytes": len(data)}
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        if len(data) * 4 > MOST_CHARACTERS * 3:
+            return answer | _error("it is not text, and too large to show: examine it with code")
+        return answer | {"content_base64": base64.b64encode(data).decode()}
+    return answer | {"content": shorten(text), "truncated": len(text) > MOST_CHARACTERS}
+
+
+def _not_text(**arguments: object) -> Answer | None:
+    """ADK can be set to pass a model's arguments on unchecked."""
+    wrong = [name for name, value in arguments.items() if not isinstance(value, str)]
+    return _error(f"{wrong[0]} must be a string") if wrong else None
+
+
+def _error(message: str) -> Answer:
+    return {"status": "error", "error": shorten(message)}

@@ -1,0 +1,65 @@
+"""What the tools and the environment do in a session, whoever owns it."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from importgate._errors import GateError, SessionEndedError
+from importgate._result import Result
+from importgate._session import AsyncSession
+from importgate._threads import in_thread
+from importgate.adk._outcomes import NEXT_IS_EMPTY, GateRunError, not_opened, raise_if_gate_failed
+from importgate.adk._sandboxes import Sandbox
+
+T = TypeVar("T")
+
+
+class Workspace:
+    def __init__(self, source: AsyncSession | Sandbox) -> None:
+        self._source = source
+
+    @property
+    def ended_note(self) -> str:
+        ended = "The session has ended: its variables and files are gone."
+        return f"{ended} {NEXT_IS_EMPTY}" if isinstance(self._source, Sandbox) else ended
+
+    async def session(self) -> AsyncSession:
+        source = self._source
+        if isinstance(source, AsyncSession):
+            return source
+        return AsyncSession._sharing(await in_thread(lambda _: source.session()))
+
+    async def run(self, work: Callable[[AsyncSession], Awaitable[Result]]) -> Result:
+        """Raises GateRunError if the gate itself fails."""
+        try:
+            session = await self.session()
+        except GateError as error:
+            raise GateRunError(not_opened(error)) from error
+        result = await work(session)
+        if result.session_ended:
+            await self._forget(session)
+        raise_if_gate_failed(result, model_wrote_request=True)
+        return result
+
+    async def on_files(self, work: Callable[[AsyncSession], Awaitable[T]]) -> T:
+        """A path or content that the daemon refuses is a ValueError."""
+        session = await self.session()
+        try:
+            return await work(session)
+        except SessionEndedError as error:
+            await self._forget(session)
+            raise _Ended(self.ended_note, error.refusal) from error
+        except GateError as error:
+            if error.refusal is not None and error.refusal.reason in ("request", "policy"):
+                raise ValueError(error.refusal.message) from error
+            raise
+
+    async def _forget(self, session: AsyncSession) -> None:
+        source = self._source
+        if isinstance(source, Sandbox):
+            await in_thread(lambda _: source.forget(session.id))
+
+
+class _Ended(SessionEndedError, ValueError):
+    """ADK's EditFile passes on to the model only a ValueError."""
