@@ -1,11 +1,16 @@
 #include "analyzer/cells.h"
 
-#include <algorithm>
+#include "analyzer/cells/cell_scan.h"
+#include "analyzer/cells/next_prelude.h"
+#include "analyzer/check_with.h"
+#include "analyzer/source/python_parser.h"
 
 namespace importgate {
 
 struct CellHistory::State {
-  std::string text;  // the cells so far, as one script
+  std::unique_ptr<python::Prelude> prelude = std::make_unique<python::Prelude>();
+  bool misses_unreadable_cell = false;  // one that may have run, though it could not be parsed
+  bool is_full = false;                 // so it takes no more cells
 };
 
 CellHistory::CellHistory() : state_(std::make_unique<State>()) {}
@@ -15,32 +20,50 @@ CellHistory::~CellHistory() = default;
 
 FileReport CellHistory::check(std::string path, std::string_view text, const Policy& policy,
                               const CheckContext& context) const {
+  // A linter has reported the unreadable cell already, and runs nothing.
+  const bool has_gap =
+      state_->is_full || (state_->misses_unreadable_cell && context.purpose == Purpose::run);
+  const bool gives_up = has_gap && !refuses_nothing(policy, Language::python);
   CheckContext as_text = context;
   as_text.is_text = true;
-  FileReport alone = check_source(path, text, Language::python, policy, as_text);
-  if (alone.verdict == Verdict::invalid) return alone;
-  FileReport report =
-      check_source(std::move(path), state_->text + alone.text, Language::python, policy, as_text);
-  report.text = alone.text;
-  const auto before = static_cast<std::uint32_t>(std::ranges::count(state_->text, '\n'));
-  std::erase_if(report.findings, [&](const Finding& finding) {
-    return finding.line <= before && finding.decision != Decision::refused;
-  });
-  for (Finding& finding : report.findings) {
-    if (finding.line <= before) {
-      finding.line = finding.column = finding.end_line = finding.end_column = 1;
-    } else {
-      finding.line -= before;
-      finding.end_line -= before;
-    }
+  FileReport report = check_with(
+      std::move(path), text, Language::python, policy, as_text,
+      [&](const SourceText& source, const TSTree& syntax) {
+        if (gives_up) {
+          throw TooComplex({}, state_->is_full
+                                   ? "earlier cells left too much behind to check another against"
+                                   : "an earlier cell ran that could not be scanned");
+        }
+        Facts facts;
+        python::scan_cell(*state_->prelude, source.text(), &syntax,
+                          [&](const python::CellScan& scanned) { facts = facts_of_cell(scanned); });
+        return facts;
+      });
+  if (gives_up && report.findings.front().rule == "too-complex") {
+    report.findings.front().help = "start a new session";
   }
-  std::erase_if(report.effects, [&](EffectSite site) { return site.line <= before; });
-  for (EffectSite& site : report.effects) site.line -= before;
   return report;
 }
 
-void CellHistory::add(std::string_view text, bool /*completed*/) {
-  state_->text.append(text).append("\n");
+void CellHistory::add(std::string_view text, bool completed) {
+  if (state_->is_full) return;
+  const auto pass_over = [&](const SourceError& error) {
+    // The interpreter runs no part of a cell with a syntax error.
+    if (completed || error.cause != SourceError::Cause::syntax) {
+      state_->misses_unreadable_cell = true;
+    }
+  };
+  const auto decoded = decode_python_text(text);
+  if (const auto* error = std::get_if<SourceError>(&decoded)) return pass_over(*error);
+  const auto& source = std::get<SourceText>(decoded);
+  const auto parsed = parse_python(source);
+  if (const auto* error = std::get_if<SourceError>(&parsed)) return pass_over(*error);
+  try {
+    state_->prelude = python::next_prelude(*state_->prelude, source.text(),
+                                           *std::get<SyntaxTree>(parsed), completed);
+  } catch (const TooComplex&) {
+    state_->is_full = true;
+  }
 }
 
 }  // namespace importgate

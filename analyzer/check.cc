@@ -4,6 +4,7 @@
 #include <array>
 #include <variant>
 
+#include "analyzer/check_with.h"
 #include "analyzer/facts.h"
 #include "analyzer/javascript/front_end.h"
 #include "analyzer/judge/judge.h"
@@ -50,15 +51,6 @@ void report_fault(FileReport& report, const SourceError& error, Fault fault) {
                       .help = std::string(fault.help)}};
 }
 
-// Whether nothing that a scan could find would change the verdict.
-bool refuses_nothing(const Policy& policy, Language language) {
-  constexpr std::array kEffects{Effect::file_read, Effect::file_write, Effect::file_inspect,
-                                Effect::process,   Effect::network,    Effect::environment,
-                                Effect::native,    Effect::deserialize};
-  return policy.mode(language) == Mode::none &&
-         std::ranges::none_of(kEffects, [&](Effect effect) { return policy.denies(effect); });
-}
-
 // For text that was decoded, but cannot be scanned.
 void report_unscanned(FileReport& report, const SourceError& error, const Policy& policy) {
   report_fault(report, error, describe(error.cause));
@@ -79,18 +71,16 @@ std::string extension_of(std::string_view path) {
 std::variant<SourceText, SourceError> decode(std::string_view bytes, Language language,
                                              const CheckContext& context) {
   if (language == Language::javascript) return decode_javascript(bytes);
-  if (!context.is_text) return decode_python(bytes);
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
-  return decode_python_string(bytes);
+  return context.is_text ? decode_python_text(bytes) : decode_python(bytes);
 }
 
 std::variant<Facts, SourceError> find_facts(const SourceText& source, const FileReport& report,
-                                            const CheckContext& context) {
+                                            const CheckContext& context,
+                                            const PythonScanner& scan_python) {
   if (report.language == Language::python) {
     const auto parsed = parse_python(source);
     if (const auto* error = std::get_if<SourceError>(&parsed)) return *error;
-    return python::find_facts(source, *std::get<SyntaxTree>(parsed), context.package);
+    return scan_python(source, *std::get<SyntaxTree>(parsed));
   }
   try {
     return javascript::find_facts(source.text(), report.path.ends_with(".mjs"), context);
@@ -101,10 +91,10 @@ std::variant<Facts, SourceError> find_facts(const SourceText& source, const File
 }
 
 void check_text(FileReport& report, const SourceText& source, const Policy& policy,
-                const CheckContext& context) {
+                const CheckContext& context, const PythonScanner& scan_python) {
   report.text = source.text();
   try {
-    const auto found = find_facts(source, report, context);
+    const auto found = find_facts(source, report, context, scan_python);
     if (const auto* error = std::get_if<SourceError>(&found)) {
       report_unscanned(report, *error, policy);
     } else {
@@ -120,6 +110,20 @@ void check_text(FileReport& report, const SourceText& source, const Policy& poli
 
 }  // namespace
 
+bool refuses_nothing(const Policy& policy, Language language) {
+  constexpr std::array kEffects{Effect::file_read, Effect::file_write, Effect::file_inspect,
+                                Effect::process,   Effect::network,    Effect::environment,
+                                Effect::native,    Effect::deserialize};
+  return policy.mode(language) == Mode::none &&
+         std::ranges::none_of(kEffects, [&](Effect effect) { return policy.denies(effect); });
+}
+
+std::variant<SourceText, SourceError> decode_python_text(std::string_view bytes) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
+  return decode_python_string(bytes);
+}
+
 std::optional<Language> language_of(std::string_view path) {
   const std::string extension = extension_of(path);
   if (extension == ".py" || extension == ".pyi" || extension == ".pyw") return Language::python;
@@ -129,12 +133,21 @@ std::optional<Language> language_of(std::string_view path) {
 
 FileReport check_source(std::string path, std::string_view bytes, Language language,
                         const Policy& policy, const CheckContext& context) {
+  return check_with(std::move(path), bytes, language, policy, context,
+                    [&](const SourceText& source, const TSTree& syntax) {
+                      return python::find_facts(source, syntax, context.package);
+                    });
+}
+
+FileReport check_with(std::string path, std::string_view bytes, Language language,
+                      const Policy& policy, const CheckContext& context,
+                      const PythonScanner& scan_python) {
   FileReport report{.path = std::move(path), .language = language};
   const auto decoded = decode(bytes, language, context);
   if (const auto* error = std::get_if<SourceError>(&decoded)) {
     report_fault(report, *error, describe(error->cause));
   } else {
-    check_text(report, std::get<SourceText>(decoded), policy, context);
+    check_text(report, std::get<SourceText>(decoded), policy, context, scan_python);
   }
   return report;
 }

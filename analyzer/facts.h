@@ -92,6 +92,8 @@ struct Fact {
   bool directive = false;
   // `name` may not exist, or needs no import. It is refused only where a policy singles it out.
   bool tentative = false;
+  // For code from an earlier cell that this one changes: how, in words. `span` is then the cause.
+  std::string_view earlier;
 };
 
 // Facts in any order, and the text that they point to.
@@ -104,6 +106,7 @@ class Facts {
   void add(Fact fact) {
     fact.name = keep(fact.name);
     fact.via = keep(fact.via);
+    fact.earlier = keep(fact.earlier);
     facts_.push_back(fact);
   }
   const std::vector<Fact>& all() const { return facts_; }

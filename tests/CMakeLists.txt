@@ -46,6 +46,13 @@ foreach(seed 1 2)
   importgate_oracle_test(NoAllowedScriptReachesADeniedName/${seed} generated_scripts.py --seed ${seed})
 endforeach()
 
+add_executable(cell_driver oracle/cell_driver.cc)
+target_link_libraries(cell_driver PRIVATE importgate_options importgate_analyzer)
+set_target_properties(cell_driver PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME Oracle.NoAllowedCellReachesADeniedName COMMAND ${IMPORTGATE_SYSTEM_PYTHON} -B
+  ${CMAKE_CURRENT_SOURCE_DIR}/oracle/generated_cells.py $<TARGET_FILE:cell_driver>)
+set_tests_properties(Oracle.NoAllowedCellReachesADeniedName PROPERTIES TIMEOUT 300 LABELS oracle)
+
 add_test(NAME Install.TheInstalledProgramRunsAScript
   COMMAND sh -c [[ "$0" --install "$1" --prefix "$1/installed" &&
                    test "$("$1/installed/bin/importgate" run "$2")" = 6.0 ]]

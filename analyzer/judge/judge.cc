@@ -48,7 +48,8 @@ class Judge {
     if (fact.grounds.type_checking && skips_type_checking_) {
       pass_over(fact);
     } else if (fact.kind == FactKind::effect) {
-      effects.push_back({source_.position_of(fact.span.begin).line, fact.effect});
+      if (fact.earlier.empty())
+        effects.push_back({source_.position_of(fact.span.begin).line, fact.effect});
       if (policy_.denies(fact.effect)) add(fact, effect_finding(fact));
     } else if (!rests_on_unresolved(fact.grounds)) {
       decide(fact);
@@ -210,6 +211,7 @@ class Judge {
     finding.end_column = end.column;
     if (finding.decision != Decision::refused) finding.help.clear();
     if (fact.grounds.executed_text) finding.message += " (in text that is run as code)";
+    if (!fact.earlier.empty()) finding.message += fmt::format(" ({})", fact.earlier);
     findings.push_back(std::move(finding));
   }
 

@@ -20,6 +20,10 @@ struct Tampering {
   bool unbinds = false;   // delete those of the module, which uncovers built-ins
   bool builtins = false;  // give a built-in's name, such as `hasattr`, to something else
   bool operator==(const Tampering&) const = default;
+  Tampering operator|(Tampering other) const {
+    return {globals || other.globals, locals || other.locals, unbinds || other.unbinds,
+            builtins || other.builtins};
+  }
 };
 
 struct Binding {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -36,6 +37,9 @@ struct Constant {
   // Roughly its size in memory.
   std::size_t weight() const;
 };
+
+// Every value that an expression may have; null when that is unknown.
+using Values = std::shared_ptr<const std::vector<Constant>>;
 
 Constant make_string(std::string text);
 Constant make_integer(std::int64_t number);

@@ -32,6 +32,7 @@ Flow::Flow(Model& model)
     const Role role = model.scopes.place(id).role;
     if (tree_.kind(id) == Kind::name && (role == Role::read || role == Role::update)) seed_name(id);
   }
+  seed_inherited();
   // Guesses wait until all else is known, as they are only for objects of unknown origin.
   while (!pending_.empty() || !guesses_.empty()) {
     const bool is_guess = pending_.empty();
@@ -50,6 +51,10 @@ Flow::Flow(Model& model)
 
 std::span<const Referent> Flow::referents(NodeId id) const {
   return entry_or_empty(at_node_, id);
+}
+
+std::span<const Referent> Flow::bound_to(NodeId target) const {
+  return entry_or_empty(at_target_, target);
 }
 
 std::string_view Flow::name_of(const Referent& referent) const {
@@ -102,6 +107,15 @@ void Flow::seed_import(NodeId id) {
     // The variables that carry it are not all known yet.
     pending_.push_back({id, referent});
   }
+}
+
+void Flow::seed_inherited() {
+  const Inherited& inherited = model_.inherited;
+  imported_modules_.insert(inherited.modules.begin(), inherited.modules.end());
+  for (const auto& [id, value] : inherited.values) {
+    for (const Referent& referent : value.referents) add(id, referent);
+  }
+  if (inherited.exposed_builtins) guess_uses_of_builtins();
 }
 
 void Flow::seed_name(NodeId id) {

@@ -11,23 +11,9 @@
 
 #include "analyzer/python/import_requests.h"
 #include "analyzer/python/model.h"
+#include "analyzer/python/referent.h"
 
 namespace importgate::python {
-
-enum class Shape : std::uint8_t {
-  named,      // the module or object `name`
-  instance,   // an instance of the class `name`
-  members,    // the dict of the module `name`
-  variables,  // the dict of the scope whose id is in `name`
-};
-
-struct Referent {
-  TextId name = 0;
-  Shape shape = Shape::named;
-  bool imported = true;  // or else a built-in, a method, or what a star import may not supply
-  Grounds grounds;
-  bool operator==(const Referent&) const = default;
-};
 
 // What the code around an expression does with its value.
 enum class Fate : std::uint8_t {
@@ -52,6 +38,10 @@ class Flow {
 
   const std::vector<Sighting>& sightings() const { return sightings_; }
   std::span<const Referent> referents(NodeId id) const;
+  // What the name at `target` may be given.
+  std::span<const Referent> bound_to(NodeId target) const;
+  const std::unordered_set<TextId>& imported_modules() const { return imported_modules_; }
+  bool exposes_globals() const { return exposed_scopes_.contains(kModuleScope); }
   std::string_view name_of(const Referent& referent) const;
   // Nothing unless it is a named function or object with a route.
   const Route* route_of(const Referent& referent) const;
@@ -65,6 +55,7 @@ class Flow {
 
   // flow.cc: where references start, and how variables carry them.
   void seed_import(NodeId id);
+  void seed_inherited();
   void seed_name(NodeId id);
   void seed_from_stars(NodeId id, std::string_view name);
   std::vector<Referent> results_of(const ImportRequest& request, Grounds grounds);

@@ -110,6 +110,13 @@ Strings Folder::strings(NodeId id) {
   return result;
 }
 
+Values Folder::left_by(std::span<const NodeId> targets) {
+  if (targets.empty() || tampering_.globals) return nullptr;
+  std::vector<Values> inputs;
+  for (const NodeId target : targets) inputs.push_back(values(source_of(target)));
+  return evaluate_name(targets.front(), unite(inputs));
+}
+
 std::vector<Folder::Key> Folder::operands(Key key) const {
   if ((key & kVariable) != 0) {
     std::vector<Key> sources;
@@ -204,6 +211,8 @@ Values Folder::evaluate(Key key, const std::vector<Values>& inputs) {
   switch (tree_.kind(key)) {
     case Kind::name:
       return evaluate_name(key, first);
+    case Kind::inherited:
+      return inherited_.values.at(key).constants;
     case Kind::boolean:
     case Kind::conditional:
       return unite(inputs);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -10,12 +9,10 @@
 
 #include "analyzer/python/bindings.h"
 #include "analyzer/python/constant.h"
+#include "analyzer/python/inherited.h"
 #include "analyzer/python/limits.h"
 
 namespace importgate::python {
-
-// Every value that an expression may have; null when that is unknown.
-using Values = std::shared_ptr<const std::vector<Constant>>;
 
 // The strings that an expression may be, and how the script gives them.
 struct Strings {
@@ -26,12 +23,19 @@ struct Strings {
 
 class Folder {
  public:
-  Folder(const Tree& tree, const Scopes& scopes, const Bindings& bindings, Tampering tampering)
-      : tree_(tree), scopes_(scopes), bindings_(bindings), tampering_(tampering) {}
+  Folder(const Tree& tree, const Scopes& scopes, const Bindings& bindings, Tampering tampering,
+         const Inherited& inherited)
+      : tree_(tree),
+        scopes_(scopes),
+        bindings_(bindings),
+        tampering_(tampering),
+        inherited_(inherited) {}
 
   // `id` may be kNone, which is unknown.
   Values values(NodeId id);
   Strings strings(NodeId id);
+  // What a global holds afterwards, if one of these targets was the last to bind it.
+  Values left_by(std::span<const NodeId> targets);
   // Whether the budget is spent, so that even what constants prove is now unknown.
   bool exhausted() const { return budget_ == 0; }
 
@@ -63,6 +67,7 @@ class Folder {
   const Scopes& scopes_;
   const Bindings& bindings_;
   Tampering tampering_;
+  const Inherited& inherited_;
   std::unordered_map<Key, Values> results_;
   std::unordered_map<VariableId, bool> never_mutated_;
   std::size_t budget_ = kMaxFoldedBytes;

@@ -1,109 +1,18 @@
 #include "analyzer/python/front_end.h"
 
-#include <fmt/core.h>
-
-#include <map>
-#include <variant>
-
-#include "analyzer/python/limits.h"
 #include "analyzer/python/lower.h"
-#include "analyzer/python/rules.h"
-#include "analyzer/source/python_parser.h"
+#include "analyzer/python/program.h"
 
 namespace importgate::python {
-namespace {
-
-// exec decodes bytes as it would a file. A str is decoded already, so a coding line in it is only
-// a comment; two lines before it keep the decoder from seeing one.
-std::variant<SourceText, SourceError> decode_text(const ExecText& text) {
-  if (text.is_bytes) return decode_python(text.text);
-  const std::size_t start = text.via == "eval" ? text.text.find_first_not_of(" \t") : 0;
-  return decode_python("\n\n" + text.text.substr(std::min(start, text.text.size())));
-}
-
-// The script, with each text that it is known to run as a further unit of the same tree.
-class Program {
- public:
-  Program(const SourceText& source, const TSTree& syntax)
-      : bytes_left_(std::min(kMaxExecBytes, text_allowance(source.text().size()))) {
-    append(source, syntax, {});
-  }
-
-  // Says whether the tree grew. Text that cannot be scanned becomes a fact.
-  bool add_texts(Scan& scan) {
-    const NodeId size_before = tree.size();
-    for (const ExecText& text : scan.texts) {
-      const auto [entry, is_new] = outcomes_.try_emplace({text.call, text.text});
-      if (is_new) entry->second = add_text(text);
-      if (entry->second == Spelling::broken && text.may_be_prose) continue;
-      if (entry->second == Spelling::literal || tree.size() != size_before) continue;
-      scan.add(text.call, {.kind = FactKind::exec,
-                           .via = text.via,
-                           .spelling = entry->second,
-                           .grounds = text.grounds});
-    }
-    return tree.size() != size_before;
-  }
-
-  Tree tree;
-
- private:
-  Spelling add_text(const ExecText& text) {
-    const std::uint32_t depth = tree.unit_of(text.call).depth + 1;
-    if (depth > kMaxExecDepth || tree.units().size() > kMaxExecTexts ||
-        text.text.size() > bytes_left_) {
-      return Spelling::unknown;
-    }
-    bytes_left_ -= text.text.size();
-    const auto decoded = decode_text(text);
-    const auto* source = std::get_if<SourceText>(&decoded);
-    if (source == nullptr) return Spelling::broken;
-    const auto parsed = parse_python(*source);
-    const auto* syntax = std::get_if<SyntaxTree>(&parsed);
-    if (syntax == nullptr) return Spelling::broken;
-    append(*source, **syntax, {.call = text.call, .names = text.names, .depth = depth});
-    return Spelling::literal;
-  }
-
-  void append(const SourceText& source, const TSTree& syntax, Unit unit) {
-    unit.first = tree.size();
-    unit.root = lower(syntax, source.text(), next_offset_, tree);
-    tree.add_unit(unit);
-    // No inner block ends where the root does, even on the last line.
-    next_offset_ += static_cast<std::uint32_t>(source.text().size()) + 1;
-    tree[unit.root].span.end = next_offset_++;
-  }
-
-  std::map<std::pair<NodeId, std::string>, Spelling> outcomes_;
-  std::uint32_t next_offset_ = 0;
-  std::size_t bytes_left_;
-};
-
-}  // namespace
 
 Facts find_facts(const SourceText& source, const TSTree& syntax, std::string_view package) {
-  // Text that is run, and tampering, change what names mean, and are themselves found by what names
-  // mean. Both only ever grow, so the model is built again until neither does; nearly every script
-  // takes one round.
-  constexpr std::size_t kMaxRounds = kMaxExecDepth + 8;
-  Program program(source, syntax);
-  Tampering tampering;
-  for (std::size_t round = 0; round < kMaxRounds; ++round) {
-    Model model(program.tree, package, tampering);
-    const Flow flow(model);
-    Scan scan{.model = model, .flow = flow, .tampering = tampering};
-    find_imports(scan);
-    find_reach(scan);
-    find_member_routes(scan);
-    find_introspection(scan);
-    find_exec(scan);
-    find_effects(scan);
-    const bool grew = program.add_texts(scan);
-    if (!grew && scan.tampering == tampering) return std::move(scan.facts);
-    tampering = scan.tampering;
-  }
-  throw TooComplex(
-      {}, fmt::format("text that is run yields more such text, over {} times", kMaxRounds));
+  Tree tree;
+  const NodeId root = lower(syntax, source.text(), 0, tree);
+  tree[root].span.end = static_cast<std::uint32_t>(source.text().size());
+  Facts facts;
+  scan_script(tree, package, {}, text_allowance(source.text().size()),
+              [&](Scan& scan) { facts = std::move(scan.facts); });
+  return facts;
 }
 
 }  // namespace importgate::python

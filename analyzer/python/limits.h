@@ -10,9 +10,14 @@ inline constexpr std::size_t kMaxNesting = 256;  // scopes in scopes, or loops i
 inline constexpr std::size_t kMaxNameBytes = 512;
 inline constexpr std::size_t kMaxFlowSteps = 500'000;  // and two for each node of the tree
 
+// Past these, what earlier cells left behind is too much to check another cell against.
+inline constexpr std::size_t kMaxPreludeNodes = 1'000'000;
+inline constexpr std::size_t kMaxPreludeBytes = std::size_t{64} << 20;
+
 // Past these a value is unknown, or out of sight.
 inline constexpr std::size_t kMaxAlternatives = 256;
 inline constexpr std::size_t kMaxFoldedBytes = std::size_t{32} << 20;
+inline constexpr std::size_t kMaxInheritedBytes = std::size_t{8} << 20;
 inline constexpr std::size_t kMaxReferents = 32;
 inline constexpr std::size_t kMaxExecDepth = 8;
 inline constexpr std::size_t kMaxExecBytes = std::size_t{2} << 20;

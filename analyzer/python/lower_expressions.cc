@@ -127,6 +127,7 @@ constexpr auto kRules = std::to_array<NamedRule>({
     {"set", build_plain<Kind::set>},
     {"dictionary", build_plain<Kind::dict>},
     {"pair", build_plain<Kind::pair>},
+    {"yield", build_prefixed<Kind::other>},
     {"list_comprehension", build_prefixed<Kind::comprehension>},
     {"set_comprehension", build_prefixed<Kind::comprehension>},
     {"dictionary_comprehension", build_prefixed<Kind::comprehension>},

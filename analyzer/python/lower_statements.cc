@@ -160,15 +160,16 @@ NodeId build_definition(NodeBuilder& b) {
     b.nodes.push_back(annotates ? wrap(b, Kind::annotation, part.node) : part.node);
     if (part.type == "parameters" || part.type == "argument_list") b.splice(b.nodes.size() - 1);
   }
-  return b.make(kKind);
+  return b.make(kKind, b.has_token("async") ? b.tree.intern("async") : 0);
 }
 
 NodeId build_decorated(NodeBuilder& b) {
   const Kind kind = b.tree.kind(b.nodes.back());
+  const TextId text = b.tree[b.nodes.back()].text;
   const auto decorators = static_cast<std::ptrdiff_t>(b.nodes.size() - 1);
   b.splice(b.nodes.size() - 1);
   std::rotate(b.nodes.begin(), b.nodes.begin() + decorators, b.nodes.begin() + decorators + 1);
-  return b.make(kind);
+  return b.make(kind, text);
 }
 
 // A dotted name in a pattern is an attribute chain, or with no dot a name to bind.

@@ -24,13 +24,15 @@ bool may_rename_package(const Tree& tree, const Scopes& scopes, Tampering tamper
 
 }  // namespace
 
-Model::Model(Tree& script, std::string_view own_package, Tampering assumed)
+Model::Model(Tree& script, std::string_view own_package, Tampering assumed,
+             const Inherited& earlier)
     : tree(script),
       package(own_package),
       tampering(assumed),
+      inherited(earlier),
       scopes(script),
       bindings(script, scopes, tampering),
-      folder(script, scopes, bindings, tampering) {
+      folder(script, scopes, bindings, tampering, earlier) {
   if (tree.find_text("TYPE_CHECKING")) find_type_checking_blocks();
   if (bindings.has_star_import() && !tampering.unbinds) find_hidden_builtins();
   if (tree.find_text("__package__") || tree.find_text("__spec__")) {

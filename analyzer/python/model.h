@@ -23,7 +23,7 @@ struct KeyLookup {
 
 class Model {
  public:
-  Model(Tree& script, std::string_view own_package, Tampering assumed);
+  Model(Tree& script, std::string_view own_package, Tampering assumed, const Inherited& earlier);
 
   // What a fact about `id` rests on, by where it stands.
   Grounds grounds_at(NodeId id) const;
@@ -42,6 +42,7 @@ class Model {
   Tree& tree;
   const std::string_view package;
   const Tampering tampering;
+  const Inherited& inherited;
   const Scopes scopes;
   const Bindings bindings;
   Folder folder;

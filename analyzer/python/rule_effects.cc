@@ -30,7 +30,7 @@ bool is_stream(const Scan& scan, NodeId id) {
   if (scan.tree.kind(definition) == Kind::assign) id = scan.tree.child(definition, 1);
   if (scan.tree.kind(definition) == Kind::as) id = scan.tree.child(definition, 0);
   const Kind kind = scan.tree.kind(id);
-  return (kind == Kind::call || kind == Kind::attribute) &&
+  return (kind == Kind::call || kind == Kind::attribute || kind == Kind::inherited) &&
          std::ranges::any_of(scan.flow.referents(id), [&](const Referent& referent) {
            const std::string_view name = scan.flow.name_of(referent);
            return name == kBufferClass || name.starts_with("sys.std");
@@ -125,6 +125,8 @@ void add_effects(Scan& scan, NodeId at, std::string_view via, Effects effects) {
 
 void find_telling_methods(Scan& scan) {
   std::unordered_set<std::string_view> libraries;
+  for (const TextId name : scan.model.inherited.libraries)
+    libraries.insert(scan.tree.text_of(name));
   for (const Fact& fact : scan.facts.all()) {
     if (fact.kind == FactKind::import) libraries.insert(first_part(fact.name));
   }

@@ -26,19 +26,6 @@ Namespace namespace_of(const Scan& scan, NodeId call, const Route& route) {
   return own_globals || tree.kind(globals) == Kind::dict ? Namespace::sealed : Namespace::shared;
 }
 
-// timeit takes text or a callable, and an unknown value is most often the latter.
-bool looks_like_text(const Scan& scan, NodeId argument) {
-  const Tree& tree = scan.tree;
-  const NodeId definition = scan.model.bindings.definition(argument);
-  if (tree.kind(definition) == Kind::assign) argument = tree.child(definition, 1);
-  if (tree.kind(argument) == Kind::call) {
-    return is_one_of(tree.text(tree.child(argument, 0)),
-                     "decode dedent format input join read read_text readline replace str strip");
-  }
-  const Kind kind = tree.kind(argument);
-  return kind == Kind::joined || kind == Kind::binary || kind == Kind::string;
-}
-
 void add_exec(Scan& scan, NodeId at, const Referent& function, Spelling spelling) {
   scan.add(at, {.kind = FactKind::exec,
                 .via = display_name(scan.flow.name_of(function)),
@@ -69,7 +56,8 @@ void check_text(Scan& scan, NodeId call, NodeId argument, const Referent& functi
   if (argument == kNone) return;
   const Values values = scan.model.folder.values(argument);
   if (!values || !take_texts(scan, *values)) {
-    if (route.kind != RouteKind::time_text || looks_like_text(scan, argument)) {
+    // timeit takes text or a callable, and an unknown value is most often the latter.
+    if (route.kind != RouteKind::time_text || looks_like_text(scan.model, argument)) {
       add_unknown(scan, call, function, Spelling::unknown);
     }
     return;
@@ -120,6 +108,19 @@ void check_sighting(Scan& scan, const Sighting& sighting, const Route& route) {
 }
 
 }  // namespace
+
+bool looks_like_text(const Model& model, NodeId value) {
+  const Tree& tree = model.tree;
+  const NodeId definition = model.bindings.definition(value);
+  if (tree.kind(definition) == Kind::assign) value = tree.child(definition, 1);
+  if (tree.kind(value) == Kind::inherited) return model.inherited.values.at(value).is_text;
+  if (tree.kind(value) == Kind::call) {
+    return is_one_of(tree.text(tree.child(value, 0)),
+                     "decode dedent format input join read read_text readline replace str strip");
+  }
+  const Kind kind = tree.kind(value);
+  return kind == Kind::joined || kind == Kind::binary || kind == Kind::string;
+}
 
 void find_exec(Scan& scan) {
   bool annotations_checked = false;

@@ -28,10 +28,9 @@ void add_keyed_route(Scan& scan, NodeId at, std::string_view via, const Referent
   if (spelling != Spelling::literal) add_route(scan, at, via, referent, spelling);
 }
 
-void note_tampering(Scan& scan, ScopeId scope, bool unbinds) {
-  const ScopeKind kind = scan.model.scopes[scope].kind;
-  (kind == ScopeKind::function ? scan.tampering.locals : scan.tampering.globals) = true;
-  scan.tampering.unbinds = scan.tampering.unbinds || (unbinds && kind != ScopeKind::function);
+void note_tampering(Tampering& tampering, ScopeKind kind, bool unbinds) {
+  (kind == ScopeKind::function ? tampering.locals : tampering.globals) = true;
+  tampering.unbinds = tampering.unbinds || (unbinds && kind != ScopeKind::function);
 }
 
 bool may_store(const Scan& scan, const KeyLookup& lookup) {
@@ -49,17 +48,20 @@ void note_rebinding(Scan& scan, NodeId name) {
 
 void check_variables(Scan& scan, const Sighting& sighting) {
   const ScopeId scope = sighting.referent.name;
+  const ScopeKind kind = scan.model.scopes[scope].kind;
   if (sighting.fate == Fate::followed || sighting.fate == Fate::inspected) return;
   if (sighting.fate != Fate::indexed) {
     const NodeId parent = scan.tree.parent(sighting.node);
     const bool only_reads = scan.tree.kind(parent) == Kind::attribute &&
                             is_one_of(scan.tree.text(parent), "copy items values");
-    note_tampering(scan, scope, sighting.fate == Fate::escaped && !only_reads);
-    if (scope == kModuleScope && !only_reads) scan.tampering.builtins = true;
+    Tampering& tampering = is_snapshot(scan.model, sighting.node) ? scan.passing : scan.tampering;
+    note_tampering(tampering, kind, sighting.fate == Fate::escaped && !only_reads);
+    if (scope == kModuleScope && !only_reads) tampering.builtins = true;
     return;
   }
   const KeyLookup lookup = *scan.model.lookup_in(sighting.node);
-  note_tampering(scan, scope, lookup.removes);
+  const bool writes = lookup.removes || may_store(scan, lookup);
+  note_tampering(writes ? scan.tampering : scan.passing, kind, lookup.removes);
   if (scope == kModuleScope && may_store(scan, lookup)) note_rebinding(scan, lookup.key);
   // An unknown global may be `__builtins__`, but calling that is only an error.
   if (scope == kModuleScope && scan.model.scopes.place(lookup.result).role == Role::read &&
@@ -179,6 +181,21 @@ class MemberRules {
 };
 
 }  // namespace
+
+bool is_snapshot(const Model& model, NodeId variables) {
+  const Tree& tree = model.tree;
+  NodeId taken = variables;
+  if (const NodeId method = tree.parent(variables); tree.kind(method) == Kind::attribute) {
+    if (!model.is_called(method)) return false;
+    if (!is_one_of(tree.text(method), "items values")) return tree.text(method) == "copy";
+    taken = tree.parent(method);
+  }
+  const NodeId user = tree.parent(taken);
+  if (tree.is_child(taken, Kind::for_clause, 1)) return tree.text(tree.parent(user)) != "(";
+  return tree.is_child(taken, Kind::for_loop, 1) ||
+         (tree.is_child(taken, Kind::call, 1) && !model.bindings.has_star_import() &&
+          model.bindings.is_builtin(tree.child(user, 0), "dict list sorted tuple"));
+}
 
 void find_member_routes(Scan& scan) {
   MemberRules rules(scan);

@@ -29,8 +29,9 @@ struct Scan {
   const Tree& tree = model.tree;
 
   Facts facts;
-  // These two make the front end build the model again, if they hold anything new.
+  // These three make the front end build the model again, if they hold anything new.
   Tampering tampering;
+  Tampering passing;  // by code that only reads variables, so it ends with its cell
   std::vector<ExecText> texts;
   std::size_t text_bytes_left = kMaxExecBytes;
 
@@ -47,6 +48,11 @@ inline std::string_view display_name(std::string_view name) {
   constexpr std::string_view kBuiltins = "builtins.";
   return name.starts_with(kBuiltins) ? name.substr(kBuiltins.size()) : name;
 }
+
+// Whether the code around a dict of variables takes its values at once, and lets the dict go.
+bool is_snapshot(const Model& model, NodeId variables);
+// Whether a value that constants do not prove is probably a string.
+bool looks_like_text(const Model& model, NodeId value);
 
 void find_imports(Scan& scan);
 void find_reach(Scan& scan);

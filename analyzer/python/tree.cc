@@ -4,6 +4,12 @@
 
 namespace importgate::python {
 
+Tree::Tree(const Tree& other)
+    : nodes_(other.nodes_), children_(other.children_), units_(other.units_) {
+  text_ids_.reserve(other.texts_.size());
+  for (const std::string& text : other.texts_) intern(text);
+}
+
 NodeId Tree::add(Kind kind, Span span, std::span<const NodeId> children, TextId text) {
   const NodeId id = size();
   nodes_.push_back({kind, text, span, kNone, static_cast<std::uint32_t>(children_.size()),

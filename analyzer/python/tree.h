@@ -23,7 +23,7 @@ inline constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max()
 // The comments give each kind's text in quotes, then its children.
 enum class Kind : std::uint8_t {
   absent,  // a part that was left out
-  other,   // evaluates its children, and may do anything with them
+  other,   // "yield" or ""; evaluates its children, and may do anything with them
 
   name,            // "identifier"
   attribute,       // "identifier" object
@@ -54,6 +54,7 @@ enum class Kind : std::uint8_t {
   for_clause,      // target iterable
   lambda,          // parameter... body
   annotation,      // value: evaluated late, or never
+  inherited,       // a value that an earlier cell worked out
 
   block,        // statement...
   discard,      // value...: looked at, and kept nowhere
@@ -75,7 +76,7 @@ enum class Kind : std::uint8_t {
   handler,     // exception... block
   with,        // item... block
   as,          // value target
-  function,    // target (decorator, parameter or annotation)... block
+  function,    // "async" or "" target (decorator, parameter or annotation)... block
   class_def,   // target (decorator, base or keyword)... block
   decorator,   // value
   parameter,   // "*" or "" target default annotation
@@ -114,7 +115,8 @@ struct Unit {
 class Tree {
  public:
   Tree() { intern(""); }
-  Tree(const Tree&) = delete;
+  Tree(const Tree& other);
+  Tree(Tree&&) = default;
   Tree& operator=(const Tree&) = delete;
 
   NodeId add(Kind kind, Span span, std::span<const NodeId> children = {}, TextId text = 0);

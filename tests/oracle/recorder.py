@@ -43,18 +43,23 @@ def install_modules(folder):
 
 def reaches_denied(code):
     """Runs the code as `__main__` in a child process, which ends at the first denied thing."""
+    return run_in_child(code.co_filename, lambda names: exec(code, names))
+
+
+def run_in_child(name, run):
+    """As `reaches_denied`, for a function that is given the variables of `__main__`."""
     child = os.fork()
     if child == 0:
         with contextlib.suppress(BaseException):
-            run_as_main(code)
+            run_as_main(run)
         os._exit(0)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if status not in (0, REACHED):
-        raise ChildProcessError(f"{code.co_filename} ended with status {status}")
+        raise ChildProcessError(f"{name} ended with status {status}")
     return status == REACHED
 
 
-def run_as_main(code):
+def run_as_main(run):
     os.getppid = posix.getppid = lambda: os._exit(REACHED)
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     main.__builtins__ = sys.modules["builtins"]
@@ -67,4 +72,4 @@ def run_as_main(code):
 
     resource.setrlimit(resource.RLIMIT_CPU, (MOST_CPU_SECONDS, MOST_CPU_SECONDS))
     sys.settrace(count_call)
-    exec(code, vars(main))
+    run(vars(main))

@@ -1,0 +1,31 @@
+// The steps of check.cc that cells.cc shares. Nothing outside the analyzer needs them.
+#pragma once
+
+#include <tree_sitter/api.h>
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "analyzer/check.h"
+#include "analyzer/facts.h"
+#include "analyzer/source/source_text.h"
+
+namespace importgate {
+
+// May throw TooComplex.
+using PythonScanner = std::function<Facts(const SourceText&, const TSTree&)>;
+
+// As check_source, with another source of facts about Python.
+FileReport check_with(std::string path, std::string_view bytes, Language language,
+                      const Policy& policy, const CheckContext& context,
+                      const PythonScanner& scan_python);
+
+// Reads a string in UTF-8, with or without a byte order mark.
+std::variant<SourceText, SourceError> decode_python_text(std::string_view bytes);
+
+// Whether nothing that a scan could find would change the verdict.
+bool refuses_nothing(const Policy& policy, Language language);
+
+}  // namespace importgate
