@@ -21,7 +21,10 @@ class ScriptedModel(BaseLlm):
             part = types.Part(text=answer)
         else:
             part = types.Part.from_function_call(name=answer[0], args=answer[1])
-        yield LlmResponse(content=types.Content(role="model", parts=[part]))
+        yield LlmResponse(
+            content=types.Content(role="model", parts=[part]),
+            usage_metadata=types.GenerateContentResponseUsageMetadata(total_token_count=0),
+        )
 
 
 async def ask(runner, question):

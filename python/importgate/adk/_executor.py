@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, cast
@@ -146,6 +147,8 @@ class GateCodeExecutor(BaseCodeExecutor):
         self._options()
         if self.timeout_seconds is not None:
             expect_positive("timeout_seconds", self.timeout_seconds, int, float)
+        if inspect.iscoroutinefunction(self.on_result):
+            raise ValueError("on_result is called in a thread, so it cannot be async")
         if self.error_retry_attempts < 1:
             raise ValueError("error_retry_attempts must be at least 1, or ADK runs no code at all")
         if not self.code_block_delimiters:

@@ -81,6 +81,9 @@ class Notebook(Sandbox):
 
     def _enter(self) -> tuple[_Exchanged, bool]:
         with self._exchanged_lock:
+            if self._exchanged is not None and self.seconds_past_lifetime > 0:
+                # Its daemon may be gone for good, and so never say that it has ended.
+                self.forget(self._exchanged.session.id)
             session = self.session()
             if self._exchanged is not None and self._exchanged.session is session:
                 return self._exchanged, False

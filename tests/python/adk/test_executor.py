@@ -148,6 +148,7 @@ def test_the_model_is_told_its_terms_once(no_shell, callback, plugin):
         ({"timeout_seconds": 0}, "timeout_seconds"),
         ({"minimum_isolation": "none"}, "minimum_isolation"),
         ({"artifact_paths": "out.png"}, "artifact_paths"),
+        ({"on_result": asyncio.sleep}, "cannot be async"),
         ({"policy": "none"}, "policy"),
         ({"stateful": True, "optimize_data_file": True}, "the policy refuses"),
     ],

@@ -1,8 +1,11 @@
+import time
+
 import pytest
 from adk.harness import FOREVER, Chat, agent, block, call, is_open, run, sessions_used
 from google.adk.tools import AgentTool
 from google.genai import types
 
+from importgate import Gate
 from importgate.adk import GateCodeExecutor, GateRunError
 
 NEW = "The sandbox is new"
@@ -85,3 +88,22 @@ def test_data_files_are_explored_kept_and_restored(stateful, gate, proxy):
     gate.attach(sessions_used(proxy)[0]).close()
     [heard] = chat.say(block(show))
     assert NEW in heard and "40" in heard
+
+
+def test_a_conversation_outlives_its_daemon(serve, proxy, monkeypatch):
+    doomed = serve()
+    # So that the first session opens on the other one.
+    proxy.faults["/v1/describe"] = lambda exchange: exchange.hang_up()
+    with Gate([doomed.url, proxy.url], minimum_isolation="container") as gate:
+        executor = GateCodeExecutor(gate, stateful=True, lifetime_seconds=100)
+        chat = Chat(agent(code_executor=executor))
+        chat.say(block("x = 1"))
+        doomed.kill()
+        proxy.faults.clear()
+        with pytest.raises(GateRunError):
+            chat.say(block("x"))
+
+        now = time.monotonic
+        monkeypatch.setattr(time, "monotonic", lambda: now() + 100)
+        assert NEW in chat.say(block("1"))[0]
+        run(executor.close())
