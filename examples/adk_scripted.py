@@ -23,7 +23,9 @@ class ScriptedModel(BaseLlm):
             part = types.Part.from_function_call(name=answer[0], args=answer[1])
         yield LlmResponse(
             content=types.Content(role="model", parts=[part]),
-            usage_metadata=types.GenerateContentResponseUsageMetadata(total_token_count=0),
+            usage_metadata=types.GenerateContentResponseUsageMetadata(
+                prompt_token_count=0, candidates_token_count=0
+            ),
         )
 
 
