@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import inspect
+import logging
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from importgate._description import AvailableLanguage, Description, PolicyLists
+from importgate._failures import NotRun
 from importgate._gate import AsyncGate, Gate
+from importgate._request import Files, run_request, shortfall
 from importgate._result import Result
+
+OnResult = Callable[[Result], object]
 
 MOST_CHARACTERS = 16_000
 """Of each stream, value or message. A model's context is far smaller than the output limit."""
@@ -61,6 +68,63 @@ def both_faces(gate: Gate | AsyncGate) -> tuple[Gate, AsyncGate]:
     return Gate._sharing(gate), AsyncGate._sharing(gate)
 
 
+def described_with_limits(
+    gate: Gate | AsyncGate,
+    files: Files | None,
+    timeout_seconds: float | None,
+    memory_bytes: int | None,
+) -> Description:
+    """The description, with an adapter's own limits. What would fail every run raises here."""
+    blocking = both_faces(gate)[0]
+    try:
+        request = run_request(
+            "",
+            "python",
+            files,
+            None,
+            artifact_paths=(),
+            timeout_seconds=timeout_seconds,
+            memory_bytes=memory_bytes,
+            floor=gate._client.floor,
+        )
+    except NotRun as failure:
+        raise ValueError(failure.refusal.message) from None
+    description = blocking.describe()
+    refusal = shortfall(request, description)
+    if refusal is not None and refusal.reason == "request":
+        raise ValueError(refusal.message)
+    usual = description.limits
+    limits = replace(
+        usual,
+        timeout_ms=request.timeout_ms or usual.timeout_ms,
+        memory_bytes=memory_bytes or usual.memory_bytes,
+    )
+    return replace(description, limits=limits)
+
+
+def expect_callback(on_result: OnResult | None) -> OnResult | None:
+    if on_result is not None and (
+        inspect.iscoroutinefunction(on_result) or not callable(on_result)
+    ):
+        raise TypeError("on_result must be a function, and not an async one")
+    return on_result
+
+
+def notify(on_result: OnResult | None, result: Result) -> None:
+    """A fault in the application's callback must not pass for one in the code, which has run."""
+    try:
+        if on_result is not None:
+            on_result(result)
+    except Exception:
+        logging.getLogger("importgate").exception("on_result raised")
+
+
+def files_text(files: Files) -> str:
+    """A sentence to append, on the application's input files."""
+    names = shorten(", ".join(map(repr, files)), _MOST_LIST_CHARACTERS)
+    return f" These files are in the working folder: {names}." if files else ""
+
+
 def terms(
     gate: Gate | AsyncGate,
     languages: Sequence[str] = ("python",),
@@ -80,12 +144,10 @@ def terms(
     ]
     if effects := description.policy.rules.get("deny_effects"):
         lines.append(f"Code with these effects is refused: {', '.join(effects)}.")
-    if gate._client._policy is not None:
-        # A remote daemon describes its operator's policy, not the one that requests carry.
-        lines.append("A second policy applies too, and may refuse some of what follows.")
     for language in description.languages:
         if language.name in languages:
-            lines.append(_language_terms(language, description.policy.lists[language.name]))
+            lists = [rules.lists[language.name] for rules in gate._rules(description)]
+            lines.append(_language_terms(language, lists))
     return "\n".join(lines)
 
 
@@ -96,7 +158,7 @@ def result_dict(result: Result) -> dict[str, Any]:
         message = shorten(result.refusal.message)
         fields["refusal"] = {"reason": result.refusal.reason, "message": message}
     for name in ("stdout", "stderr", "value"):
-        text = getattr(result, name, None) or ""
+        text = getattr(result, name) or ""
         fields[name] = shorten(text)
         fields[f"{name}_truncated"] = (
             getattr(result, f"{name}_truncated", False) or len(text) > MOST_CHARACTERS
@@ -113,7 +175,7 @@ def result_dict(result: Result) -> dict[str, Any]:
     fields["signal"] = result.signal
     fields["fault"] = shorten(result.fault or "")
     for name in ("variables_lost", "session_ended"):
-        fields[name] = getattr(result, name, False)
+        fields[name] = getattr(result, name)
     head: dict[str, Any] = {"ran": result.ran, "status": result.status}
     if result.exit_code is not None:
         head["exit_code"] = result.exit_code
@@ -147,9 +209,9 @@ def outcome_text(result: Result) -> str:
         parts.append(f"Cause: {shorten(result.fault)}")
     if result.ran == "unknown":
         parts.append("It is unknown whether the code ran.")
-    if getattr(result, "session_ended", False):
+    if result.session_ended:
         parts.append("The session has ended: its variables and files are gone.")
-    elif getattr(result, "variables_lost", False):
+    elif result.variables_lost:
         parts.append("The interpreter was restarted: all variables and imports were lost.")
     return "\n".join(parts)
 
@@ -180,19 +242,25 @@ def _ending(result: Result) -> str:
     return f"The code ran and failed{code}."
 
 
-def _language_terms(language: AvailableLanguage, lists: PolicyLists) -> str:
+def _language_terms(language: AvailableLanguage, policies: Sequence[PolicyLists]) -> str:
     title = f"{_TITLES.get(language.name, language.name)} {language.version}"
     separator = "." if language.name == "python" else "/"
+    rules = dict.fromkeys(filter(None, (_rule(lists, separator) for lists in policies)))
+    text = " By a second policy, which must pass too, it ".join(rules)
+    installed = _installed(language, policies) if language.name == "python" else ""
+    return f"{title} {text or 'may import anything that is installed.'}{installed}"
+
+
+def _rule(lists: PolicyLists, separator: str) -> str:
     allowed, denied = _entries(lists.allow, separator), _entries(lists.deny, separator)
     if lists.mode == "allowlist":
-        rule = f"may import only: {allowed}." if allowed else "may import nothing."
-        rule += f" Not these parts: {denied}." if allowed and denied else ""
-    elif lists.mode == "denylist" and denied:
-        rule = f"may import anything but: {denied}."
-        rule += f" These parts are allowed: {allowed}." if allowed else ""
-    else:
-        rule = "may import anything that is installed."
-    return f"{title} {rule}{_installed(language, lists)}"
+        if not allowed:
+            return "may import nothing."
+        return f"may import only: {allowed}." + (f" Not these parts: {denied}." if denied else "")
+    if lists.mode == "denylist" and denied:
+        exceptions = f" These parts are allowed: {allowed}." if allowed else ""
+        return f"may import anything but: {denied}.{exceptions}"
+    return ""
 
 
 def _entries(entries: Iterable[str], separator: str) -> str:
@@ -215,19 +283,18 @@ def _entries(entries: Iterable[str], separator: str) -> str:
     return text[:_MOST_LIST_CHARACTERS].rpartition(",")[0] + " and more"
 
 
-def _installed(language: AvailableLanguage, lists: PolicyLists) -> str:
+def _installed(language: AvailableLanguage, policies: Sequence[PolicyLists]) -> str:
     """A policy may allow a package that is not there."""
-    if language.name != "python":
-        return ""
     names = (package.name.lower().replace("-", "_") for package in language.packages)
     modules = {_MODULES.get(name, name) for name in names}
-    if lists.mode != "none":
-        modules -= set(lists.deny)
-    roots = {entry.partition(".")[0] for entry in lists.allow}
-    if lists.mode == "allowlist" and "*" not in roots:
-        if roots <= {*sys.stdlib_module_names, "@stdlib", "tomllib", "typing_extensions"}:
-            return ""
-        modules &= roots
+    for lists in policies:
+        if lists.mode != "none":
+            modules -= set(lists.deny)
+        roots = {entry.partition(".")[0] for entry in lists.allow}
+        if lists.mode == "allowlist" and "*" not in roots:
+            if roots <= {*sys.stdlib_module_names, "@stdlib", "tomllib", "typing_extensions"}:
+                return ""
+            modules &= roots
     if len(modules) > _MOST_PACKAGES:
         modules &= _WORTH_NAMING
     known = f", as these are: {', '.join(sorted(modules))}" if modules else ""
