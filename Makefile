@@ -41,6 +41,8 @@ test: venv
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 	IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) .venv/bin/python -m pytest \
 	  --numprocesses $(JOBS) --dist loadfile
+	IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) .venv-crewai/bin/python -m pytest \
+	  tests/python/crewai_tool
 
 oracle: build $(filter $(BUILD)/%,$(PYTHON))
 	$(PYTHON) -B tests/oracle/standard_library.py $(PROGRAM)

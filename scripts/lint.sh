@@ -17,6 +17,8 @@ files '*.cc' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
 .venv/bin/ruff format --check
 .venv/bin/ruff check
 node_modules/.bin/eslint
-files '*.py' '*.pyi' ':!tests' ':!examples' | xargs -0 .venv/bin/mypy
+crewai=python/importgate/crewai.py
+files '*.py' '*.pyi' ':!tests' ':!examples' ":!$crewai" | xargs -0 .venv/bin/mypy
+.venv/bin/mypy --python-executable .venv-crewai/bin/python --cache-dir .mypy_cache/crewai $crewai
 files '*.cc' | xargs -0 .venv/bin/python -B scripts/tidy.py "$2"
 echo "Lint passed."

@@ -1,8 +1,11 @@
 """What every adapter tells a model."""
 
 import json
+import subprocess
+import sys
 
 import pytest
+from support.program import PATIENCE
 
 from importgate import Gate
 from importgate._for_models import MOST_CHARACTERS, result_dict, result_text, terms
@@ -36,12 +39,11 @@ def test_a_denylist_is_given_as_one():
     assert text.count("pandas") == 1
 
 
-def test_a_remote_gates_own_policy_is_mentioned_and_the_lists_of_none_are_not(serve):
+def test_a_remote_gates_own_policy_is_given_and_the_lists_of_none_are_not(serve):
     daemon = serve("--policy", "none")
     with Gate(daemon.url, minimum_isolation="container", policy="calculator") as gate:
         text = terms(gate)
-    assert "anything that is installed" in text
-    assert "A second policy applies" in text
+    assert text.endswith("may import only: json, math, statistics.")
 
 
 def test_long_output_keeps_both_ends_and_is_marked(gate):
@@ -70,3 +72,10 @@ def test_the_text_says_whether_the_code_ran(gate):
     assert result_text(gate.run("import socket")).startswith("Refused (policy); nothing ran.\n")
     assert result_text(gate.run("raise SystemExit(3)")).endswith("failed with exit code 3.")
     assert "unknown whether the code ran" in result_text(own_result("unknown", "lost"))
+
+
+def test_a_missing_framework_is_answered_with_its_extra():
+    # CrewAI is in a venv of its own, and so really absent here.
+    command = [sys.executable, "-c", "import importgate.crewai"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+    assert "pip install '.[crewai]'" in done.stderr

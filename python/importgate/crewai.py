@@ -1,0 +1,91 @@
+"""A CrewAI tool that runs code through a gate. docs/crewai.md is its manual."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from importgate._for_models import expect_callback, needs_extra, notify, result_dict
+from importgate._gate import AsyncGate, Gate
+from importgate._result import Result
+
+with needs_extra("crewai"):
+    from crewai.hooks import (
+        ToolCallHookContext,
+        get_before_tool_call_hooks,
+        register_before_tool_call_hook,
+    )
+    from crewai.tools import BaseTool
+    from crewai.tools.structured_tool import CrewStructuredTool
+    from pydantic import PrivateAttr
+
+    from importgate._code_tool import NAME, CodeTool, RunArguments
+
+__all__ = ["GateCodeTool"]
+
+_ANSWER = 'The answer is JSON, in which `ran` is true, false or "unknown". '
+
+
+class GateCodeTool(BaseTool):
+    """Scans each script, then refuses it or runs it in a fresh sandbox.
+
+    Every outcome is an answer, since CrewAI calls a tool that raises again.
+    """
+
+    _tool: CodeTool = PrivateAttr()
+    _on_result: Callable[[Result], object] | None = PrivateAttr()
+
+    def __init__(
+        self,
+        gate: Gate | AsyncGate,
+        *,
+        files: Mapping[str, bytes | str] | None = None,
+        timeout_seconds: float | None = None,
+        memory_bytes: int | None = None,
+        on_result: Callable[[Result], object] | None = None,
+        **fields: Any,
+    ) -> None:
+        """`files` go into every sandbox, and `on_result` gets every whole result.
+
+        `fields` are BaseTool's own, such as `name`. Raises GateError if no daemon answers.
+        """
+        # BaseTool would pass over an unknown field, such as a policy that belongs on the gate.
+        settable = BaseTool.model_fields.keys() - {"args_schema", "cache_function"}
+        if others := fields.keys() - settable:
+            raise TypeError(f"GateCodeTool takes no {', '.join(sorted(others))}")
+        tool = CodeTool(gate, files, timeout_seconds, memory_bytes)
+        usual: dict[str, Any] = {"name": NAME, "description": _ANSWER + tool.description}
+        super().__init__(args_schema=RunArguments, cache_function=_never, **usual | fields)
+        self._tool = tool
+        self._on_result = expect_callback(on_result)
+
+    def to_structured_tool(self) -> CrewStructuredTool:
+        # An agent calls this before each task, so the hook outlasts a clearing of all hooks.
+        if _evict not in get_before_tool_call_hooks():
+            register_before_tool_call_hook(_evict)
+        return super().to_structured_tool()
+
+    def _run(self, code: str, **others: Any) -> str:
+        return self._answer(self._tool.run(RunArguments(code=code, **others)))
+
+    async def _arun(self, code: str, **others: Any) -> str:
+        return self._answer(await self._tool.arun(RunArguments(code=code, **others)))
+
+    def _answer(self, result: Result) -> str:
+        notify(self._on_result, result)
+        return json.dumps(result_dict(result), ensure_ascii=False)
+
+
+def _never(_arguments: object = None, _result: object = None) -> bool:
+    return False
+
+
+def _evict(call: ToolCallHookContext) -> None:
+    """`cache_function` governs only writes: an entry from elsewhere would stand in for a run."""
+    if not isinstance(getattr(call.tool, "_original_tool", None), GateCodeTool):
+        return
+    cache = getattr(getattr(call.agent, "tools_handler", None), "cache", None)
+    key = json.dumps(call.tool_input) if call.tool_input else ""
+    if cache is not None and cache.read(call.tool_name, key) is not None:
+        cache.add(call.tool_name, key, None)

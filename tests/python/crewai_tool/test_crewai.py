@@ -1,0 +1,175 @@
+"""GateCodeTool in a real Crew, on CrewAI's text path and on its function-calling path."""
+
+import asyncio
+import copy
+import json
+
+import pytest
+from crewai import Agent, BaseLLM, Crew, Task
+from support.adapters import (
+    LONG_SECONDS,
+    SLEEP,
+    assert_cancelling_stops_the_sandbox,
+    output_of_example,
+)
+from support.daemon import Daemon
+from support.proxy import Proxy
+
+from importgate import AsyncGate, Gate
+from importgate.crewai import GateCodeTool
+
+# CrewAI uses its own deprecated fields.
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:crewai")
+
+RANDOM = {"code": "import secrets; print(secrets.token_hex())"}
+
+
+class ScriptedModel(BaseLLM):
+    """Calls the tool with each of `calls` in turn."""
+
+    calls: list
+    native: bool
+    prompts: list
+
+    def supports_function_calling(self):
+        return self.native
+
+    def call(self, messages, tools=None, **_):
+        self.prompts.append(copy.deepcopy((messages, tools)))
+        if len(self.prompts) > len(self.calls):
+            return "Final Answer: done"
+        arguments = json.dumps(self.calls[len(self.prompts) - 1])
+        if not self.native:
+            return f"Thought: run it\nAction: run_code\nAction Input: {arguments}"
+        function = {"name": "run_code", "arguments": arguments}
+        return [{"id": f"call{len(self.prompts)}", "type": "function", "function": function}]
+
+    def observations(self):
+        messages = self.prompts[-1][0]
+        if self.native:
+            return [message["content"] for message in messages if message["role"] == "tool"]
+        said = [message["content"] for message in messages if message["role"] == "assistant"]
+        return [text.partition("Observation:")[2].strip() for text in said]
+
+    def answers(self):
+        return [json.JSONDecoder().raw_decode(text)[0] for text in self.observations()]
+
+
+@pytest.fixture(scope="module")
+def daemon(tmp_path_factory):
+    daemon = Daemon(tmp_path_factory.mktemp("daemon"))
+    yield daemon
+    daemon.kill()
+
+
+@pytest.fixture
+def gate(daemon):
+    with Gate(daemon.url, minimum_isolation="container") as gate:
+        yield gate
+
+
+@pytest.fixture(params=["text", "native"])
+def crew_of(request):
+    def make(tool, *calls, **options):
+        native = request.param == "native"
+        model = ScriptedModel(model="scripted", calls=list(calls), native=native, prompts=[])
+        agent = Agent(role="Analyst", goal="Compute", backstory="None", llm=model, tools=[tool])
+        task = Task(description="Compute", expected_output="A word", agent=agent)
+        return Crew(agents=[agent], tasks=[task], **options), model
+
+    return make
+
+
+def test_a_refused_model_corrects_itself(gate, crew_of):
+    corrected = {
+        "code": "print(int(open('a').read()) * int(open('b').read())); open('c', 'w').write('é')",
+        "files": [{"path": "b", "content": "7"}],
+        "artifact_paths": ["c"],
+    }
+    javascript = {"code": "console.log(require('path').basename('a/b'))", "language": "javascript"}
+    results = []
+    tool = GateCodeTool(gate, files={"a": b"6"}, timeout_seconds=45, on_result=results.append)
+    crew, model = crew_of(tool, {"code": "import socket"}, corrected, javascript)
+    crew.kickoff()
+    refused, ran, other = model.answers()
+    assert (refused["ran"], refused["refusal"]["reason"]) == (False, "policy")
+    assert "socket" in refused["refusal"]["message"]
+    assert (ran["ran"], ran["stdout"], other["stdout"]) == (True, "42\n", "b\n")
+    assert results[1].artifacts[0].content == "é".encode()
+    assert results[1].record.limits.timeout_ms == 45_000
+    for told in ("Nothing persists", "statistics", "querystring", "45 s", "working folder: "):
+        assert told in str(model.prompts[0])
+
+
+def test_the_cache_never_answers(gate, crew_of):
+    crew, model = crew_of(GateCodeTool(gate), RANDOM, {"code": "pass"}, RANDOM, cache=True)
+    cache = crew.agents[0].tools_handler.cache
+    cache.add("run_code", json.dumps(RANDOM), '{"ran": true, "stdout": "stale"}')
+    cache.add("another_tool", json.dumps(RANDOM), "kept")
+    crew.kickoff()
+    first, _, second = model.answers()
+    assert len({first["stdout"], second["stdout"], "stale"}) == 3
+    assert crew.agents[0].tools_handler.cache is cache
+    assert cache.read("another_tool", json.dumps(RANDOM)) == "kept"
+
+
+def test_only_the_text_path_holds_back_a_call_that_repeats_the_last(gate, crew_of):
+    results = []
+    crew, model = crew_of(GateCodeTool(gate, on_result=results.append), RANDOM, RANDOM)
+    crew.kickoff()
+    assert len(results) == (2 if model.native else 1)
+    assert model.observations()[1].startswith("{") == model.native
+
+
+def test_neither_a_lost_answer_nor_a_faulty_callback_runs_the_code_again(daemon, crew_of, caplog):
+    proxy = Proxy(daemon)
+    proxy.faults["/v1/runs"] = lambda exchange: (exchange.forward(), exchange.hang_up())
+    with Gate(proxy.url, minimum_isolation="container") as gate:
+        crew, model = crew_of(GateCodeTool(gate, on_result=lambda _: 1 / 0), RANDOM)
+        crew.kickoff()
+    proxy.close()
+    assert [answer["ran"] for answer in model.answers()] == ["unknown"]
+    assert proxy.runs == 1
+    assert "ZeroDivisionError" in caplog.text
+
+
+def test_a_model_cannot_set_the_terms_or_replace_the_applications_files(gate):
+    tool = GateCodeTool(gate, files={"a": "1"})
+    with pytest.raises(ValueError, match="policy"):
+        tool.run(code="import socket", policy="none")
+    answer = json.loads(tool.run(code="pass", files=[{"path": "a", "content": "2"}]))
+    assert (answer["ran"], answer["refusal"]["reason"]) == (False, "request")
+
+
+def test_a_closed_gate_is_an_answer(gate):
+    tool = GateCodeTool(gate)
+    gate.close()
+    assert json.loads(tool.run(code="pass"))["ran"] is False
+
+
+@pytest.mark.parametrize(
+    ("options", "error"),
+    [
+        ({"policy": "none"}, TypeError),
+        ({"cache_function": lambda *_: True}, TypeError),
+        ({"on_result": asyncio.sleep}, TypeError),
+        ({"files": {"a": 1}}, TypeError),
+        ({"timeout_seconds": 10**6}, ValueError),
+    ],
+)
+def test_bad_options_are_refused_at_once(gate, options, error):
+    with pytest.raises(error):
+        GateCodeTool(gate, **options)
+
+
+def test_cancelling_arun_stops_the_sandbox(daemon):
+    gate = AsyncGate(daemon.url, minimum_isolation="container")
+    tool = GateCodeTool(gate, timeout_seconds=LONG_SECONDS)
+    asyncio.run(assert_cancelling_stops_the_sandbox(tool.arun(code=SLEEP), daemon.process.pid))
+    assert json.loads(asyncio.run(tool.arun(code="print(1)")))["stdout"] == "1\n"
+
+
+def test_the_example(tmp_path):
+    output = output_of_example("crewai_crew.py", tmp_path)
+    assert "refused" in output
+    assert "The mean is 4" in output

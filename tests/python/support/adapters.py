@@ -1,0 +1,42 @@
+"""What the adapters' tests share."""
+
+import asyncio
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.program import PATIENCE, ROOT, descendants, wait_until
+
+# It outlasts every wait, so only a cancellation ends it in time. Give it `LONG_SECONDS`.
+SLEEP = "import time; time.sleep(280)"
+LONG_SECONDS = 290
+PLOT = "import matplotlib.pyplot as plt; plt.plot([1, 2])"
+PNG = b"\x89PNG"
+
+
+def scripts_below(pid):
+    def is_script(pid):
+        try:
+            return Path(f"/proc/{pid}/cmdline").read_bytes().endswith(b"/workspace/main.py\0")
+        except OSError:
+            return False
+
+    return list(filter(is_script, descendants(pid)))
+
+
+async def assert_cancelling_stops_the_sandbox(call, pid):
+    task = asyncio.ensure_future(call)
+    await asyncio.to_thread(wait_until, lambda: scripts_below(pid), "the script runs")
+    task.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    await asyncio.to_thread(wait_until, lambda: not scripts_below(pid), "the script is gone")
+
+
+def output_of_example(name, folder):
+    command = [sys.executable, ROOT / "examples" / name]
+    return subprocess.check_output(
+        command, cwd=folder, stdin=subprocess.DEVNULL, text=True, timeout=3 * PATIENCE
+    )
