@@ -20,6 +20,7 @@ struct Command {
 Command add_check(CLI::App& app);
 Command add_run(CLI::App& app);
 Command add_serve(CLI::App& app);
+Command add_mcp(CLI::App& app);
 Command add_doctor(CLI::App& app);
 Command add_token(CLI::App& app);
 Command add_verify(CLI::App& app);

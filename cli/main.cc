@@ -21,6 +21,7 @@ std::vector<Command> add_commands(CLI::App& app) {
   commands.push_back(add_check(app));
   commands.push_back(add_run(app));
   commands.push_back(add_serve(app));
+  commands.push_back(add_mcp(app));
   commands.push_back(add_doctor(app));
   commands.push_back(add_token(app));
   commands.push_back(add_verify(app));

@@ -8,6 +8,8 @@ umask 022
 
 ln -sf "$build"/python/_core.*.so python/importgate/
 ln -sfn "$build/bin" python/importgate/_bin
+# Where `importgate mcp` finds the package.
+ln -sfn "$PWD/.venv" "$build/bin/importgate-venv"
 for venv in .venv .venv-crewai; do
   ln -sf "$build/bin/importgate" $venv/bin/importgate
   site=$($venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')

@@ -10,6 +10,11 @@ _USAGE_STATUS = 2
 
 
 def _main() -> None:
+    if sys.argv[1:2] == ["mcp"]:
+        # The program would only look for an interpreter, and this is the right one.
+        from importgate._mcp_command import main
+
+        return main(sys.argv[2:])
     program = find_program()
     if program is None:
         print(

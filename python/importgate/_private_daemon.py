@@ -42,6 +42,10 @@ class PrivateDaemon:
         self._closed = False
         self._lock = threading.RLock()
 
+    def add_flag(self, flag: str, value: str) -> None:
+        """One more of `serve`'s, before the first start."""
+        self._flags += [flag, value]
+
     def is_possible(self) -> bool:
         return find_program() is not None
 

@@ -115,6 +115,14 @@ def test_the_command_checks_and_runs_a_script(scripts, tmp_path, command):
     assert (refused.returncode, json.loads(refused.stdout)["verdict"]) == (1, "refused")
 
 
+@pytest.mark.parametrize("command", [["importgate"], ["python", "-m", "importgate"]])
+def test_mcp_reaches_the_package_of_its_venv_which_names_the_extra(scripts, tmp_path, command):
+    done = attempt(scripts / command[0], *command[1:], "mcp", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert f"{scripts}/python" in done.stderr
+    assert "pip install '.[mcp]'" in done.stderr
+
+
 def test_the_package_and_the_program_have_one_version(scripts, tmp_path):
     ask = "from importlib.metadata import version; print('importgate', version('importgate'))"
     assert output(scripts / "python", "-c", ask, cwd=tmp_path) == importgate("--version").stdout

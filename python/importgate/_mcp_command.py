@@ -1,0 +1,112 @@
+"""`importgate mcp`. The native program hands its arguments over to `main`."""
+
+from __future__ import annotations
+
+import argparse
+import asyncio
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from importgate._errors import GateError
+from importgate._gate import AsyncGate, Gate
+from importgate._record import ISOLATIONS
+
+_USAGE_STATUS = 2
+_TOKEN_VARIABLE = "IMPORTGATE_TOKEN"
+# These go to the private daemon as they are, so they mean just what they mean to `serve`.
+_DAEMON_FLAGS = {
+    "allow": ("A,B", "Allow these modules too"),
+    "deny": ("A,B", "Deny these modules too"),
+    "timeout": ("SECONDS", "For each run"),
+    "memory": ("SIZE", "For each run, such as 512M"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        _fail(f"{message} (see `importgate mcp --help`)")
+
+
+def main(arguments: Sequence[str]) -> None:
+    options = _parse(arguments)
+    # Python's own handler would wait for a thread that is reading stdin. Nothing needs undoing:
+    # a private daemon ends with this process, and a run with its connection.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        from importgate.mcp import gate_server
+
+        gate = Gate._sharing(_gate(options))
+        server = gate_server(gate)
+    except (ImportError, GateError, OSError, ValueError) as error:
+        _fail(str(error))
+
+    async def serve() -> None:
+        from mcp.server.stdio import stdio_server
+
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    with gate:
+        asyncio.run(serve())
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="importgate mcp",
+        description="Check and run scripts for an MCP host, on stdin and stdout",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--policy", metavar="NAME|FILE", help="A built-in or a file (standard)")
+    parser.add_argument(
+        "--min-isolation", choices=ISOLATIONS, default="kernel", help="The floor (kernel)"
+    )
+    own = parser.add_argument_group("without --url")
+    own.add_argument("--python", metavar="PATH", help="What scripts get (this one's interpreter)")
+    for name, (metavar, meaning) in _DAEMON_FLAGS.items():
+        own.add_argument(f"--{name}", action="append", metavar=metavar, help=meaning)
+    remote = parser.add_argument_group("with a daemon elsewhere")
+    remote.add_argument("--url", action="append", help="Of an `importgate serve`; repeatable")
+    remote.add_argument("--token-file", metavar="FILE", help=f"Or set {_TOKEN_VARIABLE}")
+    remote.add_argument("--ca-file", metavar="FILE", help="Trust only these authorities")
+    options, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        # Only the flag is named, as its value may be a token.
+        parser.error(f"{unknown[0].partition('=')[0]!r} is not a flag")
+    misplaced = ("python", *_DAEMON_FLAGS) if options.url else ("token_file", "ca_file")
+    for name in misplaced:
+        if getattr(options, name) is not None:
+            rule = "is the daemon's to set, with --url" if options.url else "needs --url"
+            parser.error(f"--{name.replace('_', '-')} {rule}")
+    return options
+
+
+def _gate(options: argparse.Namespace) -> AsyncGate:
+    gate = AsyncGate(
+        options.url,
+        token=_token(options.token_file) if options.url else None,
+        policy=options.policy,
+        minimum_isolation=options.min_isolation,
+        python=options.python,
+        ca_file=options.ca_file,
+    )
+    if (daemon := gate._client._private) is not None:
+        for name in _DAEMON_FLAGS:
+            for value in getattr(options, name) or ():
+                daemon.add_flag(f"--{name}", value)
+    return gate
+
+
+def _token(file: str | None) -> str | None:
+    if file is None:
+        return os.environ.get(_TOKEN_VARIABLE) or None
+    return Path(file).read_text(encoding="utf-8").strip()
+
+
+def _fail(message: str) -> NoReturn:
+    printable = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in message)
+    print(f"importgate: {printable}", file=sys.stderr)
+    sys.exit(_USAGE_STATUS)
