@@ -10,7 +10,7 @@ namespace {
 // Whether a generator or a key function goes straight to a built-in that keeps neither.
 bool is_used_up(const Model& model, NodeId id) {
   const Tree& tree = model.tree;
-  if (model.tampering.builtins || model.bindings.has_star_import()) return false;
+  if (model.tampering.globals || model.bindings.has_star_import()) return false;
   const NodeId user = tree.parent(id);
   if (tree.kind(id) == Kind::lambda) {
     return tree.kind(user) == Kind::keyword && tree.text(user) == "key" &&
@@ -68,6 +68,7 @@ class Finder {
       if (sighting.referent.shape == Shape::variables) leaky_.insert(holders_[sighting.node]);
     }
     std::vector<Survivor> survivors;
+    survivors.reserve(roots_.size());
     for (const NodeId root : roots_) survivors.push_back(describe(root));
     return {std::move(is_late_), std::move(survivors)};
   }

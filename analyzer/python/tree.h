@@ -116,7 +116,6 @@ class Tree {
  public:
   Tree() { intern(""); }
   Tree(const Tree& other);
-  Tree(Tree&&) = default;
   Tree& operator=(const Tree&) = delete;
 
   NodeId add(Kind kind, Span span, std::span<const NodeId> children = {}, TextId text = 0);
