@@ -20,5 +20,6 @@ node_modules/.bin/eslint
 crewai=python/importgate/crewai.py
 files '*.py' '*.pyi' ':!tests' ':!examples' ":!$crewai" | xargs -0 .venv/bin/mypy
 .venv/bin/mypy --python-executable .venv-crewai/bin/python --cache-dir .mypy_cache/crewai $crewai
+files '*.cc' '*.h' ':!tests' ':!bench' | xargs -0 .venv/bin/python -B scripts/clashing_types.py
 files '*.cc' | xargs -0 .venv/bin/python -B scripts/tidy.py "$2"
 echo "Lint passed."
