@@ -79,8 +79,7 @@ int run(const RunOptions& options) {
   }
   if (is_text) {
     explain(result);
-    if (unsaved_figures > 0 && options.artifacts.empty())
-      print_error("the script drew figures: --out DIR saves them");
+    if (unsaved_figures > 0) print_error("the script drew figures: --out DIR saves them");
   } else {
     write_stdout(escape_controls_in_json(boost::json::serialize(to_json(result))) + "\n");
   }

@@ -274,8 +274,9 @@ components:
     RequestPolicy:
       type: [object, string, "null"]
       description: |
-        A policy that must pass as well as the operator's: its keys as an object, a built-in's
-        name, or TOML or JSON text. It may extend built-ins only, and hold 64 KiB.
+        A policy that must pass as well as the operator's: its keys as an object, TOML or JSON
+        text, or, in a string with no `=`, `{` or line feed, a built-in's name. It may extend
+        built-ins only, and hold 64 KiB and 16 `re:` patterns.
     SessionRequest:
       type: object
       additionalProperties: false
@@ -552,6 +553,9 @@ components:
               language: {$ref: "#/components/schemas/Language"}
               verdict: {$ref: "#/components/schemas/Verdict"}
               findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+              omitted_findings:
+                $ref: "#/components/schemas/Count"
+                description: Only if some were left out, past the first 1000.
               effects:
                 type: array
                 items:

@@ -1,15 +1,22 @@
 #include "gate/scan.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "analyzer/report/text_format.h"
 #include "gate/refusal.h"
 
 namespace importgate {
 namespace {
+
+constexpr std::size_t kMostFindings = 1000;
+// A model reads the message.
+constexpr std::size_t kMostExplained = 20;
 
 // Empty, or ending in '/'.
 std::string_view folder_of(std::string_view path) {
@@ -58,8 +65,7 @@ Report scan_under(const Policy& policy, const Request& request, CheckContext con
   for (const File* source : sources_of(request)) {
     context.package = package_of(request, source->path);
     context.is_text = source == &request.script && request.script_is_text;
-    report.files.push_back(
-        check_source(source->path, source->bytes, request.language, policy, context));
+    add_file(report, check_source(source->path, source->bytes, request.language, policy, context));
   }
   return report;
 }
@@ -83,6 +89,46 @@ CheckContext context_of(const Request& request,
     return *found->second;
   };
   return {.purpose = Purpose::run, .is_local = std::move(is_local)};
+}
+
+void add_file(Report& report, FileReport file) {
+  std::size_t count = 0;
+  for (const FileReport& earlier : report.files) count += earlier.findings.size();
+  // The guard and the scan of a session's modules go by the allowed names.
+  std::set<std::pair<std::string, std::string>> allowed;
+  bool has_refusal = false;
+  std::vector<Finding> kept;
+  for (Finding& finding : file.findings) {
+    const bool is_news = finding.decision == Decision::refused
+                             ? !std::exchange(has_refusal, true)
+                             : file.verdict == Verdict::allowed &&
+                                   allowed.emplace(finding.name.value_or(""), finding.rule).second;
+    if (count + kept.size() < kMostFindings || is_news) kept.push_back(std::move(finding));
+  }
+  file.omitted_findings = file.findings.size() - kept.size();
+  file.findings = std::move(kept);
+  report.files.push_back(std::move(file));
+}
+
+std::string explain_refusals(const Report& report) {
+  Report shown;
+  std::size_t count = 0;
+  bool has_more = false;
+  for (const FileReport& file : report.files) {
+    if (file.verdict == Verdict::allowed) continue;
+    FileReport& part = shown.files.emplace_back(FileReport{.path = file.path, .text = file.text});
+    has_more |= file.omitted_findings > 0;
+    for (const Finding& finding : file.findings) {
+      if (finding.decision == Decision::refused && ++count <= kMostExplained)
+        part.findings.push_back(finding);
+    }
+  }
+  std::string text = render_refusals(shown, Colour::off);
+  if (count > kMostExplained) {
+    text += fmt::format("and {}{} more", has_more ? "over " : "", count - kMostExplained);
+  }
+  text.erase(text.find_last_not_of('\n') + 1);
+  return text;
 }
 
 Report first_refusal(const std::vector<Policy>& policies,
@@ -110,10 +156,8 @@ std::size_t source_bytes(const Request& request) {
 void refuse_unless_allowed(const Report& report) {
   const Verdict verdict = report.verdict();
   if (verdict == Verdict::allowed) return;
-  std::string message = render_refusals(report, Colour::off);
-  message.erase(message.find_last_not_of('\n') + 1);
   throw Refusal(verdict == Verdict::invalid ? Refusal::Reason::invalid : Refusal::Reason::policy,
-                message);
+                explain_refusals(report));
 }
 
 }  // namespace importgate

@@ -15,6 +15,12 @@ namespace importgate {
 CheckContext context_of(const Request& request,
                         std::function<bool(std::string_view name)> is_installed);
 
+// Once the report is long, it keeps only a file's first refusal, or each name that it may use once.
+void add_file(Report& report, FileReport file);
+
+// The first few, as text.
+std::string explain_refusals(const Report& report);
+
 // The report of the first policy that refuses, or else of the first.
 Report first_refusal(const std::vector<Policy>& policies,
                      const std::function<Report(const Policy&)>& scan);

@@ -140,6 +140,15 @@ Policy parse_policy(std::string_view text, const std::string& name) {
   return resolve(parse_file(name, text), {}, {});
 }
 
+Policy parse_request_policy(std::string_view text) {
+  constexpr std::size_t kMostPatterns = 16;
+  PolicyFile file = parse_file("request", text);
+  if (file.count_patterns() > kMostPatterns) {
+    throw PolicyError(fmt::format("a request's policy may have {} `re:` patterns", kMostPatterns));
+  }
+  return resolve(std::move(file), {}, {});
+}
+
 bool is_built_in_policy(std::string_view name) {
   return std::find(kBuiltInNames.begin(), kBuiltInNames.end(), name) != kBuiltInNames.end();
 }

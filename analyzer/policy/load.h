@@ -39,6 +39,9 @@ Policy load_policy(const std::string& name_or_path, const PolicyReader& read = {
 // only.
 Policy parse_policy(std::string_view text, const std::string& name = "inline");
 
+// The same for text from a stranger, whose patterns must cost little to compile and to match.
+Policy parse_request_policy(std::string_view text);
+
 bool is_built_in_policy(std::string_view name);
 
 // Whether the bytes of a pyproject.toml have a [tool.importgate] table.

@@ -16,10 +16,17 @@ bool stays_in_one_component(const std::string& expression) {
   return RE2::FullMatch(expression, kWordPieces);
 }
 
+// With RE2's usual 8 MiB, a dozen characters can take a fifth of a second to compile.
+RE2::Options pattern_options() {
+  RE2::Options options(RE2::Quiet);
+  options.set_max_mem(512 << 10);
+  return options;
+}
+
 }  // namespace
 
 NamePattern::NamePattern(Language language, const std::string& expression)
-    : expression_(std::make_shared<RE2>(expression, RE2::Quiet)),
+    : expression_(std::make_shared<RE2>(expression, pattern_options())),
       separator_(separator_of(language)),
       may_span_components_(!stays_in_one_component(expression)) {
   if (expression.empty()) throw PolicyError("the pattern is empty");

@@ -104,6 +104,17 @@ bool PolicyFile::flag(const Value& value) const {
   return value.text == "true";
 }
 
+std::size_t PolicyFile::count_patterns() const {
+  std::size_t count = 0;
+  for (std::vector<const Value*> left{&root_}; !left.empty();) {
+    const Value& value = *left.back();
+    left.pop_back();
+    count += (value.key + " " + value.text).find("re:") != std::string::npos ? 1 : 0;
+    for (const Value& item : value.items) left.push_back(&item);
+  }
+  return count;
+}
+
 Layer PolicyFile::entries(const Value& table, Language language) const {
   Layer layer;
   for (const Value& list : table.items) {
@@ -196,6 +207,11 @@ void PolicyFile::apply_reasons(const Value& table, Settings& settings) const {
 void PolicyFile::apply_reason(const std::string& key, const Value& reason,
                               Settings& settings) const {
   expect(reason, Value::Type::string, "the reason for " + backticked(key));
+  // It is repeated in every finding that it explains.
+  if (constexpr std::size_t kLongest = 1024; reason.text.size() > kLongest) {
+    fail_at(name_, reason.line,
+            fmt::format("the reason for {} is longer than {} bytes", backticked(key), kLongest));
+  }
   // The table serves both languages, so a key need be an entry in only one.
   std::vector<std::string> faults;
   for (const Language language : {Language::python, Language::javascript}) {

@@ -19,6 +19,8 @@ class PolicyFile {
   const std::string& name() const { return name_; }
   // The string under `extends`, or null.
   const Value* extends() const;
+  // Without compiling any. It may count too many.
+  std::size_t count_patterns() const;
   // Lists add up, and other keys replace.
   void apply_to(Settings& settings) const;
 

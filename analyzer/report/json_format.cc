@@ -38,6 +38,7 @@ json::object file_json(const FileReport& file) {
   object["language"] = name_of(file.language);
   object["verdict"] = name_of(file.verdict);
   object["findings"] = std::move(findings);
+  if (file.omitted_findings > 0) object["omitted_findings"] = file.omitted_findings;
   object["effects"] = std::move(effects);
   return object;
 }

@@ -77,6 +77,8 @@ struct FileReport {
   std::vector<EffectSite> effects;  // sorted, each once
   // The decoded text that positions refer to; empty if the bytes could not be decoded.
   std::string text;
+  // How many findings were left out, to keep a result short.
+  std::size_t omitted_findings = 0;
 };
 
 struct Report {

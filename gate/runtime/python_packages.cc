@@ -28,11 +28,16 @@ std::string read_metadata(const std::string& path) {
 std::vector<Package> list_python_packages(const std::vector<std::string>& folders) {
   static const RE2 kName(R"((?m)^Name: *([\w.-]+))");
   static const RE2 kVersion(R"((?m)^Version: *([\w.!+-]+))");
+  static const RE2 kEditable(R"("editable"\s*:\s*true)");
   std::map<std::string, std::string> versions;
   for (const std::string& folder : folders) {
     const std::string prefix = folder + "/";
     for (const std::string& entry : list_folder(AT_FDCWD, folder)) {
       if (!entry.ends_with(".dist-info") && !entry.ends_with(".egg-info")) continue;
+      // Its source lies outside the runtime, where no script can see it.
+      if (RE2::PartialMatch(read_small_file(prefix + entry + "/direct_url.json").value_or(""),
+                            kEditable))
+        continue;
       const std::string metadata = read_metadata(prefix + entry);
       Package package;
       if (RE2::PartialMatch(metadata, kName, &package.name) &&

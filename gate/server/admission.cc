@@ -15,9 +15,6 @@
 namespace importgate::server {
 namespace {
 
-// The number of connections bounds these well enough, and large uploads must not shut them out.
-constexpr std::uint64_t kSmallBodyBytes = std::uint64_t{256} << 10;
-
 constexpr const char* kDraining = "the daemon is shutting down";
 
 [[noreturn]] void refuse(const std::string& cause, int status = 503) {
@@ -27,7 +24,6 @@ constexpr const char* kDraining = "the daemon is shutting down";
 }  // namespace
 
 Lease Admission::hold_body(std::uint64_t bytes) {
-  if (bytes <= kSmallBodyBytes) return {};
   const std::lock_guard lock(mutex_);
   if (body_bytes_ + bytes >
       capacity_.body_bytes * std::max<std::uint64_t>(capacity_.concurrency, 4)) {

@@ -116,7 +116,7 @@ HttpResponse Api::answer(const HttpExchange& exchange) {
   }
   if (route != nullptr) call.origin.path = head.path;
   if (head.nonce && is_nonce(*head.nonce)) call.origin.nonce = head.nonce;
-  if (head.body_bytes == 0U && !exchange.fault) call.origin.body_sha256 = sha256("");
+  if (!head.has_body && !exchange.fault) call.origin.body_sha256 = sha256("");
 
   Reply reply = follow(route, call);
   auto* recorded = std::get_if<Recorded>(&reply);
@@ -183,13 +183,19 @@ Result Api::blank_result(const Call& call) const {
 }
 
 void Api::read_body(Call& call) {
-  const HttpHead& head = call.exchange.head;
-  require_json(head);
-  const std::uint64_t limit = options_.capacity.body_bytes;
-  if (const std::uint64_t bytes = head.body_bytes.value_or(limit); bytes <= limit) {
-    call.body_lease = admission_.hold_body(bytes);
+  require_json(call.exchange.head);
+  const Caller& caller = *call.caller;
+  if (caller.token_name) {
+    call.token_share =
+        admission_.count_against(*caller.token_name, caller.concurrency.value_or(UINT64_MAX));
   }
-  call.body = call.exchange.read_body(limit);
+  // The first step is free: the number of connections bounds those, and large uploads must not shut
+  // small requests out.
+  constexpr std::uint64_t kStep = 256 << 10;
+  call.body = call.exchange.read_body(options_.capacity.body_bytes, [&](std::uint64_t bytes) {
+    while (bytes > kStep * (call.body_memory.size() + 1))
+      call.body_memory.push_back(admission_.hold_body(kStep));
+  });
   call.origin.body_sha256 = sha256(call.body);
 }
 

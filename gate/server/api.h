@@ -65,8 +65,6 @@ class Api {
   static void note_script(Call& call, std::string_view script, std::size_t bytes_to_scan);
   void require_language(Language language) const;
   void require_audit_log() const;
-  Lease count_against_token(const Call& call);
-  std::array<Lease, 2> await_turn(const Call& call);
 
   Reply open_session(Call& call);
   Reply describe_session(Call& call);

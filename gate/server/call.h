@@ -4,6 +4,7 @@
 #include <boost/json/value.hpp>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "gate/result.h"
 #include "gate/server/admission.h"
@@ -23,7 +24,8 @@ struct Call {
   // From the path.
   std::string session_id;
   bool has_found_session = false;
-  Lease body_lease;
+  Lease token_share;
+  std::vector<Lease> body_memory;
   std::string body;
 };
 

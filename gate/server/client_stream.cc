@@ -90,6 +90,12 @@ std::size_t ClientStream::write(std::string_view bytes) {
   });
 }
 
+bool ClientStream::has_failed_handshake() const {
+  // A port check, which sends nothing, is no failure.
+  return tls_ && SSL_is_init_finished(tls_.get()) == 0 &&
+         BIO_number_read(SSL_get_rbio(tls_.get())) > 0;
+}
+
 void ClientStream::finish() {
   if (tls_) SSL_shutdown(tls_.get());
   ERR_clear_error();

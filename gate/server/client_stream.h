@@ -28,6 +28,7 @@ class ClientStream {
   std::size_t read(std::span<char> into);
   std::size_t write(std::string_view bytes);
   bool has_timed_out() const { return has_timed_out_; }
+  bool has_failed_handshake() const;
 
   // Ends our side. Then it discards what the client still sends, until the deadline: unread bytes
   // would turn the close into a reset, which can destroy the answer.

@@ -49,13 +49,12 @@ HttpHead head_of(const Parser& parser) {
                 .content_encoding = only_header(request, "Content-Encoding"),
                 .authorization = only_header(request, "Authorization"),
                 .nonce = only_header(request, "Importgate-Nonce"),
-                .body_bytes = parser.content_length().value_or(0)};
+                .has_body = !parser.is_done()};
   if (request.method() != http::verb::unknown) head.method = std::string(request.method_string());
   if (const auto encoding = only_header(request, "Transfer-Encoding")) {
     if (!beast::iequals(*encoding, "chunked") || !parser.chunked()) {
       throw bad_request(400, "the only Transfer-Encoding that is understood is chunked");
     }
-    head.body_bytes.reset();
   }
   return head;
 }
@@ -81,7 +80,12 @@ class Connection {
   void converse() {
     for (auto wait = context_.timeouts.client;; wait = context_.timeouts.idle) {
       stream_.allow(wait);
-      if (buffer_.size() == 0 && !receive()) return;
+      if (buffer_.size() == 0 && !receive()) {
+        if (stream_.has_failed_handshake())
+          throw std::runtime_error(
+              "a TLS handshake failed: does the client use https://, and trust the certificate?");
+        return;
+      }
       if (!answer_one()) break;
     }
     if (stream_.has_timed_out()) return;
@@ -92,14 +96,17 @@ class Connection {
  private:
   // False if the connection is to end.
   bool answer_one() {
+    context_.set_phase(Phase::receiving);
     Parser parser;
     parser.header_limit(kMaxHeadBytes);
     parser.body_limit(UINT64_MAX);
-    HttpExchange exchange{
-        .peer = client_.peer,
-        .is_unix = client_.is_unix,
-        .read_body = [&](std::uint64_t limit) { return read_body(parser, limit); },
-        .cancel_fd = cancellation_.get()};
+    HttpExchange exchange{.peer = client_.peer,
+                          .is_unix = client_.is_unix,
+                          .read_body =
+                              [&](std::uint64_t limit, const BodyWatcher& on_growth) {
+                                return read_body(parser, limit, on_growth);
+                              },
+                          .cancel_fd = cancellation_.get()};
     try {
       stream_.allow(context_.timeouts.client);
       while (!parser.is_header_done()) parse_more(parser, 0);
@@ -107,16 +114,16 @@ class Connection {
     } catch (const HttpRefusal& refusal) {
       exchange.fault = refusal;
     }
-    if (parser.is_done()) context_.set_busy(true);
+    if (parser.is_done()) context_.set_phase(Phase::answering);
     HttpResponse response = context_.handler(exchange);
     const bool goes_on =
         !exchange.fault && parser.is_done() && parser.keep_alive() && !context_.is_draining;
     const bool was_sent = send(std::move(response), parser.get(), goes_on);
-    context_.set_busy(false);
+    context_.set_phase(Phase::idle);
     return was_sent && goes_on;
   }
 
-  std::string read_body(Parser& parser, std::uint64_t limit) {
+  std::string read_body(Parser& parser, std::uint64_t limit, const BodyWatcher& on_growth) {
     const std::uint64_t expected = parser.content_length().value_or(limit);
     if (expected > limit) throw too_large(limit);
     parser.body_limit(limit);
@@ -125,8 +132,11 @@ class Connection {
     if (!parser.is_done() && beast::iequals(parser.get()[http::field::expect], "100-continue")) {
       send_all("HTTP/1.1 100 Continue\r\n\r\n");
     }
-    while (!parser.is_done()) parse_more(parser, limit);
-    context_.set_busy(true);
+    while (!parser.is_done()) {
+      parse_more(parser, limit);
+      on_growth(parser.get().body().size());
+    }
+    context_.set_phase(Phase::answering);
     return std::move(parser.get().body());
   }
 

@@ -18,6 +18,9 @@ struct ClientTimeouts {
   std::chrono::milliseconds idle = std::chrono::seconds(60);
 };
 
+// Until a request has come whole, its connection can be dropped with nothing lost.
+enum class Phase { idle, receiving, answering };
+
 struct ConnectionContext {
   const HttpHandler& handler;
   ClientTimeouts timeouts;
@@ -25,9 +28,7 @@ struct ConnectionContext {
   // Readable once the daemon gives up on its runs.
   int abort_fd;
   const std::atomic<bool>& is_draining;
-  // Told when a request has come whole, and when its answer has gone. At any other time the
-  // connection can be dropped with nothing lost.
-  std::function<void(bool is_busy)> set_busy;
+  std::function<void(Phase)> set_phase;
 };
 
 // Answers requests until the connection ends.

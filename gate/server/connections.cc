@@ -35,8 +35,8 @@ void Connections::add(Accepted client, const TlsContext& tls) {
 bool Connections::make_room() {
   Entry* oldest = nullptr;
   for (Entry& entry : entries_) {
-    if (entry.is_dropped || !entry.waiting_since) continue;
-    if (oldest == nullptr || entry.waiting_since < oldest->waiting_since) oldest = &entry;
+    if (entry.is_dropped || entry.phase == Phase::answering) continue;
+    if (oldest == nullptr || entry.idle_since < oldest->idle_since) oldest = &entry;
   }
   if (oldest == nullptr) return false;
   oldest->is_dropped = true;
@@ -45,17 +45,18 @@ bool Connections::make_room() {
 }
 
 void Connections::serve(Entry& entry, const TlsContext& tls) {
-  const auto set_busy = [&](bool is_busy) {
+  const auto set_phase = [&](Phase phase) {
     const std::lock_guard lock(mutex_);
-    entry.waiting_since = is_busy ? std::nullopt : std::optional(Clock::now());
+    entry.phase = phase;
+    if (phase == Phase::idle) entry.idle_since = Clock::now();
   };
   try {
     converse(entry.client, {handler_, timeouts_, entry.client.is_unix ? nullptr : tls, abort_.fd(),
-                            is_draining_, set_busy});
+                            is_draining_, set_phase});
   } catch (const std::exception& error) {
     log_.warn("connection_failed", error.what());
   }
-  set_busy(false);
+  set_phase(Phase::idle);
   const std::lock_guard lock(mutex_);
   entry.client.socket.close();
 }
@@ -71,7 +72,8 @@ void Connections::reap() {
 
 std::size_t Connections::busy() {
   const std::lock_guard lock(mutex_);
-  return std::ranges::count_if(entries_, [](const Entry& entry) { return !entry.waiting_since; });
+  return std::ranges::count_if(entries_,
+                               [](const Entry& entry) { return entry.phase != Phase::idle; });
 }
 
 }  // namespace importgate::server

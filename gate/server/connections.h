@@ -29,15 +29,15 @@ class Connections {
   // From now on, each answer is its connection's last.
   void drain() { is_draining_ = true; }
   void cancel_runs() const { abort_.set(); }
-  // How many owe an answer.
+  // How many have begun a request that is not yet answered.
   std::size_t busy();
 
  private:
   struct Entry {
     Accepted client;
     std::thread thread;
-    // Nothing while it is busy.
-    std::optional<Clock::time_point> waiting_since = Clock::now();
+    Phase phase = Phase::idle;
+    Clock::time_point idle_since = Clock::now();
     bool is_dropped = false;
   };
 

@@ -36,9 +36,11 @@ struct HttpHead {
   std::optional<std::string> content_encoding;
   std::optional<std::string> authorization;
   std::optional<std::string> nonce;
-  // Nothing if the body comes in chunks.
-  std::optional<std::uint64_t> body_bytes = 0;
+  bool has_body = false;
 };
+
+// Told how much of a body has come.
+using BodyWatcher = std::function<void(std::uint64_t bytes)>;
 
 // One request, of which the head has come.
 struct HttpExchange {
@@ -48,8 +50,8 @@ struct HttpExchange {
   HttpHead head;
   // Set if the head could not be read.
   std::optional<HttpRefusal> fault;
-  // May be called once. Throws an HttpRefusal.
-  std::function<std::string(std::uint64_t limit)> read_body;
+  // May be called once. Throws an HttpRefusal, or what `on_growth` does.
+  std::function<std::string(std::uint64_t limit, const BodyWatcher& on_growth)> read_body;
   // Readable once the client has gone, or the daemon gives up on its runs.
   int cancel_fd = -1;
 };

@@ -19,6 +19,7 @@ class Log {
 
   bool warnings_only_;
   std::mutex mutex_;
+  std::size_t dropped_ = 0;
 };
 
 }  // namespace importgate::server

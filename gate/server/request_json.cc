@@ -71,7 +71,7 @@ std::optional<Policy> read_policy(const Fields& fields) try {
   }
   // With no reader, a name loads a built-in or nothing.
   const bool is_name = text.find_first_of("={\n") == std::string::npos;
-  return is_name ? load_policy(text) : parse_policy(text, "request");
+  return is_name ? load_policy(text) : parse_request_policy(text);
 } catch (const PolicyError& error) {
   fields.reject("policy", std::string("cannot be used: ") + error.what());
 }

@@ -17,7 +17,13 @@ namespace importgate::server {
 namespace json = boost::json;
 using Reason = Refusal::Reason;
 
-Api::Reply Api::health(Call& /*call*/) {
+Api::Reply Api::health(Call& call) {
+  // Only a write shows that the log works again, and a load balancer sends nothing else.
+  if (auditor_.is_failing()) {
+    Recorded trial{blank_result(call)};
+    trial.result.refusal = Refusal(Reason::environment, "the audit log has been failing");
+    seal(call, trial);
+  }
   std::string_view status = "ok";
   if (!host_.can_meet(options_.terms.floor)) status = "no_sandbox";
   if (auditor_.is_failing()) status = "audit_log_failing";
@@ -37,7 +43,6 @@ Api::Reply Api::description(Call& call) {
       .body = json::serialize(describe(host_, *call.caller, options_.limits, options_.capacity))};
 }
 
-// A bad request is refused here, before it waits for a turn.
 Request Api::take_request(Call& call) const {
   Request request = parse_request(std::exchange(call.body, {}), options_.limits);
   note_script(call, request.script.bytes, source_bytes(request));
@@ -69,21 +74,9 @@ void Api::require_audit_log() const {
   }
 }
 
-Lease Api::count_against_token(const Call& call) {
-  const Caller& caller = *call.caller;
-  if (!caller.token_name) return {};
-  return admission_.count_against(*caller.token_name, caller.concurrency.value_or(UINT64_MAX));
-}
-
-std::array<Lease, 2> Api::await_turn(const Call& call) {
-  Lease share = count_against_token(call);
-  Lease turn = admission_.await_turn(call.exchange.cancel_fd);
-  return {std::move(share), std::move(turn)};
-}
-
 Api::Reply Api::check(Call& call) {
+  const Lease turn = admission_.await_turn(call.exchange.cancel_fd);
   Request request = take_request(call);
-  const auto turn = await_turn(call);
   Recorded reply{gate_.check(std::move(request), call.caller->terms)};
   if (reply.result.report) {
     reply.result.refusal.reset();
@@ -93,9 +86,9 @@ Api::Reply Api::check(Call& call) {
 }
 
 Api::Reply Api::run(Call& call) {
+  const Lease turn = admission_.await_turn(call.exchange.cancel_fd);
   Request request = take_request(call);
   require_language(request.language);
-  const auto turn = await_turn(call);
   require_audit_log();
   return Recorded{
       gate_.run(std::move(request), call.caller->terms, {.cancel_fd = call.exchange.cancel_fd})};

@@ -46,7 +46,7 @@ Recorded describe(const Session& session, int status) {
 struct Api::SessionTurn {
   std::shared_ptr<Sessions::Entry> entry;
   // In the order in which they are taken.
-  std::array<Lease, 3> leases;
+  std::array<Lease, 2> leases;
 
   Session* operator->() const { return &entry->session; }
 };
@@ -55,17 +55,16 @@ Api::SessionTurn Api::await_session(Call& call) {
   SessionTurn turn{sessions_.find(call.session_id, *call.caller)};
   if (!turn.entry) throw SessionGone();
   call.has_found_session = true;
-  turn.leases[0] = count_against_token(call);
-  turn.leases[1] = turn.entry->turns.await_turn(call.exchange.cancel_fd);
-  turn.leases[2] = admission_.await_turn(call.exchange.cancel_fd);
+  turn.leases[0] = turn.entry->turns.await_turn(call.exchange.cancel_fd);
+  turn.leases[1] = admission_.await_turn(call.exchange.cancel_fd);
   require_audit_log();
   return turn;
 }
 
 Api::Reply Api::open_session(Call& call) {
+  const Lease turn = admission_.await_turn(call.exchange.cancel_fd);
   SessionPlan plan = parse_session_plan(call.body, options_.limits);
   require_language(Language::python);
-  const auto turn = await_turn(call);
   require_audit_log();
   const auto entry = sessions_.open(*call.caller, std::move(plan));
   if (is_readable(call.exchange.cancel_fd)) {

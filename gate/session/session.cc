@@ -6,7 +6,6 @@
 #include <boost/json/value.hpp>
 
 #include "analyzer/report/safe_text.h"
-#include "analyzer/report/text_format.h"
 #include "gate/admit.h"
 #include "gate/digest.h"
 #include "gate/runtime/python_runtime.h"
@@ -130,8 +129,7 @@ Report Session::scan_cell(const Request& request) {
   context.is_text = true;
   return first_refusal(policies_, [&](const Policy& policy) {
     Report report{.policy_name = policy.name()};
-    report.files.push_back(
-        history_.check(request.script.path, request.script.bytes, policy, context));
+    add_file(report, history_.check(request.script.path, request.script.bytes, policy, context));
     modules_.scan_imported(report, policy);
     return report;
   });
@@ -148,8 +146,7 @@ std::string Session::judge_module(const guest::SourceQuestion& question) {
                   {modules_.scan(path, to_valid_utf8(question.package), question.bytes, policy)}};
   });
   if (report.verdict() != Verdict::allowed) {
-    return Guard::refuse("its source does not pass the scan\n" +
-                         render_refusals(report, Colour::off));
+    return Guard::refuse("its source does not pass the scan\n" + explain_refusals(report));
   }
   if (guard_) guard_->expect(report);
   return "+";

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "gate/base/text.h"
+#include "gate/scan.h"
 
 namespace importgate {
 namespace {
@@ -75,7 +76,7 @@ void WorkspaceModules::scan_imported(Report& report, const Policy& policy) {
       std::string package = path.substr(0, path.rfind('/') + 1);
       if (!package.empty()) package.pop_back();
       std::ranges::replace(package, '/', '.');
-      report.files.push_back(scan(path, package, *source.bytes, policy));
+      add_file(report, scan(path, package, *source.bytes, policy));
     }
   }
 }

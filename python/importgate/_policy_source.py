@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import json
 import os
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -45,10 +47,27 @@ def request_policy(policy: PolicySource) -> FixedPolicy:
         with open(fixed, "rb") as file:
             text = file.read(_MAX_REQUEST_POLICY_BYTES + 1)
         if len(text) <= _MAX_REQUEST_POLICY_BYTES:
-            return text.decode("utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
+            return _policy_in(text, os.path.basename(fixed))
+    except (OSError, ValueError) as error:
         raise PolicyError(f"cannot read {fixed!r}: {error}") from None
     raise PolicyError(f"{fixed!r} is over the 64 KiB that a request's policy may hold")
+
+
+def _policy_in(content: bytes, file_name: str) -> FixedPolicy:
+    is_utf_16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    # Without a line feed, an empty file or a lone comment would be taken for a name.
+    text = content.decode("utf-16" if is_utf_16 else "utf-8-sig") + "\n"
+    if file_name != "pyproject.toml":
+        return text
+    if sys.version_info < (3, 11):
+        raise ValueError("before Python 3.11, a request's policy needs a file of its own")
+    else:
+        import tomllib
+
+        table = tomllib.loads(text).get("tool", {}).get("importgate")
+        if not isinstance(table, dict):
+            raise ValueError("there is no [tool.importgate] table")
+        return fix_policy(table)
 
 
 def _plain(value: object) -> dict[Any, Any]:

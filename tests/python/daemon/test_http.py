@@ -189,6 +189,10 @@ def test_tls_serves_and_takes_a_new_certificate_on_sighup(serve, tmp_path):
     assert run(f"print('{'x' * 500_000}' * 6)") == "x" * 3_000_000 + "\n"
     with pytest.raises((http.client.HTTPException, ConnectionError)):
         daemon.run("1")
+    assert (
+        "https://"
+        in wait_until(lambda: daemon.events("connection_failed"), "it says why")[0]["message"]
+    )
     make_certificate(tmp_path)
     with pytest.raises(ssl.SSLCertVerificationError):
         run("1")

@@ -1,13 +1,16 @@
 """Admission, cancellation, draining and sudden death."""
 
+import http.client
+import json
 import os
 import shutil
 import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support.program import PATIENCE, descendants, is_alive, wait_until
+from support.program import PATIENCE, PROGRAM, descendants, is_alive, wait_until
 from support.raw_http import SLEEP, await_load, head, read_answer, send
 
 # The host can see its memory on both tiers, and so knows that it has started.
@@ -64,12 +67,15 @@ def test_nobody_waits_for_ever(serve):
 
 def test_large_bodies_share_a_bounded_memory(serve):
     daemon = serve("--concurrency", "1", "--max-body", "1M", "--client-timeout", "1000")
-    uploads = [daemon.socket() for _ in range(4)]
+    uploads = [daemon.socket() for _ in range(6)]
+    large = "#" * 900_000
     for upload in uploads:
         upload.sendall(head(1 << 20, "Expect: 100-continue"))
         assert b"100 Continue" in upload.recv(100)
-    large = "#" * 500_000
-    assert daemon.run(large).json["refusal"]["reason"] == "capacity"
+    assert daemon.run(large).status == 200
+    for upload in uploads:
+        upload.sendall(b" " * 1_000_000)
+    wait_until(lambda: daemon.run(large).status == 503, "there is no room")
     assert daemon.run("1").status == 200
     for upload in uploads:
         upload.close()
@@ -166,3 +172,41 @@ def test_without_a_sandbox_it_checks_and_names_the_remedy(serve, tmp_path):
     assert daemon.request("POST", "/v1/check", {"code": "1"}).status == 200
     assert "apt-get install bubblewrap runsc" in daemon.run("1").json["refusal"]["message"]
     assert daemon.run("1", language="javascript").json["refusal"]["reason"] == "unsupported"
+
+
+def test_a_drain_answers_a_request_that_is_still_coming(serve):
+    daemon = serve()
+    with daemon.socket() as connection:
+        connection.sendall(head(12, "Expect: 100-continue"))
+        assert b"100 Continue" in connection.recv(100)
+        daemon.process.terminate()
+        wait_until(lambda: daemon.events("draining"), "it drains")
+        connection.sendall(b'{"code":"1"}')
+        assert read_answer(connection).json["refusal"]["reason"] == "capacity"
+
+
+def test_a_log_that_nobody_reads_holds_nothing_up():
+    command = [PROGRAM, "serve", "--listen", "127.0.0.1:0", "--min-isolation", "container"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        try:
+            address = json.loads(process.stderr.readline())["urls"][0].removeprefix("http://")
+            connection = http.client.HTTPConnection(address, timeout=PATIENCE)
+            for _ in range(1000):
+                connection.request("GET", "/healthz")
+                assert json.load(connection.getresponse()) == {"status": "ok"}
+            process.terminate()
+            assert process.wait(PATIENCE) == 0
+        finally:
+            process.kill()
+
+
+def test_health_returns_by_itself_once_the_audit_log_is_mended(serve, tmp_path):
+    log = tmp_path / "audit.log"
+    daemon = serve("--audit-log", log)
+    log.rename(tmp_path / "old.log")
+    log.write_text("not a log\n")
+    daemon.run("1")
+    assert daemon.request("GET", "/healthz").json == {"status": "audit_log_failing"}
+    log.unlink()
+    assert daemon.request("GET", "/healthz").json == {"status": "ok"}
+    assert daemon.run("1").status == 200

@@ -2,6 +2,7 @@ import base64
 import hashlib
 import json
 import sys
+import venv
 from importlib.metadata import version
 
 import pytest
@@ -154,6 +155,10 @@ BAD_BODIES = {
     "climb": ({"code": "1", "files": [file("../a", b"")]}, "leaves the workspace"),
     "content": ({"code": "1", "files": [{"path": "a"}]}, "`files[0].content_base64` is needed"),
     "policy": ({"code": "1", "policy": {"alow": []}}, "did you mean `allow`"),
+    "pattern": ({"code": "1", "policy": {"allow": ["re:("]}}, "not an RE2 pattern"),
+    "costly": ({"code": "1", "policy": {"allow": [r"re:\pL{300}"]}}, "too large"),
+    "patterns": ({"code": "1", "policy": {"deny": [f"re:a{n}" for n in range(17)]}}, "16"),
+    "reason": ({"code": "1", "policy": {"reasons": {"a": "r" * 2000}}}, "longer than"),
     "long": ({"code": "1", "files": [file("a.py", b"#" * (1 << 20))]}, "the most is 1 MiB"),
 }
 
@@ -216,3 +221,23 @@ def test_every_route_of_the_openapi_file_exists(daemon):
             assert b"no such route" not in answer.body
     assert daemon.request("GET", "/v2/runs").status == 404
     assert daemon.request("GET", "/v1/runs").headers["Allow"] == "POST"
+
+
+def test_an_answer_stays_short_however_much_is_found(daemon):
+    answer = daemon.run("import math\n" * 2000 + "import ssl\n" * 5000)
+    [report] = answer.json["report"]["files"]
+    assert (len(report["findings"]), report["omitted_findings"]) == (1001, 5999)
+    assert "main.py:2001" in answer.json["refusal"]["message"]
+    assert daemon.run("import ssl\n" * 25).json["refusal"]["message"].endswith("and 5 more")
+    assert daemon.run("import math\n" * 2000 + "import os\nprint(os.sep)").json["stdout"] == "/\n"
+
+
+def test_describe_leaves_out_what_is_installed_as_editable(serve, tmp_path):
+    venv.create(tmp_path)
+    for name, editable in ("plain", False), ("linked", True):
+        folder = next(tmp_path.glob("lib/*/site-packages")) / f"{name}-1.dist-info"
+        folder.mkdir()
+        (folder / "METADATA").write_text(f"Name: {name}\nVersion: 1\n")
+        (folder / "direct_url.json").write_text(json.dumps({"dir_info": {"editable": editable}}))
+    python = serve("--python", tmp_path).request("GET", "/v1/describe").json["languages"][0]
+    assert python["packages"] == [{"name": "plain", "version": "1"}]
