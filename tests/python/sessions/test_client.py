@@ -1,0 +1,175 @@
+"""What the client makes of sessions: its checks, its faces, and several daemons."""
+
+import asyncio
+import copy
+import pickle
+import threading
+
+import pytest
+from support.program import PATIENCE
+from support.proxy import altering
+from support.sessions import leaving_no_session, value_of
+
+from importgate import AsyncGate, GateError, Session, SessionEndedError
+
+
+def losing(exchange):
+    exchange.forward()
+    exchange.hang_up()
+
+
+def in_record(**fields):
+    return altering(lambda answer: answer["record"].update(fields))
+
+
+def in_session(**fields):
+    return altering(lambda answer: answer["session"].update(fields), reseal=True)
+
+
+FAULTS = {
+    "lost": losing,
+    "altered": altering(lambda answer: answer.update(value="0")),
+    "another session's": in_record(session="0" * 32),
+    "no session's": in_record(session=None),
+    "another script's": in_record(script_sha256="0" * 64),
+    "another policy's": in_record(policy_sha256="0" * 64),
+}
+
+
+@pytest.fixture
+def proxied(gate_to, proxy):
+    return gate_to(proxy.url)
+
+
+def test_a_faulty_answer_is_never_believed_nor_the_call_repeated(proxied, proxy):
+    with proxied.session(minimum_isolation="kernel") as session:
+        session.run("n = 0")
+        path = f"/v1/sessions/{session.id}"
+        faults = [*FAULTS.values(), in_record(isolation="container")]
+        for fault in faults:
+            proxy.faults = {f"{path}/cells": fault, f"{path}/commands": fault}
+            for result in session.run("n += 1; n"), session.run_command("echo >> lines"):
+                assert (result.ran, result.status, result.value) == ("unknown", "lost", None)
+        proxy.faults = {}
+        assert value_of(session, "n") == str(len(faults))
+        assert session.read_file("lines") == b"\n" * len(faults)
+
+        calls = {"read": ["lines"], "list": [], "write": ["a", ""]}
+        methods = session.read_file, session.list_files, session.write_file
+        for (route, arguments), method in zip(calls.items(), methods, strict=True):
+            proxy.forwarded.clear()
+            for fault in FAULTS.values():
+                proxy.faults = {f"{path}/{route}": fault}
+                with pytest.raises(GateError) as raised:
+                    method(*arguments)
+                assert raised.value.refusal is None
+            assert proxy.forwarded.count(f"{path}/{route}") == len(FAULTS)
+
+
+@pytest.mark.parametrize("fault", [FAULTS["altered"], in_session(isolation="container")])
+def test_an_open_that_fails_verification_leaves_no_sandbox(proxied, proxy, daemon, fault):
+    proxy.faults["/v1/sessions"] = fault
+    with leaving_no_session(daemon), pytest.raises(GateError, match="verification") as raised:
+        proxied.session(minimum_isolation="kernel")
+    assert (raised.value.refusal, proxy.forwarded.count("/v1/sessions")) == (None, 1)
+
+
+def test_a_replayed_open_neither_gives_nor_closes_the_earlier_session(proxied, proxy):
+    answers = []
+
+    def replay(exchange):
+        answers[:] = answers or [exchange.forward()]
+        exchange.reply(201, answers[0].body)
+
+    proxy.faults["/v1/sessions"] = replay
+    with proxied.session() as session:
+        with pytest.raises(GateError, match="nonce"):
+            proxied.session()
+        assert value_of(session, "1") == "1"
+
+
+def test_a_close_that_failed_can_be_called_again(proxied, proxy, daemon):
+    with leaving_no_session(daemon):
+        session = proxied.session()
+        proxy.faults[f"/v1/sessions/{session.id}"] = lambda exchange: exchange.hang_up()
+        with pytest.raises(GateError):
+            session.close()
+        assert value_of(session, "1") == "1"
+        proxy.faults.clear()
+        session.close()
+
+
+def test_a_session_outlives_a_remote_gate_and_can_still_be_closed(gate, gate_to, daemon):
+    opener = gate_to(daemon.url)
+    with leaving_no_session(daemon), opener.session() as session:
+        opener.close()
+        with pytest.raises(GateError, match="closed"):
+            session.run("1")
+        assert value_of(gate.attach(session.id), "1") == "1"
+
+
+def test_attach_holds_a_session_to_the_gates_floor(gate, gate_to, daemon):
+    with gate.session() as session, pytest.raises(GateError) as raised:
+        gate_to(daemon.url, minimum_isolation="kernel").attach(session.id)
+    assert raised.value.refusal.reason == "isolation"
+    with pytest.raises(ValueError, match="hexadecimal"):
+        gate.attach("../runs")
+
+
+def test_with_several_urls_a_session_stays_with_its_daemon(gate_to, proxy, strict_daemon):
+    gate = gate_to([proxy.url, strict_daemon.url])
+    with gate.session() as first, gate.session() as second:
+        assert (first.shell, second.shell) == (True, False)
+        for session in first, second:
+            session.run(f"name = '{session.id}'")
+            attached = gate_to(gate.url).attach(session.id)
+            assert value_of(session, "name") == value_of(attached, "name") == repr(session.id)
+        with pytest.raises(SessionEndedError):
+            gate.attach("0" * 32)
+        # A daemon that does not answer may still have it.
+        proxy.faults[f"/v1/sessions/{first.id}"] = lambda exchange: exchange.hang_up()
+        with pytest.raises(GateError) as raised:
+            gate.attach(first.id)
+        assert not isinstance(raised.value, SessionEndedError)
+        proxy.faults.clear()
+
+
+def test_the_async_face(gate, daemon):
+    async def main(gate):
+        async with gate.session() as session:
+            await session.write_file("a", "1")
+            async with gate.attach(session.id) as attached:
+                assert (await attached.run_command("cp a b")).status == "completed"
+            assert await session.read_file("b") == b"1"
+            assert len((await session.list_files()).entries) == 2
+            assert value_of(Session._sharing(session), "2") == "2"
+            assert copy.deepcopy(session) is session
+            with pytest.raises(TypeError, match="attach"):
+                pickle.dumps(session)
+        assert (await attached.run("1")).session_ended
+        await (await gate.session()).close()
+
+    with leaving_no_session(daemon):
+        asyncio.run(main(AsyncGate._sharing(gate)))
+
+
+def test_a_cancelled_open_leaves_no_sandbox(proxied, proxy, daemon):
+    opened, cancelled = threading.Event(), threading.Event()
+
+    def hold_the_answer(exchange):
+        answer = exchange.forward()
+        opened.set()
+        cancelled.wait(PATIENCE)
+        exchange.reply(answer.status, answer.body)
+
+    async def main():
+        task = asyncio.create_task(AsyncGate._sharing(proxied).session())
+        assert await asyncio.to_thread(opened.wait, PATIENCE)
+        task.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await task
+
+    proxy.faults["/v1/sessions"] = hold_the_answer
+    with leaving_no_session(daemon):
+        asyncio.run(main())
+        cancelled.set()

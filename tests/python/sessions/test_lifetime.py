@@ -1,0 +1,157 @@
+"""Who can reach a session, and the ways in which it ends."""
+
+import signal
+import subprocess
+import sys
+from datetime import datetime, timedelta, timezone
+
+import pytest
+from support.program import PATIENCE, ROOT, descendants, importgate, wait_until
+from support.sessions import await_end, leaving_no_session, open_sessions, value_of
+
+from importgate import GateError, SessionEndedError
+
+ATTACH = """
+import sys, importgate
+with importgate.Gate(sys.argv[1], minimum_isolation="container") as gate:
+    with gate.attach(sys.argv[2]) as session:
+        print(session.isolation, session.run("x += 1; x").value)
+"""
+
+
+def assert_ended(session):
+    for result in session.run("1"), session.run_command("true"):
+        assert (result.ran, result.status, result.session_ended) == (False, "refused", True)
+    for call in session.read_file, session.list_files, lambda path: session.write_file(path, ""):
+        with pytest.raises(SessionEndedError):
+            call("a")
+    session.close()
+
+
+@pytest.fixture
+def processes_of(daemon):
+    """Those that the daemon has started since the test began."""
+    before = set(descendants(daemon.process.pid))
+    return lambda: set(descendants(daemon.process.pid)) - before
+
+
+def test_another_process_attaches_to_a_private_daemons_session(gate_to, tier):
+    gate = gate_to(minimum_isolation=tier)
+    with gate.session() as session:
+        session.run("x = 1")
+        command = [sys.executable, "-c", ATTACH, gate.url, session.id]
+        assert subprocess.check_output(command, text=True, timeout=PATIENCE) == f"{tier} 2\n"
+        assert value_of(session, "x") == "2"
+        # The session goes with the daemon, which leaves nothing for `with` to do.
+        gate.close()
+
+
+def test_closing_destroys_it_and_twice_is_fine(gate, daemon, processes_of, tier):
+    before = datetime.now(timezone.utc) - timedelta(seconds=1)
+    with leaving_no_session(daemon), gate.session(minimum_isolation=tier) as session:
+        assert before <= session.expires_at - timedelta(minutes=15) <= datetime.now(timezone.utc)
+        attached = gate.attach(session.id)
+        session.run_command("sleep 200 &")
+        processes = processes_of()
+    await_end(processes)
+    assert_ended(session)
+    assert_ended(attached)
+    with pytest.raises(SessionEndedError):
+        gate.attach(session.id)
+
+
+def test_an_idle_session_ends(gate, processes_of, tier):
+    session = gate.session(idle_seconds=2, minimum_isolation=tier)
+    processes = processes_of()
+    # A call in flight is not idleness.
+    assert session.run_command("sleep 200 & sleep 2.2").status == "completed"
+    await_end(processes)
+    assert_ended(session)
+
+
+def test_its_lifetime_ends_a_session_in_the_middle_of_a_cell(gate, processes_of, tier):
+    session = gate.session(lifetime_seconds=3, minimum_isolation=tier)
+    processes = processes_of()
+    result = session.run("import time; time.sleep(200)", timeout_seconds=PATIENCE)
+    assert (result.ran, result.status, result.session_ended) == (True, "timed_out", True)
+    await_end(processes)
+    assert_ended(session)
+
+
+def test_running_out_of_memory_ends_it(gate, processes_of, tier):
+    session = gate.session(memory_bytes=128 << 20, minimum_isolation=tier)
+    processes = processes_of()
+    result = session.run("held = [b'x' * (8 << 20) + bytes(n) for n in range(64)]\nwhile 1: pass")
+    assert (result.status, result.record.limit_reached) == ("out_of_memory", "memory")
+    assert (result.variables_lost, result.session_ended) == (True, True)
+    await_end(processes)
+    assert_ended(session)
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_no_session_outlives_its_daemon(serve, gate_to, tier, number):
+    daemon = serve("--min-isolation", tier)
+    session = gate_to(daemon.url).session()
+    session.run("x = 1")
+    processes = descendants(daemon.process.pid)
+    daemon.process.send_signal(number)
+    daemon.process.wait(PATIENCE)
+    await_end(processes)
+    assert session.run("x").ran is False
+
+
+def test_the_operator_bounds_sessions(serve, gate_to):
+    daemon = serve("--max-sessions", 1, "--max-session-lifetime", 100)
+    gate = gate_to(daemon.url)
+    maximums = gate.describe().maximums
+    assert (maximums.sessions, maximums.session_lifetime_ms) == (1, 100_000)
+    with gate.session() as session:
+        assert session.expires_at <= datetime.now(timezone.utc) + timedelta(seconds=100)
+        for options, reason in (
+            ({}, "capacity"),
+            ({"lifetime_seconds": 101}, "request"),
+            ({"minimum_isolation": "vm"}, "isolation"),
+        ):
+            with pytest.raises(GateError) as raised:
+                gate.session(**options)
+            assert raised.value.refusal.reason == reason
+        assert open_sessions(daemon) == 1
+        assert gate.run("print(1)").stdout == "1\n"
+    gate.session().close()
+
+
+def test_a_session_belongs_to_its_token(serve, gate_to, tmp_path):
+    tokens, policy = tmp_path / "tokens.toml", tmp_path / "policy.toml"
+    policy.write_text('extends = "standard"')
+
+    def create(name):
+        terms = "--tokens", tokens, "--policy", policy, "--concurrency", 1
+        return importgate("token", "create", name, *terms).stdout.strip()
+
+    mine, theirs = create("mine"), create("theirs")
+    daemon = serve("--tokens", tokens)
+    gate = gate_to(daemon.url, token=mine)
+    session = gate.session()
+    with pytest.raises(GateError) as raised:
+        gate.session()
+    assert raised.value.refusal.reason == "capacity"
+
+    path = f"/v1/sessions/{session.id}"
+    assert daemon.request("GET", path).status == 401
+    assert daemon.request("GET", path, token=theirs).status == 410
+    for route, body in ("cells", {"code": "1"}), ("list", {"path": "."}), ("write", {}):
+        assert daemon.request("POST", f"{path}/{route}", body, token=theirs).status == 410
+    assert daemon.request("DELETE", path, token=theirs).status == 200
+    assert session.run("1").record.token == "mine"
+
+    policy.write_text('extends = "calculator"')
+    daemon.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: daemon.events("reloaded"), "it has reloaded")
+    assert_ended(session)
+
+
+def test_the_example():
+    command = [sys.executable, ROOT / "examples/session.py"]
+    output = subprocess.check_output(command, text=True, timeout=PATIENCE)
+    assert output.startswith("refused: ")
+    assert output.endswith("mean: 4.0\ntimed_out, variables lost: False\n[1.0, 4.0, 7.0]\n")
