@@ -57,6 +57,8 @@ class Session:
         sys.modules["__main__"] = self.main
         sys.path[0] = os.getcwd()
         sys.argv[:] = [""]
+        # gVisor sends it when a child is reaped while the session's processes are stopped.
+        _signal.signal(_signal.SIGHUP, _signal.SIG_IGN)
         self.send(b"!")
         while True:
             room = self.receive_number()

@@ -106,7 +106,9 @@ std::shared_ptr<Child> Processes::start_interpreter() {
 }
 
 std::shared_ptr<Child> Processes::start_shell(const std::string& command) {
-  return start({"/bin/sh", "-c", "--", command}, setup_.environment, false);
+  // SIGHUP is ignored for the reason given in `freeze`.
+  return start({"/bin/sh", "-c", R"(trap '' HUP; exec /bin/sh -c -- "$0")", command},
+               setup_.environment, false);
 }
 
 bool Processes::reap_one(pid_t which, int options) {
@@ -116,10 +118,11 @@ bool Processes::reap_one(pid_t which, int options) {
   return reaped > 0;
 }
 
-void Processes::reap() {
+bool Processes::reap() {
   read_some(fd(), sizeof(signalfd_siginfo));
-  while (reap_one(-1, WNOHANG)) {
-  }
+  bool has_reaped = false;
+  while (reap_one(-1, WNOHANG)) has_reaped = true;
+  return has_reaped;
 }
 
 std::set<pid_t> Processes::list() const {
@@ -160,18 +163,21 @@ void Processes::kill_all_but(const std::set<pid_t>& spared) {
     }
     return all_are_dead;
   });
-  reap();
+  freeze();
 }
 
 void Processes::freeze() {
+  // Whenever a process is reaped from a group that has stopped members, gVisor sends the rest
+  // SIGHUP and SIGCONT. So a session's processes ignore the one, and are stopped again after the
+  // other.
   await([&] {
     ::kill(-1, SIGSTOP);
-    return std::ranges::all_of(list(), [&](pid_t pid) {
+    const bool all_are_still = std::ranges::all_of(list(), [&](pid_t pid) {
       const char state = state_of(pid);
       return state == 'T' || state == 'Z';
     });
+    return !reap() && all_are_still;
   });
-  reap();
 }
 
 void Processes::thaw() {

@@ -35,7 +35,8 @@ class Processes {
 
   // Readable when `reap` may have something to do.
   int fd() const { return child_signals_.get(); }
-  void reap();
+  // Gives whether any had ended.
+  bool reap();
 
   std::set<pid_t> list() const;
   // Each returns once it has taken effect.

@@ -24,7 +24,11 @@ void GuestReader::read(const wire::Frame& frame) {
   outcome_.reached_its_end = exited_->reached_its_end;
   if (!exited_->has_value) return;
   const std::size_t most = std::min<std::uint64_t>(start_.output_bytes, guest::kMaxValueBytes);
-  outcome_.value = Stream{exited_->value.substr(0, most), exited_->value.size() > most};
+  const std::string& value = exited_->value;
+  // It is text, so the cut falls between characters.
+  std::size_t kept = std::min(most, value.size());
+  while (kept > 0 && kept < value.size() && (value[kept] & 0xC0) == 0x80) --kept;
+  outcome_.value = Stream{value.substr(0, kept), value.size() > most};
 }
 
 void GuestReader::read_output(const guest::Output& output) {
