@@ -248,7 +248,7 @@ def _language_terms(language: AvailableLanguage, policies: Sequence[PolicyLists]
     rules = dict.fromkeys(filter(None, (_rule(lists, separator) for lists in policies)))
     text = " By a second policy, which must pass too, it ".join(rules)
     installed = _installed(language, policies) if language.name == "python" else ""
-    return f"{title} {text or 'may import anything that is installed.'}{installed}"
+    return f"{installed}{title} {text or 'may import anything that is installed.'}"
 
 
 def _rule(lists: PolicyLists, separator: str) -> str:
@@ -266,8 +266,11 @@ def _rule(lists: PolicyLists, separator: str) -> str:
 def _entries(entries: Iterable[str], separator: str) -> str:
     """Such as `math, os.{read,write}`."""
     members: dict[str, list[str]] = {}
-    for entry in sorted(set(entries)):
+    listed = set(entries)
+    for entry in sorted(listed):
         parent, _, member = entry.rpartition(separator)
+        if parent in listed:
+            continue
         if parent and not entry.startswith("re:"):
             members.setdefault(parent + separator, []).append(member)
         else:
@@ -298,4 +301,4 @@ def _installed(language: AvailableLanguage, policies: Sequence[PolicyLists]) -> 
     if len(modules) > _MOST_PACKAGES:
         modules &= _WORTH_NAMING
     known = f", as these are: {', '.join(sorted(modules))}" if modules else ""
-    return f" A third-party module works only if it is installed{known}."
+    return f"A third-party module works only if it is installed{known}. "

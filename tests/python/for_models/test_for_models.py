@@ -24,7 +24,7 @@ def gate():
 
 
 def test_an_allowlist_is_given_with_the_allowed_packages_that_are_installed():
-    allow = ["math", "os.read", "os.write", "numpy", "PIL", "absent"]
+    allow = ["math", "os.read", "os.write", "numpy", "numpy.fft", "PIL", "absent"]
     text = terms_under({"allow": allow, "deny": ["numpy.f2py"], "deny_effects": ["process"]})
     assert "only: PIL, absent, math, numpy, os.{read,write}. Not these parts: numpy.f2py." in text
     assert "as these are: PIL, numpy." in text
