@@ -10,8 +10,8 @@
 #include <set>
 #include <thread>
 
+#include "gate/base/process_stat.h"
 #include "gate/base/text.h"
-#include "gate/keeper/process_stat.h"
 #include "gate/sandbox/cgroup_home.h"
 #include "tests/support/run_fixture.h"
 
@@ -41,7 +41,7 @@ std::vector<pid_t> descendants(pid_t ancestor) {
   const Fd proc = open_at(AT_FDCWD, "/proc", O_PATH);
   std::multimap<pid_t, pid_t> children;
   for (const std::string& name : list_folder(proc.get(), ".")) {
-    const auto stat = keeper::read_process_stat(proc.get(), name);
+    const auto stat = read_process_stat(proc.get(), name);
     if (stat && leading_number(name)) children.emplace(stat->parent, std::stoi(name));
   }
   std::vector<pid_t> found{ancestor};
