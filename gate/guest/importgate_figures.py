@@ -8,6 +8,7 @@ import itertools
 import os
 import sys
 import time
+from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
@@ -19,7 +20,7 @@ owner = 0
 numbers = itertools.count()
 
 
-def find_pyplot(name: str, path: list[str] | None, pid: int) -> ModuleSpec | None:
+def find_pyplot(name: str, path: Sequence[str] | None, pid: int) -> ModuleSpec | None:
     """The usual spec, whose loader then has us adopt the module for the process `pid`."""
     global owner
     owner = pid

@@ -7,6 +7,11 @@ the script's, and none shows in its tracebacks.
 import os
 import sys
 
+# Importing typing would cost every run several milliseconds.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 # Where a script's own files can be.
 SCRATCH = ("/workspace/", "/tmp/", "/dev/shm/")
 
@@ -66,7 +71,7 @@ class PyplotWatcher:
     def __init__(self) -> None:
         self.pid = os.getpid()
 
-    def find_spec(self, name: str, path: "list[str] | None", target: object = None):  # type: ignore[no-untyped-def]
+    def find_spec(self, name: str, path: "Sequence[str] | None", target: object = None):  # type: ignore[no-untyped-def]
         if name != "matplotlib.pyplot":
             return None
         import importgate_figures

@@ -1,6 +1,7 @@
-import importgate
 import pytest
 from support.daemon import Daemon
+
+import importgate
 
 FILES = {
     "pyproject": ("pyproject.toml", b'[tool.importgate]\nallow = ["math"]', True),
