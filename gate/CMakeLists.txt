@@ -30,6 +30,9 @@ endfunction()
 
 importgate_carried_program(keeper keeper)
 importgate_carried_program(supervisor guest)
+add_library(stat_shim MODULE guest/shim/stat_shim.cc)
+target_link_options(stat_shim PRIVATE -nostdlib -s)
+importgate_embed(importgate_gate stat_shim stat_shim)
 foreach(file guest/await_script.cjs guest/importgate_figures.py guest/importgate_guard.py
              guest/importgate_session.py guest/sitecustomize.py runtime/describe_python.py)
   cmake_path(GET file STEM name)

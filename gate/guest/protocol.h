@@ -39,6 +39,7 @@ inline constexpr const char* kWorkspace = "/workspace";
 // The folders that a script can write to. Each is a tmpfs of its own.
 inline constexpr std::array kScratchPaths{kWorkspace, "/tmp", "/dev/shm"};
 inline constexpr const char* kSupervisorPath = "/importgate/supervisor";
+inline constexpr const char* kStatShimPath = "/importgate/stat-shim.so";
 // The script's user and group, as the sandbox numbers them.
 inline constexpr unsigned kScriptId = 1000;
 // The interpreter writes one byte here once it is up, and reads one before it opens the script.

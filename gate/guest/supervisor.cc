@@ -1,7 +1,9 @@
 // Process 1 of every sandbox. Its standard input is the channel to the gate.
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <exception>
@@ -33,7 +35,10 @@ void obey(wire::Frame frame, Worker& worker, Channel& gate) {
 // It ends only with the channel, so that the keeper takes its last readings while the sandbox
 // still stands.
 void supervise(Channel& gate) {
-  const auto setup = gate.receive().as<Setup>();
+  auto setup = gate.receive().as<Setup>();
+  if (struct stat info{}; fstatat(AT_FDCWD, "/", &info, AT_NO_AUTOMOUNT) != 0 && errno == EINVAL) {
+    setup.environment.push_back(std::string("LD_PRELOAD=") + kStatShimPath);
+  }
   std::optional<Worker> worker;
   Fault step = Fault::wall;
   try {

@@ -11,6 +11,11 @@
 #include "gate/sandbox/backend.h"
 
 namespace importgate {
+
+namespace embedded {
+std::string_view stat_shim();
+}
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -73,6 +78,7 @@ Launch plan_gvisor(const RootFilesystem& filesystem, const Limits& limits,
   const std::string root = kGuestRoot;
   command.add({"--tmpfs", root});
   command.add_root(filesystem, root);
+  command.add_file(root + guest::kStatShimPath, embedded::stat_shim());
   for (const char* path : {"/proc", "/sys", "/dev", "/tmp", guest::kWorkspace}) {
     command.add({"--dir", root + path});
   }

@@ -29,7 +29,7 @@ _STOP_SECONDS = 10.0
 _LONGEST_PARENT_BYTES = 70
 # The only caller is this process: it would sooner wait than be refused, and sets its own limits.
 _FLAGS = (
-    *("--queue", "1024", "--queue-wait", "3600", "--max-memory", "1T"),
+    *("--queue", "1024", "--queue-wait", "3600", "--max-body", "1G", "--max-memory", "1T"),
     *("--max-sessions", "1024", "--max-session-lifetime", "86400"),
 )
 

@@ -146,7 +146,7 @@ TEST_P(Script, InputsThatDoNotFitRunNothing) {
   const RunResult result = run("print('ran')", {"--file", "full", "--disk", "1M"});
   EXPECT_EQ(result["/ran"], "false");
   EXPECT_EQ(result["/refusal/reason"], "request");
-  EXPECT_THAT(result["/refusal/message"], HasSubstr("do not fit"));
+  EXPECT_THAT(result["/refusal/message"], HasSubstr("cannot be put in the workspace"));
 }
 
 TEST_P(Script, AnInterpreterThatCannotStartIsNotTheScriptsFailure) {
