@@ -46,6 +46,13 @@ std::string_view name_of(Decision decision);
 std::string_view name_of(FindingKind kind);
 std::string_view name_of(Effect effect);
 
+// Why a finding that the policy refuses is skipped. Only `check` has these.
+struct Suppression {
+  enum class Source { comment, baseline };
+  Source source = Source::comment;
+  std::string reason;
+};
+
 struct Finding {
   // From 1, in characters. The end is one past the last character.
   std::uint32_t line = 1;
@@ -61,12 +68,28 @@ struct Finding {
   std::string message;
   // What to write instead; empty unless refused.
   std::string help;
+  // In a notebook, from 1 among all its cells; positions are then within the cell. Otherwise 0.
+  std::uint32_t cell = 0;
+  std::optional<Suppression> suppression;
 };
 
 struct EffectSite {
   std::uint32_t line = 1;
   Effect effect = Effect::file_read;
+  // As in a Finding.
+  std::uint32_t cell = 0;
   auto operator<=>(const EffectSite&) const = default;
+};
+
+// What a check has to say that changes no verdict, such as that a suppression is stale.
+struct Notice {
+  std::string path;
+  // Each is 0 where it does not apply.
+  std::uint32_t cell = 0;
+  std::uint32_t line = 0;
+  // A stable name, explained in docs/rules.md.
+  std::string rule;
+  std::string message;
 };
 
 struct FileReport {
@@ -79,11 +102,16 @@ struct FileReport {
   std::string text;
   // How many findings were left out, to keep a result short.
   std::size_t omitted_findings = 0;
+  // A notebook has these in place of `text`: the text of each cell, empty unless it is code.
+  std::vector<std::string> cells;
+  std::vector<Notice> notices;
 };
 
 struct Report {
   std::string policy_name;
   std::vector<FileReport> files;
+  // Beyond those of its files.
+  std::vector<Notice> notices;
 
   // The worst verdict of any file.
   Verdict verdict() const;
