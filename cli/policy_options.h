@@ -66,6 +66,10 @@ class PolicyLoader {
   // Leaves out a flag's entry that only `other` can have, as `fs/promises` is to Python.
   Policy with_flags(Language language, std::optional<Language> other);
 
+  const PolicyOptions& options() const { return options_; }
+  // The bytes of each file that was read, by its path.
+  const std::map<std::string, std::string>& files() const { return files_; }
+
  private:
   Policy load(const PolicyFlags& flags);
 

@@ -1,66 +1,121 @@
 #include "cli/project/project_policy.h"
 
 #include "analyzer/policy/load.h"
+#include "cli/project/paths.h"
 #include "cli/read_file.h"
+#include "gate/base/wire.h"
 
 namespace importgate::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A broken link counts: reading it then fails, rather than a looser policy applying unnoticed.
-bool is_present(const fs::path& path) {
-  std::error_code ignored;
-  return fs::exists(fs::symlink_status(path, ignored));
-}
-
-std::optional<std::string> find_policy_file(const fs::path& start) {
-  for (fs::path folder = start;; folder = folder.parent_path()) {
-    const fs::path own = (folder / "importgate.toml").lexically_relative(start);
+// From the working folder. A broken link counts: reading it then fails, rather than a looser policy
+// applying unnoticed. What lies above installed packages is not theirs.
+std::optional<std::string> find_policy_file(fs::path folder, const fs::path& working) {
+  for (;; folder = folder.parent_path()) {
+    const fs::path own = (folder / "importgate.toml").lexically_relative(working);
     if (is_present(own)) return own.string();
-    const fs::path shared = (folder / "pyproject.toml").lexically_relative(start);
+    const fs::path shared = (folder / "pyproject.toml").lexically_relative(working);
     if (is_present(shared) && pyproject_has_policy(read_file(shared, kMaxPolicyBytes), shared))
       return shared.string();
-    if (folder == folder.root_path()) return std::nullopt;
+    if (folder == folder.root_path() || holds_installed_packages(folder)) return std::nullopt;
   }
 }
 
-PolicyOptions named_or_nearest(PolicyOptions options, const fs::path& start) {
-  if (!options.policy) options.policy = find_policy_file(start);
-  return options;
+fs::path folder_of(const std::string& path) {
+  const fs::path location = locate(path);
+  return is_folder(location) ? location : location.parent_path();
+}
+
+std::optional<std::string> find_policy_for(const std::vector<std::string>& paths) {
+  const fs::path working = fs::current_path();
+  const std::optional<std::string> ours = find_policy_file(working, working);
+  const fs::path our_folder = ours ? locate(*ours).parent_path() : fs::path();
+  std::optional<std::string> chosen = ours;
+  const std::string* chooser = nullptr;
+  std::set<fs::path> seen;
+  for (const std::string& path : paths) {
+    // A missing path has an error of its own.
+    if (path != "-" && !is_present(path)) continue;
+    const fs::path folder = path == "-" ? working : folder_of(path);
+    if (!seen.insert(folder).second) continue;
+    std::optional<std::string> found;
+    if (!path_within(our_folder, folder)) found = find_policy_file(folder, working);
+    if (!found) found = ours;
+    if (chooser != nullptr && found != chosen) {
+      throw PolicyError(*chooser + " comes under the policy `" + chosen.value_or("standard") +
+                        "`, and " + path + " under `" + found.value_or("standard") +
+                        "`; check them separately, or choose one with --policy");
+    }
+    chosen = found;
+    chooser = &path;
+  }
+  return chosen;
+}
+
+PolicyLoader named_or_nearest(PolicyOptions options, const std::vector<std::string>& paths) {
+  if (!options.policy) options.policy = find_policy_for(paths);
+  return PolicyLoader(std::move(options));
 }
 
 }  // namespace
 
-ProjectPolicy::ProjectPolicy(PolicyOptions options)
-    : working_folder_(fs::current_path()),
-      loader_(named_or_nearest(std::move(options), working_folder_)),
-      policy_(loader_.without_flags()),
-      policy_folder_(fs::canonical((working_folder_ / policy_.name()).parent_path())) {}
+// A policy kept apart from the code, as in ci/policy.toml, speaks of the working folder's paths.
+ProjectPolicy::ProjectPolicy(PolicyOptions options, const std::vector<std::string>& paths)
+    : loader_(named_or_nearest(std::move(options), paths)),
+      policy_(loader_->without_flags()),
+      folders_{fs::canonical(fs::absolute(policy_.name()).parent_path()), fs::current_path()} {}
+
+ProjectPolicy::ProjectPolicy(Policy policy)
+    : policy_(std::move(policy)), folders_{fs::current_path()} {}
+
+void ProjectPolicy::reach(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    if (path == "-" || !is_present(path)) continue;
+    fs::path folder = folder_of(path);
+    if (path_in_policy(folder)) continue;
+    while (folder != folder.root_path() && is_package(folder)) folder = folder.parent_path();
+    folders_.push_back(std::move(folder));
+  }
+}
 
 void ProjectPolicy::apply_flags(const std::set<Language>& languages) {
-  for (const Language language : {Language::python, Language::javascript}) {
+  for (const Language language : kLanguages) {
     const Language other = language == Language::python ? Language::javascript : Language::python;
     // With no file to check, a mistake in a flag is still reported.
     if (!languages.contains(language) && !languages.empty()) continue;
     const bool shared = languages.contains(other) || languages.empty();
-    with_flags_.emplace(language,
-                        loader_.with_flags(language, shared ? std::optional(other) : std::nullopt));
+    with_flags_.emplace(
+        language, loader_
+                      ? loader_->with_flags(language, shared ? std::optional(other) : std::nullopt)
+                      : policy_);
   }
 }
 
-// A policy kept apart from the code, as in ci/policy.toml, speaks of the working folder's paths.
+std::optional<std::string> ProjectPolicy::sources() const {
+  if (!loader_) return std::nullopt;
+  wire::Encoder encoder;
+  encoder.put(name());
+  encoder.put(loader_->options().allow);
+  encoder.put(loader_->options().deny);
+  for (const auto& [path, bytes] : loader_->files()) {
+    encoder.put(path);
+    encoder.put(bytes);
+  }
+  return encoder.take();
+}
+
 std::optional<std::string> ProjectPolicy::path_in_policy(const fs::path& location) const {
-  for (const fs::path* folder : {&policy_folder_, &working_folder_}) {
-    const fs::path relative = location.lexically_relative(*folder);
-    if (!relative.empty() && *relative.begin() != "..") return relative.string();
+  for (const fs::path& folder : folders_) {
+    if (std::optional<std::string> path = path_within(folder, location)) return path;
   }
   return std::nullopt;
 }
 
 bool ProjectPolicy::excludes(const fs::path& location) const {
   const std::optional<std::string> path = path_in_policy(location);
-  return path && policy_.excludes(*path);
+  return path && *path != "." && policy_.excludes(*path);
 }
 
 Policy ProjectPolicy::for_file(const fs::path& location, Language language) const {

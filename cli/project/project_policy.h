@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "analyzer/policy/policy.h"
 #include "cli/policy_options.h"
@@ -14,23 +15,30 @@ namespace importgate::cli {
 
 class ProjectPolicy {
  public:
-  explicit ProjectPolicy(PolicyOptions options);
+  // `paths` are those to be checked. Throws if none is named and they lie under different ones.
+  explicit ProjectPolicy(PolicyOptions options, const std::vector<std::string>& paths = {});
+  // Exactly this policy, whose paths start at the working folder.
+  explicit ProjectPolicy(Policy policy);
 
   const std::string& name() const { return policy_.name(); }
+  // Lets `exclude` and overrides reach those of `paths` that lie outside the policy's folder.
+  void reach(const std::vector<std::string>& paths);
   // Adds --allow and --deny to the lists of the languages that are checked. Precedes for_file().
   void apply_flags(const std::set<Language>& languages);
+  // All that the policy was made from; nothing for one that was given whole. Follows apply_flags().
+  std::optional<std::string> sources() const;
+
   // A `location` is absolute, with no symbolic link among its folders; or empty, for no path.
   bool excludes(const std::filesystem::path& location) const;
   Policy for_file(const std::filesystem::path& location, Language language) const;
-
- private:
   std::optional<std::string> path_in_policy(const std::filesystem::path& location) const;
 
-  std::filesystem::path working_folder_;
-  PolicyLoader loader_;
+ private:
+  std::optional<PolicyLoader> loader_;
   Policy policy_;
   std::map<Language, Policy> with_flags_;
-  std::filesystem::path policy_folder_;
+  // Where the policy's paths start: at the first of these that holds the file.
+  std::vector<std::filesystem::path> folders_;
 };
 
 }  // namespace importgate::cli
