@@ -11,7 +11,8 @@ target_link_libraries(importgate_source
 add_subdirectory(policy)
 
 # syntax tree -> facts -> findings
-file(GLOB analyzer_files CONFIGURE_DEPENDS *.cc python/*.cc cells/*.cc javascript/*.cc judge/*.cc)
+file(GLOB analyzer_files CONFIGURE_DEPENDS
+  *.cc python/*.cc cells/*.cc javascript/*.cc judge/*.cc notebook/*.cc suppression/*.cc)
 add_library(importgate_analyzer STATIC ${analyzer_files})
 target_link_libraries(importgate_analyzer
   PUBLIC importgate_source importgate_policy

@@ -38,34 +38,13 @@ Fault describe(Cause cause) {
   return {"syntax", "correct the syntax"};
 }
 
-void report_fault(FileReport& report, const SourceError& error, Fault fault) {
-  report.verdict = Verdict::invalid;
-  report.findings = {{.line = error.start.line,
-                      .column = error.start.column,
-                      .end_line = error.end.line,
-                      .end_column = error.end.column,
-                      .kind = FindingKind::syntax,
-                      .decision = Decision::refused,
-                      .rule = std::string(fault.rule),
-                      .message = error.message,
-                      .help = std::string(fault.help)}};
-}
-
 // For text that was decoded, but cannot be scanned.
 void report_unscanned(FileReport& report, const SourceError& error, const Policy& policy) {
-  report_fault(report, error, describe(error.cause));
+  report_fault(report, error);
   if (!refuses_nothing(policy, report.language) || error.cause == Cause::too_large) return;
   report.verdict = Verdict::allowed;
   report.findings.front().decision = Decision::skipped;
   report.findings.front().help.clear();
-}
-
-std::string extension_of(std::string_view path) {
-  std::string extension(path.substr(std::min(path.rfind('.'), path.size())));
-  for (char& letter : extension) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return extension;
 }
 
 std::variant<SourceText, SourceError> decode(std::string_view bytes, Language language,
@@ -110,6 +89,28 @@ void check_text(FileReport& report, const SourceText& source, const Policy& poli
 
 }  // namespace
 
+std::string extension_of(std::string_view path) {
+  std::string extension(path.substr(std::min(path.rfind('.'), path.size())));
+  for (char& letter : extension) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return extension;
+}
+
+void report_fault(FileReport& report, const SourceError& error) {
+  const Fault fault = describe(error.cause);
+  report.verdict = Verdict::invalid;
+  report.findings = {{.line = error.start.line,
+                      .column = error.start.column,
+                      .end_line = error.end.line,
+                      .end_column = error.end.column,
+                      .kind = FindingKind::syntax,
+                      .decision = Decision::refused,
+                      .rule = std::string(fault.rule),
+                      .message = error.message,
+                      .help = std::string(fault.help)}};
+}
+
 bool refuses_nothing(const Policy& policy, Language language) {
   constexpr std::array kEffects{Effect::file_read, Effect::file_write, Effect::file_inspect,
                                 Effect::process,   Effect::network,    Effect::environment,
@@ -145,7 +146,7 @@ FileReport check_with(std::string path, std::string_view bytes, Language languag
   FileReport report{.path = std::move(path), .language = language};
   const auto decoded = decode(bytes, language, context);
   if (const auto* error = std::get_if<SourceError>(&decoded)) {
-    report_fault(report, *error, describe(error->cause));
+    report_fault(report, *error);
   } else {
     check_text(report, std::get<SourceText>(decoded), policy, context, scan_python);
   }

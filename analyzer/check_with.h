@@ -1,4 +1,4 @@
-// The steps of check.cc that cells.cc shares. Nothing outside the analyzer needs them.
+// The steps of check.cc that cells and notebooks share. Nothing outside the analyzer needs them.
 #pragma once
 
 #include <tree_sitter/api.h>
@@ -24,6 +24,12 @@ FileReport check_with(std::string path, std::string_view bytes, Language languag
 
 // Reads a string in UTF-8, with or without a byte order mark.
 std::variant<SourceText, SourceError> decode_python_text(std::string_view bytes);
+
+// With its dot, in lower case.
+std::string extension_of(std::string_view path);
+
+// Makes `error` the only finding of an invalid report.
+void report_fault(FileReport& report, const SourceError& error);
 
 // Whether nothing that a scan could find would change the verdict.
 bool refuses_nothing(const Policy& policy, Language language);

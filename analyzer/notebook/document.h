@@ -1,0 +1,26 @@
+// A notebook's JSON, without its outputs.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "analyzer/source/source_text.h"
+
+namespace importgate::notebook {
+
+inline constexpr std::size_t kMaxCells = 10'000;
+
+struct Document {
+  // The kernel's, as the metadata spells it; empty if it names none.
+  std::string language;
+  // Valid UTF-8 with '\n' line ends; empty unless the cell is code.
+  std::vector<std::string> cells;
+};
+
+// Reads nbformat 3 and 4.
+std::variant<Document, SourceError> read_document(std::string_view bytes);
+
+}  // namespace importgate::notebook
