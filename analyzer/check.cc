@@ -12,6 +12,7 @@
 #include "analyzer/source/python_parser.h"
 #include "analyzer/source/source_text.h"
 #include "analyzer/source/syntax_fault.h"
+#include "analyzer/suppression/suppressor.h"
 
 namespace importgate {
 namespace {
@@ -111,6 +112,10 @@ void report_fault(FileReport& report, const SourceError& error) {
                       .help = std::string(fault.help)}};
 }
 
+bool was_scanned(const FileReport& report) {
+  return report.findings.empty() || report.findings.front().kind != FindingKind::syntax;
+}
+
 bool refuses_nothing(const Policy& policy, Language language) {
   constexpr std::array kEffects{Effect::file_read, Effect::file_write, Effect::file_inspect,
                                 Effect::process,   Effect::network,    Effect::environment,
@@ -134,10 +139,17 @@ std::optional<Language> language_of(std::string_view path) {
 
 FileReport check_source(std::string path, std::string_view bytes, Language language,
                         const Policy& policy, const CheckContext& context) {
-  return check_with(std::move(path), bytes, language, policy, context,
-                    [&](const SourceText& source, const TSTree& syntax) {
-                      return python::find_facts(source, syntax, context.package);
-                    });
+  FileReport report = check_with(std::move(path), bytes, language, policy, context,
+                                 [&](const SourceText& source, const TSTree& syntax) {
+                                   return python::find_facts(source, syntax, context.package);
+                                 });
+  if (context.purpose == Purpose::lint && may_have_suppressions(report.text) &&
+      was_scanned(report)) {
+    Suppressor suppressor(report);
+    suppressor.read(0, SourceText(report.text), layout_of(report.text, language));
+    suppressor.apply();
+  }
+  return report;
 }
 
 FileReport check_with(std::string path, std::string_view bytes, Language language,

@@ -31,6 +31,9 @@ std::string extension_of(std::string_view path);
 // Makes `error` the only finding of an invalid report.
 void report_fault(FileReport& report, const SourceError& error);
 
+// Whether a script or cell could be read as code, whatever the verdict.
+bool was_scanned(const FileReport& report);
+
 // Whether nothing that a scan could find would change the verdict.
 bool refuses_nothing(const Policy& policy, Language language);
 
