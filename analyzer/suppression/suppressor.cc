@@ -14,7 +14,7 @@ namespace {
 
 bool is_import(const Finding& finding) {
   return finding.kind == FindingKind::import || finding.kind == FindingKind::dynamic_import ||
-         finding.kind == FindingKind::computed_import;
+         (finding.kind == FindingKind::computed_import && finding.rule != "module-escape");
 }
 
 char separator_of(Language language) {
