@@ -24,15 +24,24 @@ struct CheckOptions {
   std::string format = "text";
   std::optional<Language> language;
   PolicyOptions policy;
+  ScanOptions scan;
 };
 
 int check(CheckOptions options) {
   if (options.paths.empty()) options.paths.emplace_back(".");
-  const Report report = scan_paths(options.paths, options.language, ProjectPolicy(options.policy));
+  const Report report = scan_paths(options.paths, options.language,
+                                   ProjectPolicy(options.policy, options.paths), options.scan);
   write_stdout(options.format == "json"
                    ? escape_controls_in_json(boost::json::serialize(to_json(report))) + '\n'
                    : render_text(report, colour_for(STDOUT_FILENO)));
   return report.verdict() == Verdict::allowed ? 0 : kRefusedStatus;
+}
+
+void add_scan_options(CLI::App& parser, ScanOptions& options) {
+  parser.add_flag("--force-exclude", options.force_exclude,
+                  "Apply the policy's `exclude` to named paths too");
+  parser.add_flag("!--no-gitignore", options.use_gitignore, "Scan what git ignores too");
+  parser.add_flag("!--no-cache", options.use_cache, "Neither read nor write the cache");
 }
 
 }  // namespace
@@ -47,6 +56,7 @@ Command add_check(CLI::App& app) {
       ->check(CLI::IsMember({"text", "json"}));
   add_language_option(*parser, options->language);
   add_policy_options(*parser, options->policy);
+  add_scan_options(*parser, options->scan);
   parser->footer(
       "Without --policy, the nearest importgate.toml or [tool.importgate] applies, or else "
       "standard.\n"

@@ -74,23 +74,33 @@ std::string read_at_most(int fd, std::size_t most, const std::string& name) {
   return bytes;
 }
 
-std::string read_start(const std::string& path, std::size_t most) {
+}  // namespace
+
+std::string read_file_start(const std::string& path, std::size_t most) {
   require_file_or_pipe(path);
   return read_at_most(OpenFile(path).fd(), most, path);
 }
 
-}  // namespace
-
 std::string read_file(const std::string& path, std::size_t limit) {
-  std::string bytes = read_start(path, limit + 1);
+  std::string bytes = read_file_start(path, limit + 1);
   if (bytes.size() > limit)
     fail(path, fmt::format("it is larger than the limit of {} bytes", limit));
   return bytes;
 }
 
+std::string read_file_or_nothing(const std::string& path, std::size_t limit) {
+  // Most are missing, and an exception is slow.
+  if (access(path.c_str(), F_OK) != 0) return {};
+  try {
+    return read_file(path, limit);
+  } catch (const ReadError&) {
+    return {};
+  }
+}
+
 std::string read_script(const std::string& path) {
   return path == "-" ? read_at_most(STDIN_FILENO, kMaxSourceBytes + 1, "standard input")
-                     : read_start(path, kMaxSourceBytes + 1);
+                     : read_file_start(path, kMaxSourceBytes + 1);
 }
 
 }  // namespace importgate::cli

@@ -16,6 +16,12 @@ class ReadError : public std::runtime_error {
 // A regular file, or a shell's pipe such as <(command), of at most `limit` bytes.
 std::string read_file(const std::string& path, std::size_t limit);
 
+// The same, or "" if that fails.
+std::string read_file_or_nothing(const std::string& path, std::size_t limit);
+
+// No more than the first `most` bytes of one.
+std::string read_file_start(const std::string& path, std::size_t most);
+
 // A script; "-" is standard input. It stops one byte past kMaxSourceBytes, so that the analyzer
 // reports an oversized script as it does any other that cannot be read as code.
 std::string read_script(const std::string& path);

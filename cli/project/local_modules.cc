@@ -1,107 +1,219 @@
 #include "cli/project/local_modules.h"
 
+#include <fcntl.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "analyzer/check.h"
+#include "cli/project/paths.h"
+#include "cli/read_file.h"
+#include "gate/base/posix.h"
+
 namespace importgate::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using Kind = Question::Kind;
 
-bool is_package(const fs::path& folder) {
-  std::error_code ignored;
-  return fs::exists(folder / "__init__.py", ignored) ||
-         fs::exists(folder / "__init__.pyi", ignored);
+std::string first_part(const std::string& name) {
+  return name.substr(0, name.find('.'));
 }
 
-bool is_importable(const fs::path& file) {
-  const fs::path extension = file.extension();
-  // What is cached there is used only in place of its source.
-  if (extension == ".pyc") return file.parent_path().filename() != "__pycache__";
-  return extension == ".py" || extension == ".so" || extension == ".pyd";
+// Node follows symbolic links, both to the importing file and to the imported one.
+fs::path real_path(const fs::path& path) {
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  return error ? path : real;
+}
+
+bool holds_python(const fs::path& folder) {
+  std::error_code error;
+  for (fs::recursive_directory_iterator item(folder, error);
+       !error && item != fs::recursive_directory_iterator(); item.increment(error)) {
+    if (item->path().extension() == ".py") return true;
+  }
+  return false;
+}
+
+// The name's first part alone does not: any folder could have it.
+bool leads_to_code(fs::path path, const std::string& name) {
+  if (name.find('.') == std::string::npos) return false;
+  for (const auto part : std::views::split(name, '.')) {
+    path /= std::string(part.begin(), part.end());
+    if (is_present(path.native() + ".py") || is_present(path / "__init__.py")) return true;
+  }
+  return holds_python(path);
+}
+
+bool names_itself(const fs::path& project, const std::string& module) {
+  constexpr std::size_t kMaxBytes = std::size_t{1} << 20;
+  std::string name = RE2::QuoteMeta(module);
+  RE2::GlobalReplace(&name, "_", "[-_.]");
+  const RE2 declaration(R"((?im)^name\s*=\s*["']?)" + name + R"(["']?\s*(#.*)?$)", RE2::Quiet);
+  return std::ranges::any_of(std::array{"pyproject.toml", "setup.cfg"}, [&](const char* file) {
+    return RE2::PartialMatch(read_file_or_nothing(project / file, kMaxBytes), declaration);
+  });
 }
 
 }  // namespace
 
-LocalModules::LocalModules(const std::vector<SourceFile>& scanned) {
+LocalModules::LocalModules(const std::vector<std::string>& named_paths,
+                           const std::vector<SourceFile>& scanned, FilterSettings& settings)
+    : settings_(settings), named_folders_{fs::current_path()} {
+  for (const std::string& path : named_paths) {
+    if (is_folder(path)) named_folders_.push_back(locate(path));
+  }
   for (const SourceFile& file : scanned) {
-    (file.language == Language::python ? scanned_ : scanned_javascript_).insert(file.location);
+    if (file.language == Language::javascript) scanned_javascript_.insert(file.location);
   }
 }
 
-CheckContext LocalModules::context_for(const SourceFile& file) {
-  return file.language == Language::python ? python_context(file.location)
-                                           : javascript_context(file.location);
+LocalModules::Place& LocalModules::place_of(const SourceFile& file) {
+  const std::string& location = file.location.native();
+  const auto [slot, is_new] =
+      places_.try_emplace(location.substr(0, std::max<std::size_t>(location.rfind('/'), 1)));
+  if (is_new) slot->second.layout = layout_of(slot->first, named_folders_);
+  return slot->second;
 }
 
-// Node follows symbolic links, both to the importing file and to the imported one.
-CheckContext LocalModules::javascript_context(const fs::path& location) const {
-  std::error_code error;
-  const fs::path real = fs::canonical(location, error);
-  return {.package = (error ? location : real).parent_path().relative_path(),
-          .is_local =
-              [this](std::string_view path) {
-                std::error_code ignored;
-                return scanned_javascript_.contains(fs::canonical("/" / fs::path(path), ignored));
-              },
-          .exists =
-              [](std::string_view path) {
-                std::error_code ignored;
-                const fs::file_status status = fs::status("/" / fs::path(path), ignored);
-                return fs::exists(status) && fs::is_directory(status) == path.ends_with('/');
-              }};
+const FolderFilter& LocalModules::filter_of(const fs::path& folder) {
+  return filters_.try_emplace(folder, settings_, folder).first->second;
 }
 
-CheckContext LocalModules::python_context(const fs::path& location) {
-  CheckContext context;
-  fs::path root = location.parent_path();
-  for (; root != root.root_path() && is_package(root); root = root.parent_path()) {
-    if (!context.package.empty()) context.package.insert(0, ".");
-    context.package.insert(0, root.filename());
+const std::map<std::string, LocalModules::Form>& LocalModules::members_of(const fs::path& folder) {
+  const auto [slot, is_new] = members_.try_emplace(folder);
+  if (!is_new) return slot->second;
+  for (const std::string& name : list_folder(AT_FDCWD, folder)) {
+    const std::string module = first_part(name);
+    Form form = Form::absent;
+    if (name.ends_with(".so") || name.ends_with(".pyd") || name.ends_with(".pyc")) {
+      form = Form::compiled;
+    } else if (name == module + ".py") {
+      form = Form::source;
+    } else if (name == module) {
+      form = Form::folder;
+    }
+    slot->second[module] = std::max(slot->second[module], form);
   }
-  context.is_local = [this, root](std::string_view name) {
-    return !is_standard_module(Language::python, name) && modules_in(root).contains(name);
-  };
-  return context;
+  return slot->second;
 }
 
-const LocalModules::Names& LocalModules::modules_in(const fs::path& root) {
-  const auto [slot, is_new] = modules_by_root_.try_emplace(root);
-  Names& modules = slot->second;
-  if (!is_new) return modules;
+// Only what a check of the whole project would scan counts.
+LocalModules::Form LocalModules::form_in(const Root& root, const std::string& name) {
+  const auto& members = members_of(root.folder);
+  const auto member = members.find(name);
+  if (member == members.end()) return Form::absent;
+  if (member->second == Form::absent || member->second == Form::compiled) return member->second;
 
-  // One name may have several forms, such as a.py and a.so: each must be scanned.
-  Names unscanned;
-  std::error_code error;
-  for (fs::directory_iterator item(root, error); !error && item != fs::directory_iterator();
-       item.increment(error)) {
-    const fs::path& path = item->path();
-    const std::string name = path.filename();
-    std::error_code ignored;
-    if (item->is_directory(ignored)) {
-      // An installed package outranks a folder with no __init__.py, so that vouches for nothing.
-      (is_scanned_package(path) ? modules : unscanned).insert(name);
-    } else if (is_importable(path)) {
-      const bool source = path.extension() == ".py";
-      (source && scanned_.contains(path) ? modules : unscanned)
-          .insert(source ? path.stem().string() : name.substr(0, name.find('.')));
+  const FolderFilter& filter = filter_of(root.folder);
+  std::error_code ignored;
+  const bool has_folder = fs::is_directory(fs::symlink_status(root.folder / name, ignored));
+  if (is_present(root.folder / name / "__init__.py")) {
+    return has_folder && filter.reaches(fs::path(name) / "__init__.py", false) ? Form::source
+                                                                               : Form::absent;
+  }
+  if (member->second == Form::source)
+    return !root.packages_only && filter.reaches(name + ".py", false) ? Form::source : Form::absent;
+  return has_folder && filter.reaches(name, true) ? Form::folder : Form::absent;
+}
+
+const std::vector<LocalModules::Root>& LocalModules::subprojects_of(const fs::path& top) {
+  const auto [slot, is_new] = subprojects_.try_emplace(top);
+  if (!is_new) return slot->second;
+  for (const fs::path& project : find_subprojects(filter_of(top))) {
+    slot->second.push_back({project, true});
+    for (const fs::path& folder : source_folders_of(project)) slot->second.push_back({folder});
+  }
+  return slot->second;
+}
+
+bool LocalModules::is_installed(const Layout& layout, const std::string& name, Form form) {
+  return installed_.try_emplace(layout.top, layout.top)
+             .first->second.has(name, form == Form::source) &&
+         std::ranges::none_of(layout.search_path,
+                              [&](const fs::path& folder) { return names_itself(folder, name); });
+}
+
+std::vector<fs::path> LocalModules::find(const Layout& layout, const std::string& name, Form form) {
+  // A package may import itself, wherever else it is installed.
+  const bool among_installed = holds_installed_packages(layout.top);
+  if (name == first_part(layout.package) && layout.root_is_certain) {
+    const bool regular = is_package(layout.root / name);
+    if (regular || among_installed)
+      return regular == (form == Form::source) ? std::vector{layout.root} : std::vector<fs::path>{};
+  }
+  if (among_installed) return {};
+
+  std::vector<fs::path> folders;
+  for (const fs::path& folder : layout.search_path) {
+    const Form found = form_in({folder}, name);
+    if (found == Form::compiled) return {};
+    if (found == form) folders.push_back(folder);
+  }
+  if (folders.empty() || form == Form::folder) {
+    for (const Root& root : subprojects_of(layout.top)) {
+      if (form_in(root, name) == form) folders.push_back(root.folder);
     }
   }
-  if (error) modules.clear();
-  for (const std::string& name : unscanned) modules.erase(name);
-  return modules;
+  if (!folders.empty() && is_installed(layout, name, form)) folders.clear();
+  return folders;
 }
 
-bool LocalModules::is_scanned_package(const fs::path& folder) const {
-  if (!scanned_.contains(folder / "__init__.py")) return false;
-  std::error_code error;
-  for (fs::recursive_directory_iterator item(folder, error);
-       !error && item != fs::recursive_directory_iterator(); item.increment(error)) {
-    std::error_code ignored;
-    if (item->is_directory(ignored)
-            ? item->is_symlink(ignored)
-            : is_importable(item->path()) && !scanned_.contains(item->path())) {
-      return false;
-    }
+bool LocalModules::is_own_script(const Layout& layout, const fs::path& path) {
+  const fs::path real = real_path(path);
+  if (scanned_javascript_.contains(real)) return true;
+  const std::optional<std::string> below = path_within(layout.top, real);
+  return below && language_of(*below) == Language::javascript && is_present(real) &&
+         filter_of(layout.top).reaches(*below, false);
+}
+
+bool LocalModules::work_out(const Layout& layout, const Question& question) {
+  const std::string& subject = question.subject;
+  switch (question.kind) {
+    case Kind::module:
+      return !find(layout, subject, Form::source).empty();
+    case Kind::namespace_root:
+      return !find(layout, subject, Form::folder).empty();
+    case Kind::namespace_member:
+      return std::ranges::any_of(
+          find(layout, first_part(subject), Form::folder),
+          [&](const fs::path& folder) { return leads_to_code(folder, subject); });
+    case Kind::script:
+      return is_own_script(layout, "/" + subject);
+    case Kind::exists:
+      break;
   }
-  return !error;
+  std::error_code ignored;
+  const fs::file_status status = fs::status("/" + subject, ignored);
+  return fs::exists(status) && fs::is_directory(status) == subject.ends_with('/');
+}
+
+bool LocalModules::answer(const SourceFile& file, const Question& question) {
+  const std::scoped_lock lock(mutex_);
+  Place& place = place_of(file);
+  // In integrations/redis.py, `import redis` means another.
+  if (question.kind == Kind::module && question.subject != first_part(place.layout.package) &&
+      file.location.native().ends_with('/' + question.subject + ".py") &&
+      !place.layout.package.empty()) {
+    return false;
+  }
+  const auto [slot, is_new] = place.answers.try_emplace(question);
+  if (is_new) slot->second = work_out(place.layout, question);
+  return slot->second;
+}
+
+std::string LocalModules::package_of(const SourceFile& file) {
+  if (file.language == Language::javascript)
+    return real_path(file.location).parent_path().relative_path();
+  const std::scoped_lock lock(mutex_);
+  return place_of(file).layout.package;
+}
+
+fs::path LocalModules::top_of(const SourceFile& file) {
+  const std::scoped_lock lock(mutex_);
+  return place_of(file).layout.top;
 }
 
 }  // namespace importgate::cli

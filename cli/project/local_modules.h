@@ -1,36 +1,84 @@
-// Where a file sits among packages, and which modules beside it the check itself vouches for.
+// Which modules are the project's own. The answers do not depend on which of its files are named.
 #pragma once
 
 #include <filesystem>
 #include <map>
+#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "analyzer/check.h"
+#include "cli/project/installed_modules.h"
+#include "cli/project/layout.h"
 #include "cli/project/source_files.h"
 
 namespace importgate::cli {
 
+// All that a scan asks about other files. The cache asks again, to see whether a report still
+// holds.
+struct Question {
+  enum class Kind {
+    // A top-level Python name: is it a module or regular package of the project?
+    module,
+    // The same: is it a folder of the project with no __init__.py?
+    namespace_root,
+    // A dotted name below such a folder: does it lead to the project's code?
+    namespace_member,
+    // CheckContext's two questions for JavaScript.
+    script,
+    exists,
+  };
+  Kind kind = Kind::module;
+  std::string subject;
+  auto operator<=>(const Question&) const = default;
+};
+
+// Safe to share between threads.
 class LocalModules {
  public:
-  explicit LocalModules(const std::vector<SourceFile>& scanned);
+  LocalModules(const std::vector<std::string>& named_paths, const std::vector<SourceFile>& scanned,
+               FilterSettings& settings);
 
-  // The result refers to this object.
-  CheckContext context_for(const SourceFile& file);
+  // As CheckContext has it.
+  std::string package_of(const SourceFile& file);
+  bool answer(const SourceFile& file, const Question& question);
+  // The repository or project that holds the file.
+  std::filesystem::path top_of(const SourceFile& file);
 
  private:
-  using Names = std::set<std::string, std::less<>>;
+  // Ordered so that the greatest of several decides.
+  enum class Form { absent, folder, source, compiled };
+  struct Root {
+    std::filesystem::path folder;
+    // In another project's own folder, a loose file is a script of that project's.
+    bool packages_only = false;
+  };
+  struct Place {
+    Layout layout;
+    std::map<Question, bool> answers;
+  };
 
-  CheckContext python_context(const std::filesystem::path& location);
-  CheckContext javascript_context(const std::filesystem::path& location) const;
-  // The top-level modules in a folder, all of whose code is scanned.
-  const Names& modules_in(const std::filesystem::path& root);
-  bool is_scanned_package(const std::filesystem::path& folder) const;
+  Place& place_of(const SourceFile& file);
+  const FolderFilter& filter_of(const std::filesystem::path& folder);
+  const std::map<std::string, Form>& members_of(const std::filesystem::path& folder);
+  Form form_in(const Root& root, const std::string& name);
+  const std::vector<Root>& subprojects_of(const std::filesystem::path& top);
+  // The folders in which a top-level name has this form.
+  std::vector<std::filesystem::path> find(const Layout& layout, const std::string& name, Form form);
+  bool is_installed(const Layout& layout, const std::string& name, Form form);
+  bool is_own_script(const Layout& layout, const std::filesystem::path& path);
+  bool work_out(const Layout& layout, const Question& question);
 
-  std::set<std::string> scanned_;
+  std::mutex mutex_;
+  FilterSettings& settings_;
+  std::vector<std::filesystem::path> named_folders_;
   std::set<std::string> scanned_javascript_;
-  std::map<std::string, Names> modules_by_root_;
+  // Each by folder.
+  std::map<std::string, Place> places_;
+  std::map<std::string, FolderFilter> filters_;
+  std::map<std::string, std::map<std::string, Form>> members_;
+  std::map<std::string, std::vector<Root>> subprojects_;
+  std::map<std::string, InstalledModules> installed_;
 };
 
 }  // namespace importgate::cli

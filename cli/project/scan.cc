@@ -1,12 +1,15 @@
 #include "cli/project/scan.h"
 
-#include "analyzer/check.h"
-#include "cli/project/local_modules.h"
-#include "cli/project/source_files.h"
+#include "cli/project/progress.h"
+#include "cli/project/scan_cache.h"
+#include "cli/project/workers.h"
 #include "cli/read_file.h"
 
 namespace importgate::cli {
 namespace {
+
+// A scan takes about a hundred times its source's size.
+constexpr std::size_t kMostBytesInScans = std::size_t{1} << 20;
 
 FileReport unreadable(const SourceFile& file, const std::string& cause) {
   const Finding finding{.kind = FindingKind::syntax,
@@ -20,16 +23,12 @@ FileReport unreadable(const SourceFile& file, const std::string& cause) {
           .findings = {finding}};
 }
 
-FileReport scan_file(const SourceFile& file, const ProjectPolicy& policy, LocalModules& modules) {
+FileReport report_on(const SourceFile& file, ScanCache& cache, const ScanCache::Scan& scan) {
   if (!file.error.empty()) return unreadable(file, file.error);
-  if (file.location.empty()) {
-    return check_source("<stdin>", read_script("-"), file.language,
-                        policy.for_file({}, file.language));
-  }
   try {
-    return check_source(file.path, read_script(file.path), file.language,
-                        policy.for_file(file.location, file.language), modules.context_for(file));
+    return cache.report_for(file, scan);
   } catch (const ReadError& error) {
+    if (file.location.empty()) throw;
     return unreadable(file, error.what());
   }
 }
@@ -37,18 +36,29 @@ FileReport scan_file(const SourceFile& file, const ProjectPolicy& policy, LocalM
 }  // namespace
 
 Report scan_paths(const std::vector<std::string>& paths, std::optional<Language> language,
-                  ProjectPolicy policy) {
-  const std::vector<SourceFile> files = find_source_files(paths, language, policy);
+                  ProjectPolicy policy, const ScanOptions& options) {
+  policy.reach(paths);
+  FilterSettings settings{policy, options.use_gitignore, options.force_exclude};
+  SourceFiles found = find_source_files(paths, language, settings);
+  const std::vector<SourceFile>& files = found.files;
   std::set<Language> languages;
   for (const SourceFile& file : files) languages.insert(file.language);
   policy.apply_flags(languages);
-  LocalModules modules(files);
-  Report report{.policy_name = policy.name()};
-  for (const SourceFile& file : files) {
-    FileReport& scanned = report.files.emplace_back(scan_file(file, policy, modules));
-    // Only a refusal is shown with its line, so a large tree need not stay in memory.
-    if (scanned.verdict == Verdict::allowed) std::string().swap(scanned.text);
-  }
+
+  LocalModules modules(paths, files, settings);
+  ScanCache cache(options.use_cache, files, policy, modules);
+  SizeBudget budget(kMostBytesInScans);
+  Progress progress(files.size());
+  Report report{policy.name(), std::vector<FileReport>(files.size()), std::move(found.notices)};
+  for_each_on_all_cores(files.size(), [&](std::size_t index) {
+    const SourceFile& file = files[index];
+    report.files[index] = report_on(file, cache, [&](std::string_view bytes) {
+      const SizeBudget::Share share(budget, bytes.size());
+      return scan_source(file, bytes, policy.for_file(file.location, file.language), modules);
+    });
+    progress.advance();
+  });
+  cache.finish();
   return report;
 }
 

@@ -10,9 +10,18 @@
 
 namespace importgate::cli {
 
+struct ScanOptions {
+  // A policy that was given whole is never cached.
+  bool use_cache = true;
+  bool use_gitignore = true;
+  // Whether `exclude` covers named paths too.
+  bool force_exclude = false;
+};
+
+// A report's text has only the lines of its refused and skipped findings; the others are empty.
 // A file that cannot be read is reported as invalid, and the rest are still scanned.
 // `language` is that of standard input and of the files that are named.
 Report scan_paths(const std::vector<std::string>& paths, std::optional<Language> language,
-                  ProjectPolicy policy);
+                  ProjectPolicy policy, const ScanOptions& options = {});
 
 }  // namespace importgate::cli

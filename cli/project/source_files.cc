@@ -1,134 +1,153 @@
 #include "cli/project/source_files.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <initializer_list>
-#include <set>
+#include <array>
+#include <memory>
 #include <stdexcept>
+#include <unordered_set>
 
 #include "analyzer/check.h"
+#include "analyzer/notebook.h"
+#include "cli/project/paths.h"
 
 namespace importgate::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
-std::string extension_of(const fs::path& path) {
-  std::string extension = path.extension();
+void reject_other_languages(const std::string& path) {
+  constexpr auto kOthers = std::to_array<std::string_view>({".jsx", ".ts", ".tsx", ".mts", ".cts"});
+  std::string extension = fs::path(path).extension();
   for (char& letter : extension) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
-  return extension;
+  if (std::ranges::count(kOthers, extension) == 0) return;
+  throw std::runtime_error("cannot check " + path +
+                           ": TypeScript and JSX are not supported, only Python and JavaScript");
 }
 
-// Version control's records, and installed packages.
-bool holds_foreign_code(const fs::path& folder) {
-  const std::string name = folder.filename();
-  if (is_one_of(name, {".git", ".hg", ".svn", ".bzr", ".jj", ".venv", ".tox", ".nox",
-                       "node_modules", "site-packages"})) {
-    return true;
-  }
-  std::error_code ignored;
-  const bool environment = name == "venv" || fs::exists(folder / "pyvenv.cfg", ignored) ||
-                           fs::exists(folder / "conda-meta", ignored);
-  return environment && !fs::exists(folder / "__init__.py", ignored);
-}
-
-void reject_other_languages(const std::string& path) {
-  const std::string extension = extension_of(path);
-  const bool notebook = extension == ".ipynb";
-  if (notebook || is_one_of(extension, {".jsx", ".ts", ".tsx", ".mts", ".cts"})) {
-    throw std::runtime_error(
-        fmt::format("cannot check {}: {} are not supported, only Python and JavaScript", path,
-                    notebook ? "notebooks" : "TypeScript and JSX"));
-  }
-}
-
-struct Pending {
-  SourceFile source;
+struct Member {
+  std::string name;
   bool is_folder;
+  auto operator<=>(const Member&) const = default;
 };
 
-std::vector<Pending> list_folder(const SourceFile& folder, const ProjectPolicy& policy,
-                                 std::error_code& error) {
-  std::vector<Pending> children;
-  for (fs::directory_iterator item(folder.path, error); !error && item != fs::directory_iterator();
+// Its folders and sources, from last to first.
+std::vector<Member> list_members(const std::string& folder, std::error_code& error) {
+  std::vector<Member> members;
+  for (fs::directory_iterator item(folder, error); !error && item != fs::directory_iterator();
        item.increment(error)) {
-    const fs::path name = item->path().filename();
+    std::string name = item->path().filename();
     // A link to a folder is not followed, so the walk can neither loop nor leave the tree.
-    const bool is_folder = fs::is_directory(item->symlink_status(error));
+    const bool is_folder = !item->is_symlink(error) && !error && item->is_directory(error);
     if (error) break;
-    const std::optional<Language> language = language_of(name.native());
-    const bool wanted = is_folder ? !holds_foreign_code(item->path()) : language.has_value();
-    if (!wanted || policy.excludes(folder.location / name)) continue;
-    children.push_back({{.path = folder.path == "." ? name : item->path(),
-                         .location = folder.location / name,
-                         .language = language.value_or(Language::python)},
-                        is_folder});
+    if (is_folder || language_of(name) || is_notebook_path(name))
+      members.push_back({std::move(name), is_folder});
   }
-  return children;
+  std::ranges::sort(members, std::greater());
+  return members;
 }
 
-void walk(SourceFile root, const ProjectPolicy& policy, std::vector<SourceFile>& files) {
-  std::vector<Pending> pending{{std::move(root), true}};
-  while (!pending.empty()) {
-    Pending next = std::move(pending.back());
-    pending.pop_back();
-    if (next.is_folder) {
-      std::error_code error;
-      std::vector<Pending> children = list_folder(next.source, policy, error);
-      std::sort(children.begin(), children.end(), [](const Pending& left, const Pending& right) {
-        return left.source.path < right.source.path;
-      });
-      pending.insert(pending.end(), children.rbegin(), children.rend());
-      if (!error) continue;
-      next.source.error = fmt::format("cannot list {}: {}", next.source.path, error.message());
+class Walk {
+ public:
+  explicit Walk(SourceFiles& found) : found_(found) {}
+
+  void run(const std::string& path, FolderFilter filter) {
+    open(path, std::move(filter));
+    while (!open_.empty()) {
+      if (open_.back().members.empty()) {
+        open_.pop_back();
+      } else {
+        visit_next(open_.back());
+      }
     }
-    files.push_back(std::move(next.source));
+    if (unconfirmed_.empty()) return;
+    const std::size_t more = unconfirmed_.size() - 1;
+    found_.notices.push_back(
+        {.path = unconfirmed_.front(),
+         .rule = "ignored-without-git",
+         .message = "a .gitignore leaves this out" +
+                    (more == 0 ? "" : ", and " + std::to_string(more) + " more") +
+                    ", with no repository to say what is tracked; --no-gitignore checks it"});
   }
-}
+
+ private:
+  struct OpenFolder {
+    std::string prefix;
+    FolderFilter filter;
+    std::vector<Member> members;
+  };
+
+  void open(const std::string& path, FolderFilter filter) {
+    std::error_code error;
+    std::vector<Member> members = list_members(path, error);
+    if (error) {
+      found_.files.push_back(
+          {path, filter.folder(), "cannot list " + path + ": " + error.message()});
+    }
+    open_.push_back({path == "." ? "" : path + (path.ends_with('/') ? "" : "/"), std::move(filter),
+                     std::move(members)});
+  }
+
+  void visit_next(OpenFolder& folder) {
+    const Member member = std::move(folder.members.back());
+    folder.members.pop_back();
+    std::string path = folder.prefix + member.name;
+    const Omission omission = folder.filter.omission_of(member.name, member.is_folder);
+    if (omission == Omission::unconfirmed && member.name != "__pycache__")
+      unconfirmed_.push_back(path);
+    if (omission != Omission::none) return;
+    if (member.is_folder) return open(path, folder.filter.enter(member.name));
+    found_.files.push_back({.path = std::move(path),
+                            .location = folder.filter.folder() / member.name,
+                            .language = language_of(member.name).value_or(Language::python),
+                            .is_notebook = is_notebook_path(member.name)});
+  }
+
+  SourceFiles& found_;
+  std::vector<OpenFolder> open_;
+  std::vector<std::string> unconfirmed_;
+};
 
 void add_named_path(const std::string& path, std::optional<Language> language,
-                    const ProjectPolicy& policy, std::vector<SourceFile>& files) {
+                    FilterSettings& settings, SourceFiles& found) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (status.type() == fs::file_type::not_found) {
-    throw std::runtime_error(
-        fmt::format("cannot check {}: {}", path.empty() ? "an empty path" : path, error.message()));
+    throw std::runtime_error("cannot check " + (path.empty() ? "an empty path" : path) + ": " +
+                             error.message());
   }
-  if (fs::is_directory(status)) return walk({path, fs::canonical(path)}, policy, files);
+  const fs::path location = locate(path);
+  if (settings.force_exclude && settings.policy.excludes(location)) return;
+  if (fs::is_directory(status)) return Walk(found).run(path, FolderFilter(settings, location));
   if (!language) reject_other_languages(path);
-  const fs::path absolute = fs::absolute(path);
-  const fs::path folder = fs::canonical(absolute.parent_path(), error);
-  files.push_back({.path = path,
-                   .location = error ? absolute : folder / absolute.filename(),
-                   .language = choose_language(language, path)});
+  const bool is_notebook = is_notebook_path(path);
+  found.files.push_back(
+      {.path = path,
+       .location = location,
+       .language = is_notebook ? Language::python : choose_language(language, path),
+       .is_notebook = is_notebook});
 }
 
 }  // namespace
 
-std::vector<SourceFile> find_source_files(const std::vector<std::string>& paths,
-                                          std::optional<Language> language,
-                                          const ProjectPolicy& policy) {
-  std::vector<SourceFile> found;
+SourceFiles find_source_files(const std::vector<std::string>& paths,
+                              std::optional<Language> language, FilterSettings& settings) {
+  SourceFiles found;
   for (const std::string& path : paths) {
     if (path == "-") {
-      found.push_back({.path = path, .language = choose_language(language, path)});
+      found.files.push_back({.path = path, .language = choose_language(language, path)});
     } else {
-      add_named_path(path, language, policy, found);
+      add_named_path(path, language, settings, found);
     }
   }
+  std::unordered_set<std::string> seen;
   std::vector<SourceFile> files;
-  std::set<std::string> seen;
-  for (SourceFile& file : found) {
+  for (SourceFile& file : found.files) {
     if (seen.insert(file.location).second) files.push_back(std::move(file));
   }
-  return files;
+  found.files = std::move(files);
+  return found;
 }
 
 }  // namespace importgate::cli

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/project/project_policy.h"
+#include "cli/project/folder_filter.h"
 
 namespace importgate::cli {
 
@@ -18,12 +18,17 @@ struct SourceFile {
   // Set for a folder that could not be listed.
   std::string error;
   Language language = Language::python;
+  bool is_notebook = false;
 };
 
-// Each file once: in the order named, and by name within a folder. Throws if a named path is
-// missing or in a language that cannot be scanned.
-std::vector<SourceFile> find_source_files(const std::vector<std::string>& paths,
-                                          std::optional<Language> language,
-                                          const ProjectPolicy& policy);
+struct SourceFiles {
+  // Each once: in the order named, and by name within a folder.
+  std::vector<SourceFile> files;
+  std::vector<Notice> notices;
+};
+
+// Throws if a named path is missing or in a language that cannot be scanned.
+SourceFiles find_source_files(const std::vector<std::string>& paths,
+                              std::optional<Language> language, FilterSettings& settings);
 
 }  // namespace importgate::cli

@@ -185,7 +185,7 @@ TEST_F(Check, AppliesExcludeAndOverridesFromThePolicysFolder) {
   EXPECT_THAT(verdicts({"old/a.py"}), ElementsAre("old/a.py refused"));
 }
 
-TEST_F(Check, VouchesOnlyForLocalModulesThatItScans) {
+TEST_F(Check, VouchesForLocalModulesThatHaveSource) {
   write("main.py", "import helper, shop.lamp\n");
   write("helper.py", "");
   write("shop/__init__.py", "");
@@ -193,11 +193,9 @@ TEST_F(Check, VouchesOnlyForLocalModulesThatItScans) {
   write("shop/store.py", "");
   write("shop/__pycache__/lamp.cpython-311.pyc", "");
   EXPECT_EQ(check({}).status, 0);
-  EXPECT_THAT(verdicts({"main.py", "shop"}), testing::Contains("main.py refused"));
-  EXPECT_THAT(verdicts({"main.py", "helper.py", "shop/__init__.py"}),
-              testing::Contains("main.py refused"));
+  EXPECT_THAT(verdicts({"main.py"}), ElementsAre("main.py allowed"));
   EXPECT_THAT(verdicts({"--deny", "shop.store"}), testing::Contains("shop/lamp.py refused"));
-  for (const char* compiled : {"helper.abi3.so", "shop/fast.pyc"}) {
+  for (const char* compiled : {"helper.abi3.so", "shop.pyc"}) {
     write(compiled, "");
     EXPECT_THAT(verdicts({}), testing::Contains("main.py refused")) << compiled;
     fs::remove(at(compiled));
@@ -235,17 +233,17 @@ TEST_F(Check, PassesARelativeImportOfJavaScriptThatItScansToo) {
   write("src/data.json", "{}");
   write("lib/index.js", "");
   EXPECT_THAT(verdicts({}), ElementsAre("lib/index.js allowed", "src/main.js allowed"));
+  EXPECT_THAT(verdicts({"src"}), ElementsAre("src/main.js allowed"));
+  write(".gitignore", "lib\n");
   EXPECT_THAT(verdicts({"src"}), ElementsAre("src/main.js refused"));
   EXPECT_THAT(verdicts({"src", "--policy=denylist"}), ElementsAre("src/main.js allowed"));
 }
 
 TEST_F(Check, RejectsPathsThatItCannotCheck) {
   write("a.ts", "");
-  write("a.ipynb", "{}");
   expect_error(check({"gone\x1b.py"}), "gone\\x1b.py: No such file");
   expect_error(check({""}), "empty path");
   expect_error(check({"a.ts"}), "TypeScript");
-  expect_error(check({"a.ipynb"}), "notebooks");
 }
 
 TEST_F(Check, ReportsWhatItCannotReadAndScansTheRest) {

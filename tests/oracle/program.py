@@ -11,7 +11,16 @@ def check_folder(program, folder, policy):
     with tempfile.TemporaryDirectory() as scratch:
         policy_file = Path(scratch, "policy.json")
         policy_file.write_text(json.dumps(policy))
-        command = [program, "check", folder, "--policy", policy_file, "--format", "json"]
+        command = [
+            program,
+            "check",
+            "--no-cache",
+            folder,
+            "--policy",
+            policy_file,
+            "--format",
+            "json",
+        ]
         done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if done.returncode not in (0, 1):
         raise subprocess.CalledProcessError(done.returncode, command)

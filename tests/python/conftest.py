@@ -1,5 +1,21 @@
+import os
+from pathlib import Path
+
 import pytest
 from support.daemon import Daemon
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cache_home(tmp_path_factory):
+    """Keeps `check` out of the user's cache. The tools that build the package keep theirs."""
+    real = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    home = tmp_path_factory.mktemp("cache-home")
+    for tool in ("ccache", "pip", "uv"):
+        if (real / tool).is_dir():
+            (home / tool).symlink_to(real / tool)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(home))
+        yield
 
 
 @pytest.fixture

@@ -8,11 +8,16 @@
 
 #include <array>
 #include <csignal>
+#include <cstdlib>
 #include <stdexcept>
 #include <utility>
 
 namespace importgate::test {
 namespace {
+
+// For every program that a test starts, so that `check` leaves the user's own cache alone.
+[[maybe_unused]] const int kCacheMoved =
+    setenv("XDG_CACHE_HOME", IMPORTGATE_PROGRAM "-test-cache", 1);
 
 void drain(int& fd, std::string& into) {
   std::array<char, 65536> buffer{};

@@ -1,0 +1,25 @@
+// The top-level modules that are installed for a project, found without running Python.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace importgate::cli {
+
+class InstalledModules {
+ public:
+  // Looks in the active environment, the project's .venv and venv, and that of python3 on PATH.
+  explicit InstalledModules(const std::filesystem::path& project);
+
+  // Whether there is one of this name that did not come from a folder on this machine, as a
+  // project's own copy does. A namespace package, which anyone may add to, counts if asked for.
+  bool has(const std::string& name, bool count_namespaces) const;
+
+ private:
+  void add_prefix(const std::filesystem::path& prefix);
+
+  std::vector<std::filesystem::path> folders_;
+};
+
+}  // namespace importgate::cli

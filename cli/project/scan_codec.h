@@ -1,0 +1,15 @@
+// A file's scan as bytes, for the cache. Only the program that wrote them reads them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cli/project/file_scan.h"
+
+namespace importgate::cli {
+
+std::string encode_scan(const FileScan& scan);
+// Throws wire::Malformed.
+FileScan decode_scan(std::string_view bytes);
+
+}  // namespace importgate::cli

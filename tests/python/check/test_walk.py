@@ -1,0 +1,224 @@
+"""Which files a check scans, and under which policy. Git is the oracle for what it ignores."""
+
+import contextlib
+import json
+import os
+import pty
+import random
+import select
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from support.program import PATIENCE, PROGRAM
+from support.project import Project, notebook
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+def assert_agrees_with_git(project, cwd="."):
+    listed = project.git("ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=cwd)
+    expected = sorted(name for name in listed.split("\0") if name.endswith(".py"))
+    assert sorted(project.paths("--no-cache", cwd=cwd)) == expected
+    return expected
+
+
+FOLDERS = ["", "a/", "b/", "a/b/", "a/b/a/", "ab/", "a /", "d.py/"]
+NAMES = ["a.py", "ab.py", "B.py", "1.py", "#.py", "!.py", "*.py", "].py", "-.py", "é.py", "\\.py"]
+PARTS = [
+    *["a", "b", "a.py", "*", "*", "**", "**", "***", "*.py", "?.py", "??.py", "a*", "*b*", "**.py"],
+    *["[ab]", "[!a].py", "[^a-b]*", "[]].py", "[a-].py", "[b-a].py", "[[:upper:][:digit:]].py"],
+    *["[[:punct:]]*", "[[:nope:]]*", "[[:a]*", "[a", "[a/b].py", "[\\]].py", "[+-\\-]*", "d.py"],
+    *[
+        "\\#.py",
+        "#.py",
+        "\\!.py",
+        "\\*.py",
+        "\\\\.py",
+        "a\\",
+        "a\\ ",
+        " a",
+        "é.py",
+        "",
+        ".",
+        "**\\",
+    ],
+]
+
+
+def random_ignore_file(chance):
+    lines = [
+        chance.choice(["", "", "!"])
+        + chance.choice(["", "", "/"])
+        + "/".join(chance.choices(PARTS, k=chance.choice([1, 1, 1, 2, 2, 3])))
+        + chance.choice(["", "", "", "", "/", "  ", "/ ", "\t"])
+        for _ in range(chance.randint(1, 6))
+    ]
+    end = chance.choice(["\n", "\r\n"])
+    return chance.choice(["", "\ufeff"]) + end.join(lines) + chance.choice(["", end, "\r"])
+
+
+def test_ignores_what_git_does(project):
+    project.git("init")
+    project.write({folder + name: "" for folder in FOLDERS for name in NAMES})
+    chance = random.Random(1)
+    outcomes = set()
+    for _ in range(100):
+        places = [".gitignore", "a/.gitignore", "a/b/.gitignore", ".git/info/exclude"]
+        project.write({place: random_ignore_file(chance) for place in places})
+        expected = assert_agrees_with_git(project)
+        outcomes.add(tuple(expected))
+        if any(name.startswith("a/b/") for name in expected):
+            assert_agrees_with_git(project, "a/b")
+    assert len(outcomes) > 50
+
+
+@pytest.mark.parametrize(
+    ("init", "afterwards"),
+    [
+        ([], ["status"]),
+        ([], ["update-index", "--index-version=4"]),
+        ([], ["update-index", "--split-index"]),
+        ([], ["add", "--force", "--intent-to-add", "gen/late.py"]),
+        (["--object-format=sha256"], ["status"]),
+    ],
+)
+def test_a_tracked_file_is_scanned_although_it_matches(project, init, afterwards):
+    project.git("init", *init)
+    tracked = ["gen/deep/" + "long" * 40 + ".py", "gen/kept.py", "x_pb2.py"]
+    project.write(dict.fromkeys([*tracked, "gen/late.py", "gen/deep/no.py", "y_pb2.py"], ""))
+    project.write({".gitignore": "gen/\n*_pb2.py\n", "gen/.gitignore": "!*.py\n"})
+    project.git("add", "--force", *tracked)
+    project.git(*afterwards)
+    assert set(tracked) <= set(assert_agrees_with_git(project))
+
+
+def test_a_linked_working_tree_and_a_nested_repository_have_their_own_rules(project):
+    project.git("init")
+    project.write({".gitignore": "t.py\n", "t.py": "", ".git/info/exclude": "x.py\n"})
+    project.git("add", "--force", ".")
+    project.git("commit", "-m", "first")
+    project.git("worktree", "add", "../linked")
+    project.write({"../linked/x.py": "", "../linked/sub/t.py": "", "inner/t.py": ""})
+    assert assert_agrees_with_git(project, "../linked") == ["t.py"]
+    project.git("init", cwd="inner")
+    assert project.paths() == ["inner/t.py", "t.py"]
+
+
+def test_nothing_is_ignored_with_a_damaged_index_or_when_asked(project):
+    project.git("init")
+    project.write({".gitignore": "b.py\n", "a.py": "", "b.py": ""})
+    project.git("add", ".")
+    assert project.paths() == ["a.py"]
+    assert project.paths("--no-gitignore") == ["a.py", "b.py"]
+    project.write({".git/index": (project.root / ".git/index").read_bytes()[:90]})
+    assert project.paths() == ["a.py", "b.py"]
+
+
+def test_ignoring_outside_a_repository_is_not_silent(project):
+    project.write({".gitignore": "b.py\n", "a.py": "", "b.py": ""})
+    assert project.paths() == ["a.py"]
+    assert "ignored-without-git" in project.check().stdout
+
+
+def test_a_named_folder_is_scanned_although_a_walk_would_leave_it_out(project):
+    project.git("init")
+    package = "env/lib/python3.12/site-packages/shop"
+    project.write({".gitignore": "build\n*_pb2.py\n", "env/.gitignore": "*", "env/pyvenv.cfg": ""})
+    project.write({f"{package}/a_pb2.py": "", "build/a.py": "", "old/a.py": ""})
+    project.write({"importgate.toml": "exclude = ['old']"})
+    assert project.paths() == []
+    assert project.paths(package, "build", "old") == [
+        f"{package}/a_pb2.py",
+        "build/a.py",
+        "old/a.py",
+    ]
+    assert project.paths("--force-exclude", "old", "old/a.py", "build/a.py") == ["build/a.py"]
+
+
+def test_notebooks_are_walked_and_may_be_larger_than_scripts(project):
+    large = json.loads(notebook("import socket"))
+    large["cells"][0]["outputs"] = [{"output_type": "stream", "text": "x" * (9 << 20)}]
+    project.write(
+        {"a.ipynb": json.dumps(large), ".ipynb_checkpoints/a.ipynb": notebook("import os")}
+    )
+    assert project.refused() == {"a.ipynb": ["socket"]}
+
+
+def test_the_order_is_by_name_whichever_scan_ends_first(project):
+    names = [f"p{i // 10}/m{i % 10}.py" for i in range(60)]
+    project.write({name: "x = [1]\n" * (2000 if i % 7 == 0 else 1) for i, name in enumerate(names)})
+    assert project.paths() == names
+
+
+def test_what_an_ordinary_user_cannot_read_fails_the_check():
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        root.chmod(0o755)
+        program = shutil.copy(PROGRAM, root)
+        (root / "a").mkdir(mode=0)
+        (root / "b.py").touch(mode=0)
+        (root / "c.py").touch()
+        (root / "c.py").chmod(0o644)
+        done = subprocess.run(
+            [program, "check", "--format=json"],
+            cwd=root,
+            user=65534 if os.geteuid() == 0 else None,
+            # Neither is a cache there for this user.
+            env={"XDG_CACHE_HOME": "/proc/none"},
+            capture_output=True,
+            timeout=PATIENCE,
+        )
+    assert (done.returncode, done.stderr) == (1, b"")
+    verdicts = {file["path"]: file["verdict"] for file in json.loads(done.stdout)["files"]}
+    assert verdicts == {"a": "invalid", "b.py": "invalid", "c.py": "allowed"}
+
+
+def test_a_long_scan_shows_progress_on_a_terminal_and_erases_it(project):
+    project.write({"a.py": ""})
+    terminal, screen = pty.openpty()
+    shown = b""
+    # The scan lasts for as long as its input stays open.
+    with subprocess.Popen(
+        [PROGRAM, "check", "a.py", "-"],
+        cwd=project.root,
+        env=project.environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=screen,
+    ) as process:
+        os.close(screen)
+        while b"1 of 2 files" not in shown:
+            assert select.select([terminal], [], [], PATIENCE)[0]
+            shown += os.read(terminal, 4096)
+        assert b"2 allowed" in process.communicate(timeout=PATIENCE)[0]
+    with contextlib.suppress(OSError):
+        while more := os.read(terminal, 4096):
+            shown += more
+    os.close(terminal)
+    assert shown.endswith(b"\r\x1b[K")
+
+
+def test_a_path_in_another_project_has_that_projects_policy(project):
+    project.write({"one/importgate.toml": "allow = ['x']", "two/importgate.toml": "allow = ['y']"})
+    project.write(
+        {"one/a.py": "import x, y", "two/a.py": "import x, y", "none/a.py": "import x, y"}
+    )
+    assert project.refused("../two", cwd="one") == {"../two/a.py": ["x"]}
+    assert project.refused("two/a.py") == {"two/a.py": ["x"]}
+    assert project.refused("../none", cwd="one") == {"../none/a.py": ["y"]}
+    mixed = project.check("one", "two")
+    assert mixed.returncode == 2
+    assert "one/importgate.toml" in mixed.stderr and "two/importgate.toml" in mixed.stderr
+
+
+def test_the_policys_paths_reach_a_package_installed_elsewhere(project):
+    shop = "other/env/site-packages/shop"
+    project.write({"here/importgate.toml": "exclude = ['shop/tests']", "other/importgate.toml": ""})
+    project.write({f"{shop}/__init__.py": "", f"{shop}/tests/a.py": ""})
+    assert project.paths(f"../{shop}", cwd="here") == [f"../{shop}/__init__.py"]
