@@ -1,15 +1,9 @@
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
-#include <boost/json/serialize.hpp>
-#include <boost/json/value.hpp>
+#include <algorithm>
 #include <memory>
 
-#include "analyzer/report/json_format.h"
-#include "analyzer/report/safe_text.h"
-#include "analyzer/report/text_format.h"
+#include "cli/check_output.h"
 #include "cli/command.h"
-#include "cli/output.h"
 #include "cli/policy_options.h"
 #include "cli/project/scan.h"
 
@@ -21,20 +15,41 @@ constexpr int kErrorStatus = 2;
 
 struct CheckOptions {
   std::vector<std::string> paths;
-  std::string format = "text";
   std::optional<Language> language;
   PolicyOptions policy;
   ScanOptions scan;
+  OutputOptions output;
 };
 
 int check(CheckOptions options) {
   if (options.paths.empty()) options.paths.emplace_back(".");
-  const Report report = scan_paths(options.paths, options.language,
-                                   ProjectPolicy(options.policy, options.paths), options.scan);
-  write_stdout(options.format == "json"
-                   ? escape_controls_in_json(boost::json::serialize(to_json(report))) + '\n'
-                   : render_text(report, colour_for(STDOUT_FILENO)));
-  return report.verdict() == Verdict::allowed ? 0 : kRefusedStatus;
+  if (options.output.write_baseline && std::ranges::count(options.paths, "-") > 0) {
+    throw std::runtime_error("standard input has no path, so it cannot be in a baseline");
+  }
+  ProjectPolicy policy(options.policy, options.paths);
+  CheckOutput output(options.output,
+                     options.policy.policy ? std::nullopt : std::optional(policy.name()));
+  Report report = scan_paths(options.paths, options.language, std::move(policy), options.scan);
+  return output.finish(std::move(report)) ? 0 : kRefusedStatus;
+}
+
+void add_output_options(CLI::App& parser, OutputOptions& options) {
+  parser.add_option("--format", options.format, "How to report (default: text)")
+      ->check(CLI::IsMember({"text", "json", "sarif", "github", "junit"}));
+  CLI::Option* read =
+      parser
+          .add_option("--baseline", options.baseline,
+                      "Skip the old findings in this file (default: importgate-baseline.txt, "
+                      "beside a policy that was found)")
+          ->type_name("FILE");
+  CLI::Option* write = parser
+                           .add_option("--write-baseline", options.write_baseline,
+                                       "Accept the present findings, by recording them here")
+                           ->type_name("FILE")
+                           ->excludes(read);
+  parser.add_flag("--no-baseline", options.no_baseline, "Use no baseline")->excludes(read, write);
+  parser.add_flag("--fail-on-stale", options.fail_on_stale,
+                  "Fail if a suppression comment or a baseline's entry is no longer needed");
 }
 
 void add_scan_options(CLI::App& parser, ScanOptions& options) {
@@ -52,8 +67,7 @@ Command add_check(CLI::App& app) {
   parser
       ->add_option("paths", options->paths, "Files, folders, or - for standard input (default: .)")
       ->type_name("PATH");
-  parser->add_option("--format", options->format, "How to report (default: text)")
-      ->check(CLI::IsMember({"text", "json"}));
+  add_output_options(*parser, options->output);
   add_language_option(*parser, options->language);
   add_policy_options(*parser, options->policy);
   add_scan_options(*parser, options->scan);

@@ -2,6 +2,7 @@
 
 #include <boost/json/value.hpp>
 
+#include "analyzer/report/places.h"
 #include "analyzer/report/safe_text.h"
 
 namespace importgate {
@@ -12,6 +13,7 @@ namespace json = boost::json;
 json::object finding_json(const Finding& finding) {
   json::object object;
   object.reserve(10);
+  if (finding.cell > 0) object["cell"] = finding.cell;
   object["line"] = finding.line;
   object["column"] = finding.column;
   object["end_line"] = finding.end_line;
@@ -23,6 +25,29 @@ json::object finding_json(const Finding& finding) {
   object["rule"] = finding.rule;
   object["message"] = to_valid_utf8(finding.message);
   if (finding.decision == Decision::refused) object["help"] = to_valid_utf8(finding.help);
+  if (const std::optional<Suppression>& suppression = finding.suppression) {
+    json::object& fields = object["suppression"].emplace_object();
+    fields["source"] = suppression->source == Suppression::Source::comment ? "comment" : "baseline";
+    fields["reason"] = to_valid_utf8(suppression->reason);
+  }
+  return object;
+}
+
+json::object effect_json(const EffectSite& site) {
+  json::object object;
+  if (site.cell > 0) object["cell"] = site.cell;
+  object["line"] = site.line;
+  object["effect"] = name_of(site.effect);
+  return object;
+}
+
+json::object notice_json(const Notice& notice) {
+  json::object object;
+  object["path"] = to_valid_utf8(notice.path);
+  if (notice.cell > 0) object["cell"] = notice.cell;
+  if (notice.line > 0) object["line"] = notice.line;
+  object["rule"] = notice.rule;
+  object["message"] = to_valid_utf8(notice.message);
   return object;
 }
 
@@ -30,9 +55,7 @@ json::object file_json(const FileReport& file) {
   json::array findings;
   for (const Finding& finding : file.findings) findings.emplace_back(finding_json(finding));
   json::array effects;
-  for (const EffectSite& site : file.effects) {
-    effects.emplace_back(json::object{{"line", site.line}, {"effect", name_of(site.effect)}});
-  }
+  for (const EffectSite& site : effects_in_order(file)) effects.emplace_back(effect_json(site));
   json::object object;
   object["path"] = to_valid_utf8(file.path);
   object["language"] = name_of(file.language);
@@ -53,6 +76,9 @@ json::object to_json(const Report& report) {
   object["verdict"] = name_of(report.verdict());
   object["policy"].emplace_object()["name"] = to_valid_utf8(report.policy_name);
   object["files"] = std::move(files);
+  json::array notices;
+  for (const Notice& notice : all_notices(report)) notices.emplace_back(notice_json(notice));
+  if (!notices.empty()) object["notices"] = std::move(notices);
   return object;
 }
 

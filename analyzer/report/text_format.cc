@@ -1,42 +1,45 @@
 #include "analyzer/report/text_format.h"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <map>
 #include <vector>
 
 #include "analyzer/report/excerpt.h"
+#include "analyzer/report/paint.h"
+#include "analyzer/report/places.h"
 #include "analyzer/report/safe_text.h"
+#include "analyzer/report/summary.h"
 
 namespace importgate {
 namespace {
 
-// The parameters of ANSI escape sequences.
-constexpr std::string_view kBold = "1";
-constexpr std::string_view kRed = "1;31";
-constexpr std::string_view kGreen = "1;32";
-constexpr std::string_view kYellow = "1;33";
-constexpr std::string_view kBlue = "1;34";
-constexpr std::string_view kCyan = "1;36";
+// With more files than this, what passed would bury what did not.
+constexpr std::size_t kMostFilesInDetail = 10;
+// A help of more bytes than this is given once in a check.
+constexpr std::size_t kLongHelp = 100;
 
-std::string paint(std::string_view text, std::string_view style, Colour colour) {
-  return colour == Colour::on ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
-}
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
+// Where each long help was first given.
+using GivenHelp = std::map<std::string_view, std::string>;
 
 std::string heading(const FileReport& file, const Finding& finding, Colour colour) {
   const std::string label = finding.decision == Decision::skipped
                                 ? paint(finding.rule + " (skipped)", kYellow, colour)
                                 : paint(finding.rule, kRed, colour);
-  return fmt::format("{}:{}:{}: {}: {}\n", paint(escape_controls(file.path), kBold, colour),
-                     finding.line, finding.column, label, escape_controls(finding.message));
+  return fmt::format("{}: {}: {}\n", paint(place_of(file, finding), kBold, colour), label,
+                     escape_controls(finding.message));
 }
 
-std::string refusal_body(const Finding& finding, ExcerptCutter& cutter, Colour colour) {
+std::string help_for(const FileReport& file, const Finding& finding, GivenHelp* given) {
+  if (given != nullptr && finding.help.size() > kLongHelp) {
+    const auto [first, is_new] = given->try_emplace(finding.help, place_of(file, finding));
+    if (!is_new) return "as for " + first->second;
+  }
+  return escape_controls(finding.help);
+}
+
+std::string refusal_body(const Finding& finding, const std::string& help, ExcerptCutter& cutter,
+                         Colour colour) {
   const std::string number = std::to_string(finding.line);
   const std::string margin(number.size(), ' ');
   std::string body;
@@ -46,68 +49,95 @@ std::string refusal_body(const Finding& finding, ExcerptCutter& cutter, Colour c
                        std::string(excerpt->indent, ' '),
                        paint(std::string(excerpt->width, '^'), kRed, colour));
   }
-  if (!finding.help.empty()) {
-    body += fmt::format("{} {} {}\n", margin, paint("= help:", kCyan, colour),
-                        escape_controls(finding.help));
-  }
+  if (!help.empty())
+    body += fmt::format("{} {} {}\n", margin, paint("= help:", kCyan, colour), help);
   return body;
+}
+
+std::string_view text_of(const FileReport& file, std::uint32_t cell) {
+  if (cell == 0) return file.text;
+  return cell <= file.cells.size() ? file.cells[cell - 1] : std::string_view();
+}
+
+std::string refusals(const FileReport& file, GivenHelp* given, Colour colour) {
+  std::string text;
+  std::uint32_t cell = 0;
+  ExcerptCutter cutter(file.text);
+  for (const Finding& finding : file.findings) {
+    if (finding.decision != Decision::refused) continue;
+    if (finding.cell != cell) {
+      cell = finding.cell;
+      cutter = ExcerptCutter(text_of(file, cell));
+    }
+    text += heading(file, finding, colour);
+    text += refusal_body(finding, help_for(file, finding, given), cutter, colour);
+    text += '\n';
+  }
+  return text;
+}
+
+// "lines 3, 5", or in a notebook "cell 1 line 3, cell 2 line 5".
+std::string sites_text(const std::vector<EffectSite>& sites) {
+  std::string text;
+  for (const EffectSite& site : sites) {
+    if (!text.empty()) text += ", ";
+    if (site.cell > 0) {
+      text += fmt::format("cell {} line ", site.cell);
+    } else if (text.empty()) {
+      text = sites.size() == 1 ? "line " : "lines ";
+    }
+    text += std::to_string(site.line);
+  }
+  return text;
 }
 
 std::string effects_line(const FileReport& file, Colour colour) {
   if (file.effects.empty()) return {};
-  std::map<Effect, std::vector<std::uint32_t>> lines_of;
-  for (const EffectSite& site : file.effects) lines_of[site.effect].push_back(site.line);
+  std::map<Effect, std::vector<EffectSite>> sites_of;
+  for (const EffectSite& site : effects_in_order(file)) sites_of[site.effect].push_back(site);
   std::string text =
       fmt::format("{}: likely effects:", paint(escape_controls(file.path), kBold, colour));
-  for (const auto& [effect, lines] : lines_of) {
-    text += fmt::format(" {} (line{} {}),", name_of(effect), lines.size() == 1 ? "" : "s",
-                        fmt::join(lines, ", "));
+  for (const auto& [effect, sites] : sites_of) {
+    text += fmt::format(" {} ({}),", name_of(effect), sites_text(sites));
   }
   text.back() = '\n';
   return text;
 }
 
-std::string summary(const Report& report, Colour colour) {
-  if (report.files.empty()) return "No files to check.\n";
-  std::map<Verdict, std::size_t> files;
-  for (const FileReport& file : report.files) ++files[file.verdict];
-  std::string text =
-      fmt::format("Checked {} against policy `{}`:", counted(report.files.size(), "file"),
-                  escape_controls(report.policy_name));
-  for (const auto& [verdict, count] : files) {
-    text += fmt::format(" {},", paint(fmt::format("{} {}", count, name_of(verdict)),
-                                      verdict == Verdict::allowed ? kGreen : kRed, colour));
+std::string details(const FileReport& file, Colour colour) {
+  std::string text;
+  for (const Finding& finding : file.findings) {
+    if (finding.decision == Decision::skipped && !finding.suppression) {
+      text += heading(file, finding, colour);
+    }
   }
-  text.back() = '.';
-  return text + '\n';
+  return text + effects_line(file, colour);
 }
 
 }  // namespace
 
+std::string render_refusals(const FileReport& file, Colour colour) {
+  return refusals(file, nullptr, colour);
+}
+
 std::string render_refusals(const Report& report, Colour colour) {
   std::string text;
-  for (const FileReport& file : report.files) {
-    ExcerptCutter cutter(file.text);
-    for (const Finding& finding : file.findings) {
-      if (finding.decision != Decision::refused) continue;
-      text += heading(file, finding, colour);
-      text += refusal_body(finding, cutter, colour);
-      text += '\n';
-    }
-  }
+  for (const FileReport& file : report.files) text += render_refusals(file, colour);
   return text;
 }
 
 std::string render_text(const Report& report, Colour colour) {
-  std::string text = render_refusals(report, colour);
-  for (const FileReport& file : report.files) {
-    for (const Finding& finding : file.findings) {
-      if (finding.decision == Decision::skipped) text += heading(file, finding, colour);
-    }
-    text += effects_line(file, colour);
+  std::string text;
+  GivenHelp given;
+  for (const FileReport& file : report.files) text += refusals(file, &given, colour);
+  if (report.files.size() <= kMostFilesInDetail) {
+    for (const FileReport& file : report.files) text += details(file, colour);
   }
-  text += summary(report, colour);
-  return text;
+  for (const Notice& notice : all_notices(report)) {
+    text += fmt::format("{}: {}: {}\n", paint(place_of(notice), kBold, colour),
+                        paint(notice.rule, kYellow, colour), escape_controls(notice.message));
+  }
+  return text + render_summary(report, colour);
 }
 
 }  // namespace importgate

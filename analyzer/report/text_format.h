@@ -10,8 +10,9 @@ enum class Colour { off, on };
 
 // Each refused finding with its line, a caret, the reason and what to write instead.
 std::string render_refusals(const Report& report, Colour colour);
+std::string render_refusals(const FileReport& file, Colour colour);
 
-// The refusals, then what was skipped, the likely effects and a summary.
+// The refusals; for a few files, what was skipped and the likely effects; notices; and a summary.
 std::string render_text(const Report& report, Colour colour);
 
 }  // namespace importgate

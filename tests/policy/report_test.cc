@@ -54,6 +54,7 @@ TEST(TextFormat, ShowsRefusalsSkipsEffectsAndASummary) {
 
 a.py:3:1: exec (skipped): unseen
 a.py: likely effects: file-read (lines 3, 5), network (line 4)
+Skipped 1 finding: 1 by the policy.
 Checked 2 files against policy `calculator`: 1 allowed, 1 refused.
 )");
   EXPECT_THAT(render_text(report, Colour::on), HasSubstr("\x1b[1;31m^^\x1b[0m"));
@@ -126,6 +127,69 @@ TEST(JsonFormat, HasEveryField) {
          {"line": 1, "column": 1, "end_line": 1, "end_column": 1, "kind": "computed-import",
           "name": null, "decision": "skipped", "rule": "r", "message": "m"}],
          "effects": [{"line": 3, "effect": "file-read"}]}]})")));
+}
+
+Report notebook_report() {
+  Report report = report_of("", {refusal(1, 8, 10), refusal(1, 1, 3), refusal(2, 1, 2)});
+  FileReport& file = report.files[0];
+  file.path = "a.ipynb";
+  file.cells = {"import os\n", "", "os\n"};
+  file.findings[0].cell = 1;
+  file.findings[1].cell = file.findings[2].cell = 3;
+  file.findings[2].decision = Decision::skipped;
+  file.findings[2].suppression = {Suppression::Source::comment, "why"};
+  file.effects = {{1, Effect::network, 3}, {2, Effect::network, 1}};
+  file.notices = {{"a.ipynb", 3, 4, "stale-suppression", "unused"}};
+  report.notices = {{"b.txt", 0, 0, "stale-baseline", "gone\n"}};
+  return report;
+}
+
+TEST(TextFormat, ShowsCellsAndNoticesAndCountsSuppressions) {
+  EXPECT_EQ(render_text(notebook_report(), Colour::off),
+            R"(a.ipynb:cell 1:1:8: not-allowlisted: no os
+  |
+1 | import os
+  |        ^^
+  = help: use math
+
+a.ipynb:cell 3:1:1: not-allowlisted: no os
+  |
+1 | os
+  | ^^
+  = help: use math
+
+a.ipynb: likely effects: network (cell 1 line 2, cell 3 line 1)
+a.ipynb:cell 3:4: stale-suppression: unused
+b.txt: stale-baseline: gone\n
+Skipped 1 finding: 1 by comment.
+Checked 1 file against policy `calculator`: 1 refused.
+)");
+}
+
+TEST(TextFormat, ALargeCheckGivesALongHelpOnceAndCountsWhatPassed) {
+  Finding wordy = refusal(1, 8, 10);
+  wordy.help = std::string(200, 'h');
+  Report report =
+      report_of("import os\n", {wordy, {.decision = Decision::skipped, .rule = "exec"}});
+  report.files[0].effects = {{1, Effect::network}};
+  report.files.resize(30, FileReport(report.files[0]));
+  const std::string text = render_text(report, Colour::off);
+  EXPECT_THAT(text, AllOf(HasSubstr(wordy.help), HasSubstr("help: as for a.py:1:8\n"),
+                          HasSubstr("Refused 30 findings, most often: `os` (30).\n"
+                                    "Skipped 30 findings: 30 by the policy.\n"),
+                          Not(HasSubstr("likely effects")), Not(HasSubstr("(skipped)"))));
+  EXPECT_EQ(text.find(wordy.help), text.rfind(wordy.help));
+  EXPECT_THAT(render_refusals(report, Colour::off), Not(HasSubstr("as for")));
+}
+
+TEST(JsonFormat, HasCellsSuppressionsAndNotices) {
+  EXPECT_THAT(boost::json::serialize(to_json(notebook_report())),
+              AllOf(HasSubstr(R"("findings":[{"cell":1,"line":1,)"),
+                    HasSubstr(R"("suppression":{"source":"comment","reason":"why"})"),
+                    HasSubstr(R"("effects":[{"cell":1,"line":2,"effect":"network"},{"cell":3,)"),
+                    HasSubstr(R"("notices":[{"path":"a.ipynb","cell":3,"line":4,)"
+                              R"("rule":"stale-suppression","message":"unused"},)"
+                              R"({"path":"b.txt","rule":"stale-baseline","message":"gone\n"}])")));
 }
 
 TEST(Report, HasTheWorstVerdictOfItsFiles) {

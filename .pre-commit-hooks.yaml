@@ -1,0 +1,19 @@
+- id: importgate
+  name: importgate check
+  description: Checks imports against the repository's policy. Builds importgate from source, once.
+  entry: importgate check --force-exclude
+  language: python
+  files: \.(py|pyi|pyw|ipynb|js|mjs|cjs)$
+  # What follows is files, even if a name starts with a dash.
+  args: [--]
+  # It uses every core by itself.
+  require_serial: true
+
+- id: importgate-system
+  name: importgate check
+  description: Checks imports against the repository's policy, with the importgate on PATH.
+  entry: importgate check --force-exclude
+  language: system
+  files: \.(py|pyi|pyw|ipynb|js|mjs|cjs)$
+  args: [--]
+  require_serial: true
