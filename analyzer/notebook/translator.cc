@@ -194,7 +194,10 @@ void Translator::add_line_magic(Piece before, Piece command) {
   result_.python.append(kResult, command.span().begin);
   add_expansions(arguments);
   if (magic.action == Action::statement) {
-    result_.python.append("; " + std::string(magic.detail), command.span().begin);
+    // A finding then spans the magic's name.
+    result_.python.append("; " + std::string(magic.detail.substr(0, magic.detail.size() - 1)),
+                          written.span().begin);
+    result_.python.append(magic.detail.substr(magic.detail.size() - 1), written.span().end - 1);
   } else if (magic.action == Action::extension && arguments.text.find_first_of("{$") == kNowhere) {
     add_imports(arguments.part(0, arguments.text.find('#')));
   } else if (magic.action == Action::run && arguments.take_word().text == "-m" &&
@@ -247,7 +250,8 @@ void Translator::add_expansions(Piece arguments) {
       ++at;
     } else if (arguments.text[at] == '{') {
       if (depth++ == 0) open = at + 1;
-    } else if (arguments.text[at] == '}' && depth > 0 && --depth == 0) {
+    } else if (arguments.text[at] == '}' && depth > 0) {
+      if (--depth > 0) continue;
       Piece field = arguments.part(open, at);
       if (field.text.size() > 2 && field.text[field.text.size() - 2] == '!') {
         field = field.part(0, field.text.size() - 2);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 #include <set>
+#include <tuple>
 
 #include "analyzer/suppression/directive.h"
 #include "analyzer/words.h"
@@ -64,7 +65,9 @@ void Suppressor::read(std::uint32_t cell, const SourceText& source, const Layout
 }
 
 void Suppressor::apply() {
-  std::ranges::stable_sort(allowances_, {}, &Allowance::comment);
+  std::ranges::sort(allowances_, {}, [](const Allowance& allowance) {
+    return std::tie(allowance.comment, allowance.name);
+  });
   for (Allowance& allowance : allowances_) {
     in_statement_.try_emplace({allowance.statement, plain(allowance.name)}, &allowance);
   }
@@ -96,8 +99,9 @@ void Suppressor::apply() {
                            : fmt::format("what is refused here is `{}`",
                                          other->second->name.value_or(other->second->rule))));
   }
-  std::ranges::stable_sort(report_.notices, {},
-                           [](const Notice& notice) { return Place(notice.cell, notice.line); });
+  std::ranges::sort(report_.notices, {}, [](const Notice& notice) {
+    return std::tie(notice.cell, notice.line, notice.message);
+  });
 }
 
 bool Suppressor::is_in_statement(Place place) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analyzer/check.h"
+#include "analyzer/notebook.h"
 #include "analyzer/policy/load.h"
 #include "analyzer/report/json_format.h"
 #include "analyzer/report/safe_text.h"
@@ -88,6 +89,20 @@ void check_verdict(const FileReport& file) {
   require(any_refused == (file.verdict != Verdict::allowed), "the verdict follows the findings");
 }
 
+// The bytes as both cells of a notebook.
+FileReport try_cells(std::string_view bytes, std::size_t variant) {
+  const boost::json::object cell{{"cell_type", "code"}, {"source", bytes}};
+  const boost::json::object notebook{{"cells", boost::json::array{cell, cell}}};
+  FileReport file = check_notebook("cells", boost::json::serialize(notebook), policy_of(variant),
+                                   context_of(variant));
+  for (std::uint32_t number = 1; number <= file.cells.size(); ++number) {
+    FileReport part{.findings = file.findings, .text = file.cells[number - 1]};
+    std::erase_if(part.findings, [&](const Finding& finding) { return finding.cell != number; });
+    check_positions(part);
+  }
+  return file;
+}
+
 void check_renderings(const Report& report) {
   const boost::json::value document = to_json(report);
   const std::string json = escape_controls_in_json(boost::json::serialize(document));
@@ -109,6 +124,8 @@ void try_source(std::string_view bytes, std::size_t variant) {
     check_positions(file);
     check_verdict(file);
   }
+  report.files.push_back(check_notebook("notebook", bytes, policy, context_of(variant)));
+  report.files.push_back(try_cells(bytes, variant));
   check_renderings(report);
 }
 
