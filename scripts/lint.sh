@@ -17,6 +17,7 @@ files '*.cc' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
 .venv/bin/ruff format --check
 .venv/bin/ruff check
 node_modules/.bin/eslint
+"$2/bin/importgate" check --no-cache --policy .ci/policy.toml --baseline .ci/baseline.txt
 crewai=python/importgate/crewai.py
 files '*.py' '*.pyi' ':!tests' ':!examples' ":!$crewai" | xargs -0 .venv/bin/mypy
 .venv/bin/mypy --python-executable .venv-crewai/bin/python --cache-dir .mypy_cache/crewai $crewai
