@@ -1,6 +1,7 @@
 #include "analyzer/report/places.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analyzer/report/safe_text.h"
 
@@ -38,7 +39,7 @@ std::vector<Notice> all_notices(const Report& report) {
 
 std::vector<EffectSite> effects_in_order(const FileReport& file) {
   std::vector<EffectSite> sites = file.effects;
-  std::ranges::stable_sort(sites, {}, &EffectSite::cell);
+  std::ranges::sort(sites, {}, [](const EffectSite& site) { return std::pair(site.cell, site); });
   return sites;
 }
 

@@ -44,8 +44,9 @@ std::string most_refused(const Tally& tally) {
   if (tally.refused < kManyRefusals) return {};
   std::vector<std::pair<std::string, std::size_t>> ranked(tally.refusals.begin(),
                                                           tally.refusals.end());
-  std::ranges::stable_sort(ranked,
-                           [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::ranges::sort(ranked, [](const auto& a, const auto& b) {
+    return a.second != b.second ? a.second > b.second : a.first < b.first;
+  });
   ranked.resize(std::min(ranked.size(), kMostNamed));
   std::string text = fmt::format("Refused {}, most often:", counted(tally.refused, "finding"));
   for (const auto& [what, count] : ranked) text += fmt::format(" {} ({}),", what, count);
