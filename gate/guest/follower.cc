@@ -1,12 +1,19 @@
 #include "gate/guest/follower.h"
 
-#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 
 namespace importgate::guest {
+
+void Household::inherit_pipes(Child& child) {
+  constexpr std::size_t kMostPipes = 256;
+  std::erase_if(inherited_pipes, [](const Fd& pipe) { return !pipe; });
+  for (Fd& pipe : child.pipes) {
+    if (inherited_pipes.size() < kMostPipes) inherited_pipes.push_back(std::move(pipe));
+  }
+}
 
 Follower::Follower(Household& household, Child& child, const Start& start, ReplyReader on_reply)
     : household_(household),
@@ -23,15 +30,27 @@ bool Follower::relay(std::size_t stream) {
   return true;
 }
 
+void Follower::drain_inherited(std::span<pollfd> polled) {
+  for (std::size_t i = 0; i < polled.size(); ++i) {
+    pollfd& pipe = polled[i];
+    if (pipe.revents == 0 || !read_some(pipe.fd, kChunkBytes).empty()) continue;
+    if ((pipe.revents & POLLHUP) == 0) continue;
+    household_.inherited_pipes.at(i).close();
+    pipe.fd = -1;
+  }
+}
+
 Follower::Ending Follower::follow_for(std::uint64_t milliseconds) {
   const auto deadline = Clock::now() + std::chrono::milliseconds(milliseconds);
-  auto& [gate, processes, guard] = household_;
-  std::array<pollfd, 6> fds{{{child_.pipes[0].get(), POLLIN, 0},
-                             {child_.pipes[1].get(), POLLIN, 0},
-                             {processes.fd(), POLLIN, 0},
-                             {gate.fd(), POLLIN, 0},
-                             {guard.fd(), POLLIN, 0},
-                             {on_reply_ ? child_.control.get() : -1, POLLIN, 0}}};
+  auto& [gate, processes, guard, inherited_pipes] = household_;
+  std::vector<pollfd> fds{{child_.pipes[0].get(), POLLIN, 0},
+                          {child_.pipes[1].get(), POLLIN, 0},
+                          {processes.fd(), POLLIN, 0},
+                          {gate.fd(), POLLIN, 0},
+                          {guard.fd(), POLLIN, 0},
+                          {on_reply_ ? child_.control.get() : -1, POLLIN, 0}};
+  const std::size_t own_count = fds.size();
+  for (const Fd& pipe : inherited_pipes) fds.push_back({pipe.get(), POLLIN, 0});
   while (!child_.wait_status) {
     if (Clock::now() >= deadline) return Ending::deadline;
     checked(TEMP_FAILURE_RETRY(poll(fds.data(), fds.size(), milliseconds_until(deadline))), "poll");
@@ -39,6 +58,7 @@ Follower::Ending Follower::follow_for(std::uint64_t milliseconds) {
       const bool hung_up = (fds[i].revents & POLLHUP) != 0;
       if (fds[i].revents != 0 && !relay(i) && hung_up) fds[i].fd = -1;
     }
+    drain_inherited(std::span(fds).subspan(own_count));
     if (fds[2].revents != 0) processes.reap();
     if (fds[3].revents != 0) {
       gate.receive().as<Interrupt>();

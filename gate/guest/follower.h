@@ -1,8 +1,12 @@
 // Follows one script, cell or command: relays its output and the guard's questions.
 #pragma once
 
+#include <poll.h>
+
 #include <array>
 #include <functional>
+#include <span>
+#include <vector>
 
 #include "gate/base/channel.h"
 #include "gate/guest/guard_relay.h"
@@ -15,6 +19,11 @@ struct Household {
   Channel& gate;
   Processes processes;
   GuardRelay guard;
+
+  // Background processes may hold an ended child's pipes, and would die of SIGPIPE if we closed
+  // them. What they write is read during later calls, and dropped.
+  void inherit_pipes(Child& child);
+  std::vector<Fd> inherited_pipes;
 };
 
 class Follower {
@@ -32,6 +41,8 @@ class Follower {
  private:
   // False when there was nothing to read.
   bool relay(std::size_t stream);
+  // Takes an entry for each inherited pipe, in their order.
+  void drain_inherited(std::span<pollfd> polled);
 
   Household& household_;
   Child& child_;

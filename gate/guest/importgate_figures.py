@@ -68,6 +68,19 @@ def save(figure: Any) -> None:
     os.replace(unfinished, path)
 
 
+def save_if_closed(value: object) -> None:
+    """For a cell's value: how a notebook shows a figure again."""
+    if pyplot is not None and issubclass(type(value), pyplot.Figure):
+        open_ones = map(pyplot.figure, pyplot.get_fignums())
+        if value not in open_ones:
+            save(value)
+
+
+def drop_all() -> None:
+    if pyplot is not None:
+        pyplot.close("all")
+
+
 def save_what_is_left() -> None:
     """At the end of a script or a cell. A forked child leaves them to its parent."""
     while pyplot is not None and os.getpid() == owner and pyplot.get_fignums():

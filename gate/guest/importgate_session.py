@@ -4,6 +4,7 @@ The cells share this interpreter, so all that it says is their word.
 """
 
 from __future__ import annotations
+import __future__
 
 import _signal  # type: ignore[import-not-found]
 import ast
@@ -13,6 +14,7 @@ import fcntl
 import importlib
 import linecache
 import os
+import select
 import struct
 import sys
 import traceback
@@ -29,6 +31,8 @@ class Session:
         os.close(HANDSHAKE_FD)
         self.pid = os.getpid()
         self.is_running = False
+        self.was_interrupted = False
+        self.compiler_flags = 0
         self.main = ModuleType("__main__")
         vars(self.main)["__builtins__"] = builtins
 
@@ -44,6 +48,16 @@ class Session:
     def receive_number(self) -> int:
         return int.from_bytes(self.receive(8), sys.byteorder)
 
+    def await_cell(self) -> None:
+        while True:
+            try:
+                select.select([self.channel], [], [])
+                return
+            except Exception as error:
+                # From a signal handler that an earlier cell left, such as an alarm's.
+                os.fstat(self.channel)
+                complain(describe(error))
+
     def send(self, data: bytes) -> None:
         while data:
             data = data[os.write(self.channel, data) :]
@@ -51,6 +65,7 @@ class Session:
     def interrupt(self, number: int, frame: FrameType | None) -> None:
         if self.is_running:
             self.is_running = False
+            self.was_interrupted = True
             raise KeyboardInterrupt
 
     def serve(self) -> None:
@@ -61,16 +76,18 @@ class Session:
         _signal.signal(_signal.SIGHUP, _signal.SIG_IGN)
         self.send(b"!")
         while True:
+            self.await_cell()
             room = self.receive_number()
             name, text = (self.receive(self.receive_number()).decode() for _ in range(2))
-            threads = set(sys._current_frames())
+            threads = running_threads()
+            reopen_closed_streams()
             exit_code, reached_end, value = self.run(name, text)
             for stream in sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__:
                 with contextlib.suppress(Exception):
                     stream.flush()  # type: ignore[union-attr]
             if os.getpid() != self.pid:
                 os._exit(exit_code)
-            has_new_threads = bool(set(sys._current_frames()) - threads)
+            has_new_threads = bool(running_threads() - threads)
             shown = (value or "")[:room].encode(errors="backslashreplace")[:room]
             header = (exit_code, has_new_threads, value is not None, reached_end, len(shown))
             self.send(struct.pack("=BBBBI", *header) + shown)
@@ -83,16 +100,20 @@ class Session:
             guard.refusals.clear()
         linecache.cache[name] = (len(text), None, [f"{line}\n" for line in text.split("\n")], name)
         _signal.signal(_signal.SIGUSR2, self.interrupt)
+        self.was_interrupted = False
         try:
             try:
                 self.is_running = True
                 return 0, True, self.evaluate(name, text)
             finally:
                 try:
-                    if figures := sys.modules.get("importgate_figures"):
-                        figures.save_what_is_left()
+                    # Drawing could outlast the moment that a stopped cell has to end.
+                    if not self.was_interrupted:
+                        with_figures("save_what_is_left")
                 finally:
                     self.is_running = False
+                    if self.was_interrupted:
+                        with_figures("drop_all")
         except SystemExit as request:
             if request.code is None or isinstance(request.code, int):
                 return (request.code or 0) & 0xFF, False, None
@@ -104,17 +125,50 @@ class Session:
     def evaluate(self, name: str, text: str) -> str | None:
         tree = ast.parse(text, name)
         last = tree.body[-1] if tree.body else None
+        shown: ast.expr = ast.Constant(None, lineno=1, col_offset=0)
         # As in a notebook, a semicolon hides the value.
-        if not isinstance(last, ast.Expr) or text.rstrip().endswith(";"):
-            exec(compile(tree, name, "exec", dont_inherit=True), vars(self.main))
-            return None
+        if isinstance(last, ast.Expr) and not has_semicolon(text, last):
+            shown = last.value
+            tree.body.pop()
         # Both are compiled first, so that a syntax error leaves everything as it was.
-        tree.body.pop()
-        statements = compile(tree, name, "exec", dont_inherit=True)
-        expression = compile(ast.Expression(last.value), name, "eval", dont_inherit=True)
+        statements = compile(tree, name, "exec", self.compiler_flags, dont_inherit=True)
+        expression = compile(ast.Expression(shown), name, "eval", dont_inherit=True)
+        self.compiler_flags = statements.co_flags & __future__.annotations.compiler_flag
         exec(statements, vars(self.main))
         value = eval(expression, vars(self.main))
+        with_figures("save_if_closed", value)
         return None if value is None else repr(value)
+
+
+def has_semicolon(text: str, statement: ast.stmt) -> bool:
+    # Columns count bytes, and bytes split into lines as the parser has them.
+    line = text.encode().splitlines()[(statement.end_lineno or 1) - 1]
+    return line[statement.end_col_offset :].lstrip().startswith(b";")
+
+
+def with_figures(function: str, *arguments: object) -> None:
+    if figures := sys.modules.get("importgate_figures"):
+        getattr(figures, function)(*arguments)
+
+
+def running_threads() -> set[object]:
+    """Each by its bottom frame, since a new thread can have the id of one that has ended."""
+    bottoms: set[object] = set()
+    for frame in sys._current_frames().values():
+        while frame.f_back is not None:
+            frame = frame.f_back
+        bottoms.add(frame)
+    return bottoms
+
+
+def reopen_closed_streams() -> None:
+    """`exit()` closes one, and so does dropping a wrapper around one's buffer."""
+    for fd, name in enumerate(("stdin", "stdout", "stderr")):
+        with contextlib.suppress(Exception):
+            if getattr(sys, name).closed:
+                errors = "backslashreplace" if name == "stderr" else None
+                stream = os.fdopen(fd, "w" if fd else "r", 1, "utf-8", errors, closefd=False)
+                setattr(sys, name, stream)
 
 
 def describe(error: BaseException) -> str:

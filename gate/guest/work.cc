@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstring>
 #include <system_error>
+#include <utility>
 
 namespace importgate::guest {
 namespace {
@@ -64,11 +65,12 @@ Exited exited_for(Ending ending) {
 }  // namespace
 
 Worker::Worker(const Setup& setup, Channel& gate)
-    : household_{gate, Processes(setup), {}},
+    : household_{gate, Processes(setup), {}, {}},
       interpreter_(household_.processes.start_interpreter()) {}
 
 bool Worker::perform(const Start& start) {
-  auto& [gate, processes, guard] = household_;
+  Channel& gate = household_.gate;
+  Processes& processes = household_.processes;
   std::shared_ptr<Child> shell;
   std::set<pid_t> earlier;
   try {
@@ -90,7 +92,8 @@ bool Worker::perform(const Start& start) {
   }
   Exited exited = shell ? run_command(start, *shell, earlier) : run_cell(start);
   exited.variables_lost = interpreter_ && interpreter_->wait_status;
-  if (exited.variables_lost) interpreter_.reset();
+  if (shell) household_.inherit_pipes(*shell);
+  if (exited.variables_lost) household_.inherit_pipes(*std::exchange(interpreter_, nullptr));
   gate.send(exited);
   return true;
 }
@@ -130,7 +133,8 @@ Exited Worker::run_cell(const Start& start) {
 
   if (exited.timed_out || exited.was_interrupted) {
     processes.kill_all_but(earlier);
-    if (!interpreter.wait_status) kill(interpreter.pid, kInterruptSignal);
+    // To the main thread itself: if another took the signal, the cell would not notice it.
+    if (!interpreter.wait_status) tgkill(interpreter.pid, interpreter.pid, kInterruptSignal);
     Processes::thaw();
     follower.follow_for(kInterruptGraceMs);
     // A thread cannot be stopped apart from its process.

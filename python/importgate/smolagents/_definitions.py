@@ -10,10 +10,7 @@ from smolagents import Tool
 from smolagents.tool_validation import validate_tool_attributes
 from smolagents.utils import BASE_BUILTIN_MODULES, instance_to_source
 
-# Annotations may name what only the application has imported.
-_TOOL_BASE = """from __future__ import annotations
-
-class Tool:
+_TOOL_BASE = """class Tool:
     is_initialized = False
 
     def setup(self):
@@ -50,7 +47,7 @@ def tool_cell(name: str, tool: object) -> str:
         raise ValueError(f"{problem}: only its own class is sent, so its one base must be Tool")
     try:
         validate_tool_attributes(type(tool), check_imports=False)
-        source = instance_to_source(tool, base_cls=Tool)
+        source = _without_annotations(instance_to_source(tool, base_cls=Tool))
         names = {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
     except (OSError, SyntaxError, TypeError, ValueError) as error:
         raise ValueError(f"{problem}: its source is not self-contained. {error}") from None
@@ -58,6 +55,19 @@ def tool_cell(name: str, tool: object) -> str:
     imports = "".join(f"import {module}\n" for module in BASE_BUILTIN_MODULES if module in names)
     source = source.removeprefix(f"from {Tool.__module__} import Tool")
     return f"{_TOOL_BASE}{imports}{source}\n{name} = {type(tool).__name__}()"
+
+
+def _without_annotations(source: str) -> str:
+    """They may name what only the application has imported."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            node.returns = None
+        elif isinstance(node, ast.AnnAssign):
+            node.annotation = ast.Constant(None)
+    return ast.unparse(tree)
 
 
 def _literal(value: object) -> str:

@@ -106,6 +106,17 @@ def test_a_background_process_lives_on(session):
     assert session.run_command("until [ -s done ]; do sleep 0.05; done; cat done").stdout == "1\n"
 
 
+def test_a_background_process_can_go_on_printing(session):
+    # More than a pipe holds, on each stream.
+    work = "until [ -e go ]; do sleep 0.05; done; seq 50000 && seq 50000 >&2; echo $? >> done"
+    session.run_command(f"({work}) &")
+    orphan = f"import os, subprocess\nsubprocess.Popen({work!r}, shell=True)\nos._exit(0)"
+    assert session.run(orphan).variables_lost
+    wait = "touch done go; until [ $(wc -l < done) = 2 ]; do sleep 0.05; done; cat done"
+    result = session.run_command(wait)
+    assert (result.stdout, result.stderr) == ("0\n0\n", "")
+
+
 def test_files_are_written_read_and_listed(session):
     assert session.list_files() == Listing((), False)
     content = bytes(range(256)) * 4096

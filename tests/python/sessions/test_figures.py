@@ -24,6 +24,14 @@ def test_figures_of_cells(strict):
     assert (failed.status, widths(failed)) == ("failed", {"figure-4.png": 500})
     agg = strict.run("import matplotlib\nmatplotlib.use('Agg')\n" + figure(6) + "plt.show()")
     assert widths(agg) == {"figure-5.png": 600}
+    drawn = strict.run("kept = plt.figure(figsize=(7, 1), dpi=100)\nkept.gca()\nkept")
+    assert widths(drawn) == {"figure-6.png": 700}
+    assert widths(strict.run("kept.set_figwidth(8)\nkept")) == {"figure-7.png": 800}
+    # Drawing this one would never end.
+    strict.run("def spin(_):\n    while True: pass")
+    endless = "slow = plt.figure()\nslow.gca().draw = spin\nwhile True: pass"
+    stopped = strict.run(endless, timeout_seconds=2)
+    assert (stopped.status, stopped.variables_lost, stopped.artifacts) == ("timed_out", False, ())
     after = strict.run("plt.get_fignums()")
     assert (after.value, after.artifacts) == ("[]", ())
 

@@ -51,6 +51,22 @@ def test_a_timeout_stops_a_cell(session, kind):
     assert value_of(session, "'x' in globals()") == str(not is_fatal)
 
 
+def test_a_timeout_stops_a_thread_that_has_the_id_of_an_older_one(session):
+    older = "go = threading.Event()\nolder = threading.Thread(target=go.wait)\nolder.start()"
+    value_of(session, SET_UP + older)
+    code = "go.set()\nolder.join()\ntime.sleep(0.1)\n" + CELLS["thread"][0]
+    assert session.run(code, timeout_seconds=1).variables_lost
+    assert value_of(session, IS_BEATING) == "False"
+
+
+def test_older_threads_do_not_keep_the_interrupt_from_a_cell(session):
+    idle = "for _ in range(8): threading.Thread(target=time.sleep, args=[200]).start()"
+    value_of(session, SET_UP + idle)
+    for code in ["time.sleep(200)", "while True: pass"] * 2:
+        result = session.run(code, timeout_seconds=0.3)
+        assert (result.status, result.variables_lost) == ("timed_out", False)
+
+
 def test_a_timeout_stops_a_command_and_spares_what_was_there(session):
     value_of(session, SET_UP + "older = subprocess.Popen(['sleep', '200'])")
     loop = "while :; do echo >> beats; sleep 0.02; done"

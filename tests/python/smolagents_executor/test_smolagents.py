@@ -1,6 +1,7 @@
 """GateExecutor under a real CodeAgent."""
 
 import math
+from typing import Any
 
 import pytest
 from smolagents import ChatMessage, CodeAgent, FinalAnswerTool, LogLevel, Model, Tool, tool
@@ -41,6 +42,16 @@ def hypotenuse(a: float, b: float) -> float:
         b: The other.
     """
     return math.sqrt(a * a + b * b)
+
+
+@tool
+def double(a: float) -> Any:
+    """Twice a number.
+
+    Args:
+        a: The number.
+    """
+    return 2 * a
 
 
 @tool
@@ -133,6 +144,11 @@ def test_plain_data_goes_in_and_out_under_a_policy_that_allows_nothing(agent_of,
     assert repr(data) == repr(PLAIN)
     assert math.isnan(nan)
     assert other == "range(0, 2)"
+
+
+def test_a_tools_annotations_are_dropped_and_a_steps_are_not(agent_of):
+    step = "def f(a: int): pass\nfinal_answer([double(2), f.__annotations__['a']('7')])"
+    assert agent_of(step, tools=[double]).run("Compute") == [4, 7]
 
 
 def test_a_custom_final_answer_tool_gets_the_answer(agent_of):
