@@ -322,13 +322,16 @@ components:
         version: {const: 1}
         session:
           type: object
-          required: [id, isolation, shell, expires_at, idle_ms]
+          required: [id, isolation, shell, expires_at, idle_ms, request_policy_sha256]
           properties:
             id: {type: string, pattern: "^[0-9a-f]{32}$"}
             isolation: {$ref: "#/components/schemas/Isolation"}
             shell: {type: boolean, description: Whether its policies allow commands.}
             expires_at: {type: string, format: date-time}
             idle_ms: {$ref: "#/components/schemas/Count"}
+            request_policy_sha256:
+              type: [string, "null"]
+              description: Of the `policy` that it was opened with, as canonical JSON; null if none.
         record: {$ref: "#/components/schemas/Record"}
     Done:
       type: object

@@ -8,6 +8,7 @@
 
 #include "analyzer/policy/load.h"
 #include "analyzer/policy/spelling.h"
+#include "gate/digest.h"
 #include "gate/refusal.h"
 #include "gate/server/json_body.h"
 #include "gate/session/session.h"
@@ -119,6 +120,9 @@ SessionPlan parse_session_plan(std::string_view body, const LimitRange& range) {
   SessionPlan plan{read_request(fields, range)};
   plan.lifetime = read_time(fields, "lifetime_seconds", plan.lifetime, range.max_session_lifetime);
   plan.idle_time = read_time(fields, "idle_seconds", plan.idle_time, range.max_session_lifetime);
+  if (const json::value* policy = fields.find("policy")) {
+    plan.request_policy_sha256 = json_digest(*policy);
+  }
   return plan;
 }
 

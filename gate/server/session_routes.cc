@@ -33,11 +33,15 @@ Recorded reply_with(Result result, std::optional<json::object> body = std::nullo
 }
 
 Recorded describe(const Session& session, int status) {
-  const json::object facts{{"id", session.id()},
-                           {"isolation", name_of(session.isolation())},
-                           {"shell", session.allows_shell()},
-                           {"expires_at", format_timestamp(session.expires_at())},
-                           {"idle_ms", session.plan().idle_time.count()}};
+  json::object facts{{"id", session.id()},
+                     {"isolation", name_of(session.isolation())},
+                     {"shell", session.allows_shell()},
+                     {"expires_at", format_timestamp(session.expires_at())},
+                     {"idle_ms", session.plan().idle_time.count()},
+                     {"request_policy_sha256", nullptr}};
+  if (const auto& digest = session.plan().request_policy_sha256) {
+    facts["request_policy_sha256"] = *digest;
+  }
   return {session.describe(), json::object{{"version", 1}, {"session", facts}}, status};
 }
 
@@ -56,8 +60,14 @@ Api::SessionTurn Api::await_session(Call& call) {
   if (!turn.entry) throw SessionGone();
   call.has_found_session = true;
   turn.leases[0] = turn.entry->turns.await_turn(call.exchange.cancel_fd);
-  turn.leases[1] = admission_.await_turn(call.exchange.cancel_fd);
-  require_audit_log();
+  turn->expect_call(options_.capacity.wait);
+  try {
+    turn.leases[1] = admission_.await_turn(call.exchange.cancel_fd);
+    require_audit_log();
+  } catch (...) {
+    turn->expect_call({});
+    throw;
+  }
   return turn;
 }
 

@@ -67,12 +67,17 @@ void Session::end() {
   rest();
 }
 
-void Session::rest() {
+void Session::expect_call(milliseconds wait) {
+  const std::lock_guard lock(mutex_);
+  if (!is_over()) rest(wait);
+}
+
+void Session::rest(milliseconds extra) {
   if (!sandbox_) {
     over_at_ = Clock::time_point::min();
     return;
   }
-  over_at_ = std::min(deadline_, Clock::now() + plan_.idle_time);
+  over_at_ = std::min(deadline_, Clock::now() + plan_.idle_time + extra);
   sandbox_->rest_until(over_at_);
 }
 

@@ -23,6 +23,8 @@ struct SessionPlan {
   Request settings;
   std::chrono::milliseconds lifetime = std::chrono::minutes(15);
   std::chrono::milliseconds idle_time = std::chrono::minutes(5);
+  // Of the settings' policy as it was sent, by which one who attaches knows it.
+  std::optional<std::string> request_policy_sha256;
 };
 
 // Safe to share between threads; calls take turns. A refusal is a result, not an exception. Once
@@ -42,6 +44,9 @@ class Session {
   // For an answer about the session itself.
   Result describe() const;
 
+  // A call has come that may have to wait so long, which is not idleness. Zero takes that back.
+  void expect_call(std::chrono::milliseconds wait);
+
   // Stops any call, and returns when nothing of the sandbox is left.
   void end();
   // Whether it has ended or, with no call under way, is past its time.
@@ -56,7 +61,7 @@ class Session {
 
  private:
   Result call(const std::function<void(Result&)>& work);
-  void rest();
+  void rest(std::chrono::milliseconds extra = {});
   void admit(Request& request, Result& result) const;
   Report scan_cell(const Request& request);
   std::string judge_module(const guest::SourceQuestion& question);

@@ -152,7 +152,10 @@ class Gate(_Face):
         return Session(self._open(limits, minimum_isolation, policy))
 
     def attach(self, session_id: str) -> Session:
-        """An open session, on the terms that it was opened with. Leaving `with` keeps it open."""
+        """An open session, on the terms that it was opened with. Leaving `with` keeps it open.
+
+        Raises GateError unless those meet this gate's floor, and include its policy.
+        """
         return Session(attach_session(self._client, Call(), session_id))
 
     def close(self) -> None:

@@ -19,7 +19,7 @@ from importgate._record import meets
 from importgate._request import Files, Request
 from importgate._result import Refusal, Result, own_result
 from importgate._session_protocol import Absence, Listing, Reader, Reply, Terms, verified_reply
-from importgate._verify import Answer, verified_result
+from importgate._verify import Answer, json_digest, verified_result
 
 T = TypeVar("T")
 
@@ -160,12 +160,24 @@ def attach_session(client: Client, call: Call, session_id: str) -> SessionClient
             except GateError as error:
                 errors.append(error)
                 continue
-            if not meets(terms.isolation, client.floor):
-                message = f"the session's isolation is below this gate's floor, '{client.floor}'"
-                raise GateError(message, Refusal("isolation", message))
+            _expect_as_strict(terms, client)
             return SessionClient(client, endpoint, terms, opened=False)
     # It has ended only if every daemon says so.
     raise min(errors, key=lambda error: isinstance(error, SessionEndedError))
+
+
+def _expect_as_strict(terms: Terms, client: Client) -> None:
+    """A session keeps the terms that it was opened with, so the attaching gate's must be those."""
+    if not meets(terms.isolation, client.floor):
+        message = f"the session's isolation is below this gate's floor, '{client.floor}'"
+        raise GateError(message, Refusal("isolation", message))
+    policy = client.policy_with(None)
+    if policy is not None and terms.request_policy_sha256 != json_digest(policy):
+        message = (
+            "the session was not opened with this gate's policy, which cannot be added later: "
+            "open it with the same policy, or attach through a gate that has none"
+        )
+        raise GateError(message, Refusal("policy", message))
 
 
 def _destroy(endpoint: Endpoint, session_id: str) -> None:

@@ -38,6 +38,7 @@ class Terms:
     isolation: Isolation
     shell: bool
     expires_at: datetime
+    request_policy_sha256: str | None
 
 
 @dataclass(frozen=True, slots=True)

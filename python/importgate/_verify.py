@@ -81,7 +81,7 @@ def verified_description(answer: Answer) -> Description:
             message = f"the daemon speaks protocol {protocol}, and this client speaks {PROTOCOL}"
             raise NotRun("unsupported", message)
         policy = value["policy"]
-        require(policy["sha256"] == _digest(policy["rules"]), "its policy's digest is wrong")
+        require(policy["sha256"] == json_digest(policy["rules"]), "its policy's digest is wrong")
         return read_description(value)
 
 
@@ -98,8 +98,8 @@ def bound_to(request: Request, answer: Answer) -> dict[str, Any]:
     http = record["http"]
     require(value["version"] == 1 and record["version"] == 1, "its version is unknown")
     rest = {name: field for name, field in value.items() if name != "record"}
-    require(record["result_sha256"] == _digest(rest), "result_sha256 is not its digest")
-    require(record["request_sha256"] == _digest(http), "request_sha256 is not that of `http`")
+    require(record["result_sha256"] == json_digest(rest), "result_sha256 is not its digest")
+    require(record["request_sha256"] == json_digest(http), "request_sha256 is not that of `http`")
     require(http["nonce"] == answer.nonce, "its nonce is another request's")
     require((http["method"], http["path"]) == (request.method, request.path), "the route differs")
     # A refusal can come before the daemon has read or understood the body.
@@ -125,7 +125,7 @@ def _check_terms(request: Request, record: dict[str, Any]) -> None:
         )
 
 
-def _digest(value: object) -> str:
+def json_digest(value: object) -> str:
     text = json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return hashlib.sha256(text.encode()).hexdigest()
 

@@ -3,11 +3,20 @@
 import signal
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from datetime import datetime, timedelta, timezone
 
 import pytest
 from support.program import PATIENCE, ROOT, descendants, importgate, wait_until
-from support.sessions import await_end, leaving_no_session, open_sessions, value_of
+from support.sessions import (
+    SPIN,
+    await_end,
+    await_spinning,
+    leaving_no_session,
+    open_sessions,
+    value_of,
+)
 
 from importgate import GateError, SessionEndedError
 
@@ -86,6 +95,47 @@ def test_running_out_of_memory_ends_it(gate, processes_of, tier):
     assert (result.variables_lost, result.session_ended) == (True, True)
     await_end(processes)
     assert_ended(session)
+
+
+def test_the_cpu_limit_is_for_each_call_and_ends_the_session(serve, gate_to, tier):
+    daemon = serve("--policy", "none", "--cpu", 2, "--min-isolation", tier)
+    session = gate_to(daemon.url).session()
+    processes = descendants(daemon.process.pid)
+    burn = "import time\nend = time.process_time() + 0.8\nwhile time.process_time() < end: pass"
+    for _ in range(3):
+        value_of(session, burn)
+    result = session.run(**SPIN)
+    assert (result.ran, result.status, result.record.limit_reached) == (True, "timed_out", "cpu")
+    assert (result.variables_lost, result.session_ended) == (True, True)
+    await_end(processes)
+    assert_ended(session)
+
+
+def test_a_call_that_waits_for_a_busy_daemon_is_not_idleness(serve, gate_to):
+    daemon = serve("--policy", "none", "--concurrency", 1)
+    gate = gate_to(daemon.url)
+    with gate.session(idle_seconds=2) as session, ThreadPoolExecutor(1) as pool:
+        pool.submit(gate.run, "import time; time.sleep(3)")
+        wait_until(lambda: daemon.metric("importgate_requests_active"), "the daemon is busy")
+        assert value_of(session, "1") == "1"
+        wait_until(lambda: open_sessions(daemon) == 0, "it has ended, being idle")
+
+
+def test_sixteen_calls_may_wait_their_turn(gate, daemon):
+    cancel = threading.Event()
+    with gate.session() as session, ThreadPoolExecutor(18) as pool:
+        session.run("n = 0")
+        pool.submit(session.run, **SPIN, cancel=cancel)
+        try:
+            await_spinning(daemon)
+            calls = [pool.submit(session.run, "n += 1") for _ in range(17)]
+            refused = next(as_completed(calls, PATIENCE)).result()
+        finally:
+            cancel.set()
+        assert (refused.ran, refused.session_ended) == (False, False)
+        assert refused.refusal.reason == "capacity"
+        assert [call.result(PATIENCE).status for call in calls].count("completed") == 16
+        assert value_of(session, "n") == "16"
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])

@@ -1,6 +1,9 @@
 """The scan and the guard, from one cell to the next."""
 
+import pytest
 from support.sessions import value_of
+
+from importgate import GateError
 
 
 def refused_names(result):
@@ -86,6 +89,17 @@ def test_a_sessions_own_policy_can_only_tighten(gate, gate_to, daemon, strict_da
     with gate_to(strict_daemon.url).session(policy={"extends": "none", "shell": True}) as session:
         assert refused_names(session.run("import socket")) == ["socket"]
         assert (session.shell, session.run_command("true").status) == (False, "refused")
+
+
+def test_attaching_never_drops_the_gates_own_policy(gate, gate_to, daemon):
+    policy = {"extends": "calculator", "reasons": {"re": "é\n\x1f"}, "allow": ["time"]}
+    strict_gate = gate_to(daemon.url, policy=policy)
+    for other in None, "standard":
+        with gate.session(policy=other) as session, pytest.raises(GateError) as raised:
+            strict_gate.attach(session.id)
+        assert raised.value.refusal.reason == "policy"
+    with gate.session(policy=dict(reversed(policy.items()))) as session:
+        assert refused_names(strict_gate.attach(session.id).run("import re")) == ["re"]
 
 
 def test_the_guard_judges_what_the_scan_skipped(gate_to, tier):
