@@ -76,7 +76,12 @@ nb::tuple request_rules(const nb::bytes& text) {
           nb::make_tuple(to_python(name_of(language)), to_python(name_of(policy.mode(language))),
                          policy.allowed_entries(language), policy.denied_entries(language)));
     }
-    return nb::make_tuple(policy.shell(), lists);
+    nb::list effects;
+    for (int number = 0; number <= static_cast<int>(Effect::deserialize); ++number) {
+      const auto effect = static_cast<Effect>(number);
+      if (policy.denies(effect)) effects.append(to_python(name_of(effect)));
+    }
+    return nb::make_tuple(policy.shell(), effects, lists);
   } catch (const PolicyError& error) {
     raise_in_python(error);
   }

@@ -20,10 +20,10 @@ def load_policy(
     /,
 ) -> Policy: ...
 
-# Gives `shell`, and for each language its name, mode, and allow and deny entries.
+# Gives `shell`, `deny_effects`, and for each language its name, mode, and allow and deny entries.
 def request_rules(
     name_or_text: bytes, /
-) -> tuple[bool, list[tuple[Language, str, list[str], list[str]]]]: ...
+) -> tuple[bool, list[str], list[tuple[Language, str, list[str], list[str]]]]: ...
 
 # Gives the policy's name, the path, the verdict, the findings and the effects.
 def scan(

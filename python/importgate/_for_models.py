@@ -142,11 +142,12 @@ def terms(
         f"Limits: {limits.timeout_ms / 1000:g} s, {limits.memory_bytes >> 20} MiB of memory. "
         "Imports are checked first: refused code does not run, and the refusal says what to change."
     ]
-    if effects := description.policy.rules.get("deny_effects"):
+    policies = gate._rules(description)
+    if effects := sorted({effect for rules in policies for effect in rules.denied_effects}):
         lines.append(f"Code with these effects is refused: {', '.join(effects)}.")
     for language in description.languages:
         if language.name in languages:
-            lists = [rules.lists[language.name] for rules in gate._rules(description)]
+            lists = [rules.lists[language.name] for rules in policies]
             lines.append(_language_terms(language, lists))
     return "\n".join(lines)
 

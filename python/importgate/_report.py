@@ -41,6 +41,8 @@ class FileReport:
     verdict: Verdict
     findings: tuple[Finding, ...]
     effects: tuple[EffectSite, ...]
+    omitted_findings: int = 0
+    """How many a daemon left out of a long report."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +67,8 @@ class Report:
 def _file(file: Mapping[str, Any]) -> FileReport:
     findings = tuple(map(_finding, file["findings"]))
     effects = tuple(EffectSite(site["line"], site["effect"]) for site in file["effects"])
-    return FileReport(file["path"], file["language"], file["verdict"], findings, effects)
+    omitted = file.get("omitted_findings", 0)
+    return FileReport(file["path"], file["language"], file["verdict"], findings, effects, omitted)
 
 
 def _finding(finding: Mapping[str, Any]) -> Finding:

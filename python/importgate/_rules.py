@@ -13,13 +13,15 @@ from importgate._policy_source import FixedPolicy
 @dataclass(frozen=True, slots=True)
 class Rules:
     shell: bool
+    denied_effects: tuple[str, ...]
     lists: Mapping[str, PolicyLists]
     """By language."""
 
 
 def binding_rules(description: Description, sent: FixedPolicy | None) -> tuple[Rules, ...]:
     """The daemon's, then those that go with each request, which a daemon does not describe."""
-    described = Rules(description.policy.rules.get("shell") is True, description.policy.lists)
+    rules, lists = description.policy.rules, description.policy.lists
+    described = Rules(rules.get("shell") is True, tuple(rules.get("deny_effects", ())), lists)
     return (described,) if sent is None else (described, _read(sent))
 
 
@@ -28,8 +30,9 @@ def _read(policy: FixedPolicy) -> Rules:
     from importgate import _core
 
     text = policy if isinstance(policy, str) else json.dumps(policy)
-    shell, lists = _core.request_rules(text.encode())
+    shell, effects, lists = _core.request_rules(text.encode())
     return Rules(
         shell,
+        tuple(effects),
         {name: PolicyLists(mode, tuple(allow), tuple(deny)) for name, mode, allow, deny in lists},
     )

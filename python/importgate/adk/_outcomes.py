@@ -9,7 +9,6 @@ from importgate._errors import GateError
 from importgate._for_models import outcome_text, terms
 from importgate._gate import AsyncGate, Gate
 from importgate._result import Refusal, Result, own_result
-from importgate._rules import binding_rules
 
 NOT_SAVED = "Figures were not saved: the application has no artifact service."
 NEXT_IS_EMPTY = "The next call gets a new, empty sandbox."
@@ -61,4 +60,4 @@ def terms_with(
 
 
 def allows_shell(gate: Gate, description: Description) -> bool:
-    return all(rules.shell for rules in binding_rules(description, gate._client._policy))
+    return all(rules.shell for rules in gate._rules(description))

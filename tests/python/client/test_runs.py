@@ -139,3 +139,9 @@ def test_a_copy_is_the_gate_itself_and_a_closed_gate_raises(gate):
     gate.close()
     with pytest.raises(GateError, match="closed"):
         gate.run("")
+
+
+def test_a_report_counts_the_findings_that_it_leaves_out(gate):
+    assert gate.check("import math").files[0].omitted_findings == 0
+    file = gate.run("import math\n" * 1500).report.files[0]
+    assert 0 < file.omitted_findings == 1500 - len(file.findings)

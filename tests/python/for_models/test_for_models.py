@@ -46,6 +46,16 @@ def test_a_remote_gates_own_policy_is_given_and_the_lists_of_none_are_not(serve)
     assert text.endswith("may import only: json, math, statistics.")
 
 
+def test_a_remote_gates_policy_is_given_with_what_it_extends_beside_the_daemons(serve):
+    daemon = serve("--policy", "calculator", "--allow", "re")
+    policy = {"extends": "calculator", "deny": ["math.pow"], "deny_effects": ["file-write"]}
+    with Gate(daemon.url, minimum_isolation="container", policy=policy) as gate:
+        daemons, own = terms(gate).split("By a second policy")
+    assert "only: json, math, re, statistics." in daemons
+    assert "effects is refused: file-write." in daemons
+    assert own.endswith("only: json, math, statistics. Not these parts: math.pow.")
+
+
 def test_long_output_keeps_both_ends_and_is_marked(gate):
     result = gate.run("print('first', 'x' * 100_000, 'last')")
     fields = result_dict(result)
