@@ -21,6 +21,14 @@ struct Value {
   std::vector<Value> items;  // of a table or list
 };
 
+// Null if the table has no such key.
+inline const Value* member(const Value& table, std::string_view key) {
+  for (const Value& item : table.items) {
+    if (item.key == key) return &item;
+  }
+  return nullptr;
+}
+
 // Throws a PolicyError.
 [[noreturn]] void fail_at(std::string_view file, std::size_t line, std::string_view cause);
 

@@ -8,6 +8,7 @@
 
 #include "analyzer/policy/load.h"
 #include "analyzer/policy/module_name.h"
+#include "analyzer/policy/packages.h"
 #include "analyzer/policy/spelling.h"
 #include "analyzer/report/utf8.h"
 
@@ -53,7 +54,16 @@ bool is_name_character(Language language, std::int32_t code) {
   throw PolicyError(fmt::format("a module's name cannot hold {}", backticked(character.bytes)));
 }
 
+// A line copied from requirements.txt, such as `PyYAML>=6` or `pandas[excel]`.
+void reject_requirement(std::string_view name) {
+  static const RE2 kRequirement(R"(([\w.-]+) *(?:[<>=!~]=|[<>\[]).*)");
+  std::string package;
+  if (!RE2::FullMatch({name.data(), name.size()}, kRequirement, &package)) return;
+  throw PolicyError("an entry has no version or extras; " + advice_for_package(package));
+}
+
 void check_name(Language language, List list, std::string_view name) {
+  if (language == Language::python) reject_requirement(name);
   for (Prefixes prefixes(language, name); prefixes.next();) {
     std::string_view rest = prefixes.component();
     if (rest.empty() || rest == "." || rest == "..") {
@@ -66,9 +76,8 @@ void check_name(Language language, List list, std::string_view name) {
   }
   // A distribution's name does no harm in an allow list, but in a deny list would protect nothing.
   if (language == Language::python && list == List::deny && name.find('-') != std::string::npos) {
-    throw PolicyError(
-        "no import statement can name it, so it would deny nothing; write the module's name, not "
-        "the package's (`sklearn` for scikit-learn)");
+    throw PolicyError("no import statement can name it, so it would deny nothing; " +
+                      advice_for_package(name));
   }
 }
 

@@ -1,6 +1,7 @@
 // One item of an allow or deny list.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,15 @@ namespace importgate {
 
 enum class List { allow, deny };
 
+// Where something is written.
+struct Place {
+  // A path, a built-in's name, or `--allow` or `--deny`.
+  std::string file;
+  // 0 where there is none.
+  std::size_t line = 0;
+  auto operator<=>(const Place&) const = default;
+};
+
 struct Entry {
   enum class Kind { name, pattern, standard_library, everything };
 
@@ -21,6 +31,7 @@ struct Entry {
   // The same for every spelling of the entry: `pkg` for `pkg.*`, `fs` for `node:fs`.
   std::string canonical;
   std::optional<NamePattern> pattern;
+  Place place;
 };
 
 // Throws a PolicyError that gives the cause, to which the caller adds the place.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "analyzer/policy/load_settings.h"
 #include "analyzer/policy/policy_file.h"
 #include "analyzer/policy/spelling.h"
 #include "analyzer/report/safe_text.h"
@@ -38,15 +39,23 @@ bool looks_like_json(std::string_view text) {
   return first != std::string_view::npos && (text[first] == '{' || text[first] == '/');
 }
 
+// As a shell names <(command). It has no name to tell its kind by, and no folder.
+bool is_pipe(std::string_view path) {
+  return path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/") || path == "/dev/stdin";
+}
+
 PolicyFile parse_file(const std::string& name, std::string_view bytes) {
   const std::string text = decode_policy_text(bytes, name);
   if (text.starts_with("```")) fail_at(name, 1, "remove the Markdown fence around the policy");
   if (name.ends_with(".json") || looks_like_json(text))
     return {name, parse_json_document(text, name)};
-  if (fs::path(name).filename() != "pyproject.toml") return {name, parse_toml_document(text, name)};
-  std::optional<Value> section = parse_pyproject_document(text, name);
-  if (!section) fail_at(name, 1, "there is no [tool.importgate] table");
-  return {name, std::move(*section)};
+  const bool pyproject = fs::path(name).filename() == "pyproject.toml";
+  if (pyproject || is_pipe(name)) {
+    std::optional<Value> section = parse_pyproject_document(text, name);
+    if (section) return {name, std::move(*section)};
+    if (pyproject) fail_at(name, 1, "there is no [tool.importgate] table");
+  }
+  return {name, parse_toml_document(text, name)};
 }
 
 PolicyFile built_in(const std::string& name) {
@@ -81,6 +90,11 @@ PolicyFile base_of(const std::vector<PolicyFile>& chain, const PolicyReader& rea
   if (is_built_in_policy(base.text)) return built_in(base.text);
 
   const fs::path path = fs::path(file.name()).parent_path() / base.text;
+  if (is_pipe(file.name()) && fs::path(base.text).is_relative()) {
+    fail_at(file.name(), base.line,
+            fmt::format("`extends`: a pipe has no folder in which to find {}; name the policy's "
+                        "file instead", backticked(base.text)));
+  }
   const bool seen = std::any_of(chain.begin(), chain.end(), [&](const PolicyFile& earlier) {
     return fs::path(earlier.name()).lexically_normal() == path.lexically_normal();
   });
@@ -102,19 +116,20 @@ PolicyFile base_of(const std::vector<PolicyFile>& chain, const PolicyReader& rea
 }
 
 void add_flags(const PolicyFlags& flags, List list, Settings& settings) {
-  Layer& layer = (flags.language == Language::python ? settings.python : settings.javascript).flags;
+  Layer& layer = settings.lists(flags.language).flags;
+  const std::string flag = list == List::allow ? "--allow" : "--deny";
   for (const std::string& text : list == List::allow ? flags.allow : flags.deny) {
     try {
       layer.push_back(parse_entry(flags.language, list, text));
+      layer.back().place.file = flag;
     } catch (const PolicyError& error) {
-      throw PolicyError(fmt::format("{} in {}: {}", backticked(text),
-                                    list == List::allow ? "--allow" : "--deny",
+      throw PolicyError(fmt::format("{} in {}: {}", backticked(text), flag,
                                     escape_controls(error.what())));
     }
   }
 }
 
-Policy resolve(PolicyFile top, const PolicyReader& read, const PolicyFlags& flags) {
+Settings resolve(PolicyFile top, const PolicyReader& read, const PolicyFlags& flags) {
   std::vector<PolicyFile> chain;
   chain.push_back(std::move(top));
   while (chain.back().extends() != nullptr) chain.push_back(base_of(chain, read));
@@ -124,20 +139,25 @@ Policy resolve(PolicyFile top, const PolicyReader& read, const PolicyFlags& flag
                 [&](const PolicyFile& file) { file.apply_to(settings); });
   add_flags(flags, List::allow, settings);
   add_flags(flags, List::deny, settings);
-  return make_policy(chain.front().name(), std::move(settings));
+  return settings;
 }
 
 }  // namespace
 
-Policy load_policy(const std::string& name_or_path, const PolicyReader& read,
+Settings load_settings(const std::string& name_or_path, const PolicyReader& read,
                    const PolicyFlags& flags) {
   if (is_built_in_policy(name_or_path)) return resolve(built_in(name_or_path), read, flags);
   return resolve(parse_file(name_or_path, read_policy(name_or_path, name_or_path, read)), read,
                  flags);
 }
 
+Policy load_policy(const std::string& name_or_path, const PolicyReader& read,
+                   const PolicyFlags& flags) {
+  return make_policy(name_or_path, load_settings(name_or_path, read, flags));
+}
+
 Policy parse_policy(std::string_view text, const std::string& name) {
-  return resolve(parse_file(name, text), {}, {});
+  return make_policy(name, resolve(parse_file(name, text), {}, {}));
 }
 
 Policy parse_request_policy(std::string_view text) {
@@ -146,7 +166,11 @@ Policy parse_request_policy(std::string_view text) {
   if (file.count_patterns() > kMostPatterns) {
     throw PolicyError(fmt::format("a request's policy may have {} `re:` patterns", kMostPatterns));
   }
-  return resolve(std::move(file), {}, {});
+  return make_policy("request", resolve(std::move(file), {}, {}));
+}
+
+std::span<const std::string_view> built_in_policies() {
+  return kBuiltInNames;
 }
 
 bool is_built_in_policy(std::string_view name) {

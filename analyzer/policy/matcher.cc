@@ -58,8 +58,9 @@ void Matcher::add_name(std::size_t rule) {
     node = nodes_[node].children.emplace(prefixes.component(), nodes_.size()).first->second;
     if (node == nodes_.size()) nodes_.emplace_back();
   }
-  const Claim claim = claim_of(rule, prefixes.depth());
-  if (nodes_[node].claim < claim) nodes_[node].claim = claim;
+  std::optional<Claim> claim = claim_of(rule, prefixes.depth());
+  if (nodes_[node].claim < claim) std::swap(nodes_[node].claim, claim);
+  if (claim) nodes_[node].beaten.push_back(*claim);
 }
 
 void Matcher::mark_ancestors(const Entry& entry) {
@@ -86,36 +87,60 @@ std::size_t Matcher::depth_of(const Entry& entry, std::string_view name) const {
 }
 
 std::optional<Matcher::Claim> Matcher::strongest_claim(std::string_view name,
-                                                       GroupDenials groups) const {
+                                                       GroupDenials groups, std::vector<Claim>* all) const {
   std::optional<Claim> strongest;
+  const auto enter = [&](const Claim& claim) {
+    if (strongest < claim) strongest = claim;
+    if (all != nullptr) all->push_back(claim);
+  };
   const Node* node = &nodes_.front();
   for (Prefixes prefixes(language_, name); prefixes.next();) {
     const auto child = node->children.find(prefixes.component());
     if (child == node->children.end()) break;
     node = &nodes_[child->second];
-    if (node->claim) strongest = node->claim;
+    if (node->claim) enter(*node->claim);
+    if (all != nullptr) all->insert(all->end(), node->beaten.begin(), node->beaten.end());
   }
   for (const std::size_t rule : patterns_and_groups_) {
     const Entry& entry = rules_[rule].entry;
     if (groups == GroupDenials::ignore && entry.list == List::deny && !entry.pattern) continue;
     const Claim claim = claim_of(rule, depth_of(entry, name));
-    if (claim.depth > 0 && strongest < claim) strongest = claim;
+    if (claim.depth > 0) enter(claim);
   }
   return strongest;
 }
 
+std::optional<Matcher::Claim> Matcher::twin_claim(std::string_view name, GroupDenials groups) const {
+  const std::optional<PublicName> twin = public_name_of(language_, name);
+  if (!twin) return std::nullopt;
+  std::optional<Claim> claim = strongest_claim(twin->name, groups);
+  if (!claim || !claim->denies) return std::nullopt;
+  // It competes as a group would, so an entry that names the twin itself still counts.
+  claim->depth = claim->depth > twin->extra_depth ? claim->depth - twin->extra_depth : 1;
+  claim->plain = false;
+  return claim;
+}
+
 const Entry* Matcher::decide(std::string_view name, GroupDenials groups) const {
-  std::optional<Claim> strongest = strongest_claim(name, groups);
-  if (const std::optional<PublicName> twin = public_name_of(language_, name)) {
-    std::optional<Claim> claim = strongest_claim(twin->name, groups);
-    if (claim && claim->denies) {
-      // It competes as a group would, so an entry that names the twin itself still counts.
-      claim->depth = claim->depth > twin->extra_depth ? claim->depth - twin->extra_depth : 1;
-      claim->plain = false;
-      if (strongest < claim) strongest = claim;
-    }
-  }
+  const std::optional<Claim> strongest = std::max(strongest_claim(name, groups), twin_claim(name, groups));
   return strongest ? &rules_[strongest->rule].entry : nullptr;
+}
+
+std::vector<Matcher::Contender> Matcher::contenders(std::string_view name) const {
+  std::vector<Claim> claims;
+  strongest_claim(name, GroupDenials::count, &claims);
+  std::optional<Claim> by_twin = twin_claim(name, GroupDenials::count);
+  // A group may cover both names.
+  if (by_twin && std::ranges::find(claims, *by_twin) != claims.end()) by_twin.reset();
+  if (by_twin) claims.push_back(*by_twin);
+  std::ranges::sort(claims, std::greater());
+  std::vector<Contender> contenders;
+  contenders.reserve(claims.size());
+  for (const Claim& claim : claims) {
+    contenders.push_back({&rules_[claim.rule].entry, claim.depth, claim.layer,
+                          claim == by_twin ? public_name_of(language_, name)->name : ""});
+  }
+  return contenders;
 }
 
 bool Matcher::reaches_directly_below(List list, std::string_view name) const {

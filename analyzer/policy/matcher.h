@@ -19,11 +19,23 @@ class Matcher {
  public:
   enum class GroupDenials { count, ignore };
 
+  // An entry that covers a name.
+  struct Contender {
+    const Entry* entry;
+    // How many components it matches.
+    std::size_t depth;
+    std::size_t layer;
+    // Set if it covers the name only by denying this twin of it.
+    std::string twin;
+  };
+
   // Later layers win ties.
   Matcher(Language language, const std::vector<Layer>& layers);
 
   // Null when no entry covers the name. Takes time linear in its length.
   const Entry* decide(std::string_view name, GroupDenials groups = GroupDenials::count) const;
+  // The entry that decides, then those that it beats, the strongest first.
+  std::vector<Contender> contenders(std::string_view name) const;
   // Whether an entry of `list` may decide a name strictly below `name`.
   bool reaches_below(List list, std::string_view name) const;
   // The entries that no other entry cancels.
@@ -47,6 +59,7 @@ class Matcher {
   struct Node {
     std::map<std::string, std::size_t, std::less<>> children;
     std::optional<Claim> claim;
+    std::vector<Claim> beaten;
     bool allows_below = false;
     bool denies_below = false;
   };
@@ -56,7 +69,10 @@ class Matcher {
   void mark_ancestors(const Entry& entry);
   // The number of components at which a pattern or group covers `name`, or 0.
   std::size_t depth_of(const Entry& entry, std::string_view name) const;
-  std::optional<Claim> strongest_claim(std::string_view name, GroupDenials groups) const;
+  // Adds every claim on the name to `all`, if given.
+  std::optional<Claim> strongest_claim(std::string_view name, GroupDenials groups,
+                                       std::vector<Claim>* all = nullptr) const;
+  std::optional<Claim> twin_claim(std::string_view name, GroupDenials groups) const;
   bool reaches_directly_below(List list, std::string_view name) const;
   bool in_force(const Rule& rule) const;
 

@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <array>
+
 #include "analyzer/policy/load.h"
 #include "analyzer/policy/module_name.h"
 
@@ -53,6 +55,36 @@ bool NamePattern::only_matches_below(std::string_view name) const {
   // The bound of an endless pattern, such as `os\..*`, may be rounded up to just past the stem.
   return greatest_.starts_with(stem) ||
          greatest_ == std::string(name) + static_cast<char>(separator_ + 1);
+}
+
+std::string NamePattern::stem() const {
+  for (std::string name = least_; name.find(separator_) != std::string::npos;) {
+    name.resize(name.rfind(separator_));
+    if (only_matches_below(name)) return name;
+  }
+  return {};
+}
+
+bool NamePattern::may_share_a_match_with(const NamePattern& other) const {
+  return (greatest_.empty() || other.least_ <= greatest_) &&
+         (other.greatest_.empty() || least_ <= other.greatest_);
+}
+
+// RE2 cannot list a pattern's matches, so these are guessed from its text and then tried.
+std::vector<std::string> NamePattern::examples() const {
+  static const std::array<std::pair<RE2, const char*>, 6> kGuesses{{
+      {R"(\\w[*+]?|\[\^[^\]]*\][*+]?)", "x"},
+      {R"(\\d[*+]?)", "1"},
+      {R"(\[(\w)[^\]]*\][*+]?)", R"(\1)"},
+      {R"((^|[^\\])\.[*+]?)", R"(\1x)"},
+      {R"(\((?:\?:)?([^()|]*)[^()]*\))", R"(\1)"},
+      {R"([\\?*+^$]|\|.*)", ""},
+  }};
+  std::string guess = expression_->pattern();
+  for (const auto& [piece, sample] : kGuesses) RE2::GlobalReplace(&guess, piece, sample);
+  std::vector<std::string> examples{guess, least_, greatest_};
+  std::erase_if(examples, [&](const std::string& text) { return !matches(text); });
+  return examples;
 }
 
 }  // namespace importgate

@@ -11,12 +11,6 @@ namespace {
 
 namespace json = boost::json;
 
-std::vector<Layer> all_layers(const LanguageLists& lists) {
-  std::vector<Layer> layers = lists.layers;
-  layers.push_back(lists.flags);
-  return layers;
-}
-
 bool any_covers(const std::vector<PathPattern>& patterns, std::string_view path) {
   return std::any_of(patterns.begin(), patterns.end(),
                      [&](const PathPattern& pattern) { return pattern.covers(path); });
@@ -70,6 +64,28 @@ json::object language_json(Mode mode, const LanguageLists& lists) {
 
 }  // namespace
 
+std::vector<Layer> all_layers(const LanguageLists& lists) {
+  std::vector<Layer> layers = lists.layers;
+  layers.push_back(lists.flags);
+  return layers;
+}
+
+std::vector<std::size_t> overrides_for(const Settings& settings, std::string_view path) {
+  std::vector<std::size_t> indices;
+  for (std::size_t i = 0; i < settings.overrides.size(); ++i) {
+    if (any_covers(settings.overrides[i].paths, path)) indices.push_back(i);
+  }
+  return indices;
+}
+
+Settings with_overrides(Settings settings, const std::vector<std::size_t>& indices) {
+  for (const std::size_t i : indices) {
+    settings.python.layers.push_back(std::move(settings.overrides.at(i).entries));
+  }
+  settings.overrides.clear();
+  return settings;
+}
+
 struct Policy::Data {
   Data(std::string policy_name, Settings merged)
       : name(std::move(policy_name)),
@@ -79,9 +95,6 @@ struct Policy::Data {
 
   const Matcher& matcher(Language language) const {
     return language == Language::python ? python : javascript;
-  }
-  const LanguageLists& lists(Language language) const {
-    return language == Language::python ? settings.python : settings.javascript;
   }
 
   std::string name;
@@ -139,7 +152,9 @@ Match Policy::match(Language language, std::string_view name) const {
   const Entry* entry = data_->matcher(language).decide(name);
   Match result{.allowed = mode(language) == Mode::denylist};
   if (entry != nullptr) result = {.allowed = entry->list == List::allow, .entry = entry->written};
-  if (!result.allowed) result.reason = reason_for(data_->lists(language), language, name, entry);
+  if (!result.allowed) {
+    result.reason = reason_for(data_->settings.lists(language), language, name, entry);
+  }
   return result;
 }
 
@@ -177,15 +192,8 @@ bool Policy::excludes(std::string_view path) const {
 }
 
 Policy Policy::for_path(std::string_view path) const {
-  std::vector<Layer> layers;
-  for (const Override& candidate : data_->settings.overrides) {
-    if (any_covers(candidate.paths, path)) layers.push_back(candidate.entries);
-  }
-  if (layers.empty()) return *this;
-  Settings settings = data_->settings;
-  settings.overrides.clear();
-  settings.python.layers.insert(settings.python.layers.end(), layers.begin(), layers.end());
-  return make_policy(name(), std::move(settings));
+  const std::vector<std::size_t> indices = overrides_for(data_->settings, path);
+  return indices.empty() ? *this : make_policy(name(), with_overrides(data_->settings, indices));
 }
 
 json::object Policy::to_json() const {

@@ -11,21 +11,11 @@ namespace importgate {
 namespace {
 
 constexpr auto kTopKeys = std::to_array<std::string_view>(
-    {"version", "extends", "mode", "allow", "deny", "computed", "exec", "deny_effects",
+    {"$schema", "version", "extends", "mode", "allow", "deny", "computed", "exec", "deny_effects",
      "type_checking", "guard", "shell", "exclude", "reasons", "javascript", "overrides"});
 constexpr auto kJavascriptKeys = std::to_array<std::string_view>({"mode", "allow", "deny"});
 constexpr auto kOverrideKeys = std::to_array<std::string_view>({"paths", "allow", "deny"});
 constexpr auto kTypeCheckingNames = std::to_array<std::string_view>({"check", "ignore"});
-
-const Value* member(const Value& table, std::string_view key) {
-  const auto found = std::find_if(table.items.begin(), table.items.end(),
-                                  [&](const Value& item) { return item.key == key; });
-  return found == table.items.end() ? nullptr : &*found;
-}
-
-bool is_top_key(std::string_view key) {
-  return std::find(kTopKeys.begin(), kTopKeys.end(), key) != kTopKeys.end();
-}
 
 std::string_view describe(Value::Type type) {
   constexpr std::array kNames{"a table",       "a list",         "a string",
@@ -40,6 +30,10 @@ std::string misplaced(std::string_view key) {
 }
 
 }  // namespace
+
+bool is_policy_key(std::string_view key) {
+  return std::find(kTopKeys.begin(), kTopKeys.end(), key) != kTopKeys.end();
+}
 
 PolicyFile::PolicyFile(std::string name, Value root)
     : name_(std::move(name)), root_(std::move(root)) {
@@ -58,6 +52,9 @@ PolicyFile::PolicyFile(std::string name, Value root)
             "[tool.importgate] is for pyproject.toml; here, write the keys at the top level");
   }
   expect_keys(root_, kTopKeys);
+  if (const Value* schema = member(root_, "$schema")) {
+    expect(*schema, Value::Type::string, "`$schema`");
+  }
   if (const Value* base = extends()) expect(*base, Value::Type::string, "`extends`");
 }
 
@@ -74,7 +71,7 @@ void PolicyFile::expect(const Value& value, Value::Type type, std::string_view s
 void PolicyFile::expect_keys(const Value& table, std::span<const std::string_view> keys) const {
   for (const Value& item : table.items) {
     if (std::find(keys.begin(), keys.end(), item.key) != keys.end()) continue;
-    if (is_top_key(item.key)) fail_at(name_, item.line, misplaced(item.key));
+    if (is_policy_key(item.key)) fail_at(name_, item.line, misplaced(item.key));
     fail_at(name_, item.line,
             fmt::format("unknown key {}; {}", backticked(item.key), suggest(item.key, keys)));
   }
@@ -123,6 +120,7 @@ Layer PolicyFile::entries(const Value& table, Language language) const {
       try {
         layer.push_back(
             parse_entry(language, list.key == "allow" ? List::allow : List::deny, item.text));
+        layer.back().place = {name_, item.line};
       } catch (const PolicyError& error) {
         fail_at(name_, item.line,
                 fmt::format("{} in `{}`: {}", backticked(item.text), list.key, error.what()));
@@ -152,6 +150,7 @@ void PolicyFile::apply_to(Settings& settings) const {
 
 void PolicyFile::apply_key(const Value& value, Settings& settings) const {
   const std::string& key = value.key;
+  settings.places[key] = {name_, value.line};
   if (key == "mode") {
     settings.mode = static_cast<Mode>(choice(value, key, kModeNames));
   } else if (key == "computed") {
@@ -194,7 +193,7 @@ void PolicyFile::apply_reasons(const Value& table, Settings& settings) const {
     const auto [prefix, parent] = std::move(pending.back());
     pending.pop_back();
     for (const Value& item : parent->items) {
-      if (prefix.empty() && is_top_key(item.key)) fail_at(name_, item.line, misplaced(item.key));
+      if (prefix.empty() && is_policy_key(item.key)) fail_at(name_, item.line, misplaced(item.key));
       if (item.type == Value::Type::table) {
         pending.emplace_back(prefix + item.key + ".", &item);
       } else {
@@ -215,7 +214,7 @@ void PolicyFile::apply_reason(const std::string& key, const Value& reason,
   // The table serves both languages, so a key need be an entry in only one.
   std::vector<std::string> faults;
   for (const Language language : {Language::python, Language::javascript}) {
-    LanguageLists& lists = language == Language::python ? settings.python : settings.javascript;
+    LanguageLists& lists = settings.lists(language);
     try {
       lists.reasons[parse_entry(language, List::allow, key).canonical] = reason.text;
     } catch (const PolicyError& error) {
@@ -226,6 +225,7 @@ void PolicyFile::apply_reason(const std::string& key, const Value& reason,
     fail_at(name_, reason.line,
             fmt::format("{} in `reasons`: {}", backticked(key), faults.front()));
   }
+  settings.written_reasons.push_back({key, reason.text, {name_, reason.line}});
 }
 
 void PolicyFile::apply_javascript(const Value& table, Settings& settings) const {
@@ -233,6 +233,7 @@ void PolicyFile::apply_javascript(const Value& table, Settings& settings) const 
   expect_keys(table, kJavascriptKeys);
   if (const Value* mode = member(table, "mode")) {
     settings.javascript_mode = static_cast<Mode>(choice(*mode, "mode", kModeNames));
+    settings.places["javascript.mode"] = {name_, mode->line};
   }
   settings.javascript.layers.push_back(entries(table, Language::javascript));
 }
@@ -246,7 +247,7 @@ void PolicyFile::apply_overrides(const Value& list, Settings& settings) const {
     if (globs == nullptr || strings(*globs).empty()) {
       fail_at(name_, table.line, "an override needs `paths`, with at least one path");
     }
-    settings.overrides.push_back({paths(*globs), entries(table, Language::python)});
+    settings.overrides.push_back({paths(*globs), entries(table, Language::python), {name_, table.line}});
   }
 }
 

@@ -11,6 +11,9 @@
 
 namespace importgate {
 
+// Whether it is a key of a policy's top level.
+bool is_policy_key(std::string_view key);
+
 // Every member throws a PolicyError that names the file and the line.
 class PolicyFile {
  public:

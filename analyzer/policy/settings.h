@@ -22,6 +22,13 @@ inline constexpr std::array<std::string_view, 3> kHandlingNames{"resolve", "reje
 struct Override {
   std::vector<PathPattern> paths;
   Layer entries;
+  Place place;
+};
+
+struct Reason {
+  std::string key;
+  std::string text;
+  Place place;
 };
 
 struct LanguageLists {
@@ -44,7 +51,26 @@ struct Settings {
   LanguageLists javascript;
   std::vector<PathPattern> exclude;
   std::vector<Override> overrides;
+  // As written, replaced ones too. `LanguageLists::reasons` has those that apply.
+  std::vector<Reason> written_reasons;
+  // Where each key was last set; `javascript.mode` too.
+  std::map<std::string, Place, std::less<>> places;
+
+  LanguageLists& lists(Language language) {
+    return language == Language::python ? python : javascript;
+  }
+  const LanguageLists& lists(Language language) const {
+    return language == Language::python ? python : javascript;
+  }
 };
+
+// In order of precedence, so with the flags last.
+std::vector<Layer> all_layers(const LanguageLists& lists);
+
+// The indices of the overrides that cover a path.
+std::vector<std::size_t> overrides_for(const Settings& settings, std::string_view path);
+// With those overrides as layers, and no others.
+Settings with_overrides(Settings settings, const std::vector<std::size_t>& indices);
 
 Policy make_policy(std::string name, Settings settings);
 

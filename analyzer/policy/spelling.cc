@@ -37,6 +37,23 @@ std::string backticked(std::string_view text) {
          (text.size() > kLongestQuote ? "...`" : "`");
 }
 
+bool is_one_slip_from(std::string_view word, std::string_view other) {
+  const auto same = static_cast<std::size_t>(std::ranges::mismatch(word, other).in1 - word.begin());
+  word.remove_prefix(same);
+  other.remove_prefix(same);
+  if (word.size() < other.size()) std::swap(word, other);
+  if (word.empty()) return false;
+  if (word.size() != other.size()) return word.substr(1) == other;
+  return word.substr(1) == other.substr(1) ||
+         (word[0] == other[1] && word[1] == other[0] && word.substr(2) == other.substr(2));
+}
+
+std::string folded(std::string_view word) {
+  std::string result(word);
+  for (char& letter : result) letter = folded(letter);
+  return result;
+}
+
 std::string suggest(std::string_view word, std::span<const std::string_view> choices) {
   std::string_view nearest;
   std::size_t least = std::string_view::npos;

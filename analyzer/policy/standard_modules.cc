@@ -1,3 +1,5 @@
+#include "analyzer/policy/standard_modules.h"
+
 #include <algorithm>
 #include <string_view>
 
@@ -17,11 +19,13 @@ static_assert(std::is_sorted(std::begin(kNodeModules), std::end(kNodeModules)));
 
 }  // namespace
 
+std::span<const std::string_view> standard_modules(Language language) {
+  if (language == Language::python) return kPythonModules;
+  return kNodeModules;
+}
+
 bool is_standard_module(Language language, std::string_view top_level_name) {
-  if (language == Language::python) {
-    return std::binary_search(std::begin(kPythonModules), std::end(kPythonModules), top_level_name);
-  }
-  return std::binary_search(std::begin(kNodeModules), std::end(kNodeModules), top_level_name);
+  return std::ranges::binary_search(standard_modules(language), top_level_name);
 }
 
 }  // namespace importgate
