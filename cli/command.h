@@ -18,11 +18,13 @@ struct Command {
 };
 
 Command add_check(CLI::App& app);
+Command add_policy(CLI::App& app);
 Command add_run(CLI::App& app);
 Command add_serve(CLI::App& app);
 Command add_mcp(CLI::App& app);
 Command add_doctor(CLI::App& app);
 Command add_token(CLI::App& app);
 Command add_verify(CLI::App& app);
+Command add_completions(CLI::App& app);
 
 }  // namespace importgate::cli

@@ -19,12 +19,14 @@ constexpr int kUsageStatus = 2;
 std::vector<Command> add_commands(CLI::App& app) {
   std::vector<Command> commands;
   commands.push_back(add_check(app));
+  commands.push_back(add_policy(app));
   commands.push_back(add_run(app));
   commands.push_back(add_serve(app));
   commands.push_back(add_mcp(app));
   commands.push_back(add_doctor(app));
   commands.push_back(add_token(app));
   commands.push_back(add_verify(app));
+  commands.push_back(add_completions(app));
   return commands;
 }
 

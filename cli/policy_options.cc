@@ -3,6 +3,7 @@
 #include "analyzer/check.h"
 #include "analyzer/policy/entry.h"
 #include "cli/output.h"
+#include "cli/policy_files.h"
 #include "cli/read_file.h"
 
 namespace importgate::cli {
@@ -26,6 +27,17 @@ std::size_t entry_length(std::string_view list) {
   return list.size();
 }
 
+bool is_entry(Language language, List list, const std::string& text) {
+  try {
+    parse_entry(language, list, text);
+    return true;
+  } catch (const PolicyError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
 std::vector<std::string> split_lists(const std::vector<std::string>& lists) {
   constexpr std::string_view kBetween = ", \t";
   std::vector<std::string> entries;
@@ -48,17 +60,6 @@ std::string read_policy_file(const std::string& path) {
     throw PolicyError(error.what());
   }
 }
-
-bool is_entry(Language language, List list, const std::string& text) {
-  try {
-    parse_entry(language, list, text);
-    return true;
-  } catch (const PolicyError&) {
-    return false;
-  }
-}
-
-}  // namespace
 
 std::optional<Language> language_named(std::string_view name) {
   for (const Language language : kLanguages) {

@@ -93,7 +93,8 @@ PolicyFile base_of(const std::vector<PolicyFile>& chain, const PolicyReader& rea
   if (is_pipe(file.name()) && fs::path(base.text).is_relative()) {
     fail_at(file.name(), base.line,
             fmt::format("`extends`: a pipe has no folder in which to find {}; name the policy's "
-                        "file instead", backticked(base.text)));
+                        "file instead",
+                        backticked(base.text)));
   }
   const bool seen = std::any_of(chain.begin(), chain.end(), [&](const PolicyFile& earlier) {
     return fs::path(earlier.name()).lexically_normal() == path.lexically_normal();
@@ -123,8 +124,8 @@ void add_flags(const PolicyFlags& flags, List list, Settings& settings) {
       layer.push_back(parse_entry(flags.language, list, text));
       layer.back().place.file = flag;
     } catch (const PolicyError& error) {
-      throw PolicyError(fmt::format("{} in {}: {}", backticked(text), flag,
-                                    escape_controls(error.what())));
+      throw PolicyError(
+          fmt::format("{} in {}: {}", backticked(text), flag, escape_controls(error.what())));
     }
   }
 }
@@ -145,7 +146,7 @@ Settings resolve(PolicyFile top, const PolicyReader& read, const PolicyFlags& fl
 }  // namespace
 
 Settings load_settings(const std::string& name_or_path, const PolicyReader& read,
-                   const PolicyFlags& flags) {
+                       const PolicyFlags& flags) {
   if (is_built_in_policy(name_or_path)) return resolve(built_in(name_or_path), read, flags);
   return resolve(parse_file(name_or_path, read_policy(name_or_path, name_or_path, read)), read,
                  flags);

@@ -86,8 +86,8 @@ std::size_t Matcher::depth_of(const Entry& entry, std::string_view name) const {
   return 0;
 }
 
-std::optional<Matcher::Claim> Matcher::strongest_claim(std::string_view name,
-                                                       GroupDenials groups, std::vector<Claim>* all) const {
+std::optional<Matcher::Claim> Matcher::strongest_claim(std::string_view name, GroupDenials groups,
+                                                       std::vector<Claim>* all) const {
   std::optional<Claim> strongest;
   const auto enter = [&](const Claim& claim) {
     if (strongest < claim) strongest = claim;
@@ -110,7 +110,8 @@ std::optional<Matcher::Claim> Matcher::strongest_claim(std::string_view name,
   return strongest;
 }
 
-std::optional<Matcher::Claim> Matcher::twin_claim(std::string_view name, GroupDenials groups) const {
+std::optional<Matcher::Claim> Matcher::twin_claim(std::string_view name,
+                                                  GroupDenials groups) const {
   const std::optional<PublicName> twin = public_name_of(language_, name);
   if (!twin) return std::nullopt;
   std::optional<Claim> claim = strongest_claim(twin->name, groups);
@@ -122,7 +123,8 @@ std::optional<Matcher::Claim> Matcher::twin_claim(std::string_view name, GroupDe
 }
 
 const Entry* Matcher::decide(std::string_view name, GroupDenials groups) const {
-  const std::optional<Claim> strongest = std::max(strongest_claim(name, groups), twin_claim(name, groups));
+  const std::optional<Claim> strongest =
+      std::max(strongest_claim(name, groups), twin_claim(name, groups));
   return strongest ? &rules_[strongest->rule].entry : nullptr;
 }
 

@@ -247,7 +247,8 @@ void PolicyFile::apply_overrides(const Value& list, Settings& settings) const {
     if (globs == nullptr || strings(*globs).empty()) {
       fail_at(name_, table.line, "an override needs `paths`, with at least one path");
     }
-    settings.overrides.push_back({paths(*globs), entries(table, Language::python), {name_, table.line}});
+    settings.overrides.push_back(
+        {paths(*globs), entries(table, Language::python), {name_, table.line}});
   }
 }
 

@@ -1,0 +1,25 @@
+// The verdicts that an example script states in its own comments.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/report/report.h"
+
+namespace importgate::cli {
+
+struct Expectation {
+  std::uint32_t line = 0;
+  bool refused = false;
+  // Names of modules or of rules; there may be none.
+  std::vector<std::string> names;
+  // Set for a comment that looks like an expectation, but is not one.
+  std::string fault;
+};
+
+// `text` is decoded, with '\n' line ends.
+std::vector<Expectation> read_expectations(Language language, std::string_view text);
+
+}  // namespace importgate::cli
