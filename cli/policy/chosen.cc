@@ -3,6 +3,7 @@
 #include "analyzer/policy/load_settings.h"
 #include "analyzer/policy/module_name.h"
 #include "analyzer/policy/spelling.h"
+#include "analyzer/python/module_table.h"
 #include "analyzer/report/safe_text.h"
 #include "cli/policy_files.h"
 #include "cli/project/project_policy.h"
@@ -35,6 +36,18 @@ bool is_plain_name(Language language, std::string_view text) {
 std::string_view parent_of(Language language, std::string_view name) {
   if (first_component(language, name) == name) return {};
   return name.substr(0, name.rfind(separator_of(language)));
+}
+
+std::string real_name_of(Language language, std::string_view name) {
+  if (language != Language::python) return std::string(name);
+  std::string real;
+  for (Prefixes prefixes(language, name); prefixes.next();) {
+    const auto target =
+        real.empty() ? std::nullopt : python::exposed_by(real, prefixes.component());
+    real = target ? std::string(*target)
+                  : real + (real.empty() ? "" : ".") + std::string(prefixes.component());
+  }
+  return real;
 }
 
 std::string_view name_of(List list) {

@@ -27,6 +27,9 @@ bool is_plain_name(Language language, std::string_view text);
 // Empty for a top-level name.
 std::string_view parent_of(Language language, std::string_view name);
 
+// What the scan takes it for: `os.getcwd` for `random._os.getcwd`.
+std::string real_name_of(Language language, std::string_view name);
+
 std::string_view name_of(List list);
 // "importgate.toml:3", safe to print.
 std::string describe(const Place& place);

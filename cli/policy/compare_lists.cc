@@ -121,7 +121,7 @@ class Gains {
       add(List::deny, name, true,
           backticked(name) + (forwards_ ? " is no longer" : " is now") + " denied by name, which " +
               (may_be_local(name) ? "alone refuses a project's own module"
-                                  : "alone refuses a use with no import of its own"));
+                                  : "refuses uses that being unlisted does not"));
     }
   }
 
@@ -139,7 +139,11 @@ class Gains {
     const bool starred = language_ == Language::python && root != name &&
                          to_.policy.computed() == Handling::ignore &&
                          to_.judge.ruling(parent_of(language_, name)).standing != Standing::refused;
-    return (starred || (language_ == Language::python && root == "builtins" && root != name)) &&
+    const std::string real = real_name_of(language_, name);
+    const bool other_spelling = real != name && (to_.policy.match(language_, real).allowed ||
+                                                 to_.policy.allows_part_of(language_, real));
+    return (starred || other_spelling ||
+            (language_ == Language::python && root == "builtins" && root != name)) &&
            side.judge.is_singled_out(name);
   }
 

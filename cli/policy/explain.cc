@@ -5,7 +5,6 @@
 #include "analyzer/policy/module_name.h"
 #include "analyzer/policy/packages.h"
 #include "analyzer/policy/spelling.h"
-#include "analyzer/python/module_table.h"
 #include "analyzer/report/safe_text.h"
 #include "cli/output.h"
 #include "cli/policy/chosen.h"
@@ -20,23 +19,14 @@ using Contender = Matcher::Contender;
 
 constexpr std::size_t kMostParts = 12;
 
-// `os.getcwd` for `random._os.getcwd`.
-std::string real_name_of(Language language, const std::string& name) {
-  if (language != Language::python) return name;
-  std::string real;
-  for (Prefixes prefixes(language, name); prefixes.next();) {
-    const auto target =
-        real.empty() ? std::nullopt : python::exposed_by(real, prefixes.component());
-    real = target ? std::string(*target)
-                  : real + (real.empty() ? "" : ".") + std::string(prefixes.component());
-  }
-  return real;
-}
-
 std::string script_for(Language language, const std::string& name) {
   if (language == Language::javascript) return "require(" + string_literal(name) + ")";
   const std::string_view parent = parent_of(language, name);
   if (parent.empty()) return "import " + name;
+  // What a module only exposes cannot be imported from, but can be reached.
+  if (real_name_of(language, parent) != parent) {
+    return "import " + std::string(first_component(language, name)) + "\n" + name;
+  }
   return "from " + std::string(parent) + " import " + name.substr(parent.size() + 1);
 }
 

@@ -110,6 +110,9 @@ Problem hole_for(const Route& route, const ChosenPolicy& chosen, const Settings&
   } else if (entry != nullptr && entry->list == List::allow) {
     cause = "allow " + backticked(entry->written);
     hole.place = entry->place;
+  } else if (route.needs == "builtins.open") {
+    cause = "the built-in `open`, which `deny_effects` can refuse,";
+    if (const Entry* denial = matcher.decide(power.module)) hole.place = denial->place;
   }
   hole.message = cause + " lets a script " + std::string(power.gives);
   if (!power.module.empty()) {

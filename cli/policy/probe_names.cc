@@ -3,6 +3,7 @@
 #include "analyzer/policy/module_name.h"
 #include "analyzer/policy/platform_twins.h"
 #include "analyzer/policy/standard_modules.h"
+#include "analyzer/python/module_table.h"
 #include "cli/policy/chosen.h"
 
 namespace importgate::cli {
@@ -17,7 +18,13 @@ void add_names(Language language, const Layer& layer, std::set<std::string>& nam
     if (entry.kind == Entry::Kind::name) add_with_ancestors(language, entry.canonical, names);
     if (!entry.pattern) continue;
     std::vector<std::string> examples = entry.pattern->examples();
-    examples.push_back(entry.pattern->stem());
+    const std::string stem = entry.pattern->stem();
+    examples.push_back(stem);
+    if (language == Language::python && entry.list == List::deny && !stem.empty()) {
+      for (const python::Exposure& exposure : python::exposures_of(stem)) {
+        examples.push_back(stem + "." + std::string(exposure.attribute));
+      }
+    }
     for (const std::string& example : examples) {
       if (is_plain_name(language, example)) add_with_ancestors(language, example, names);
     }

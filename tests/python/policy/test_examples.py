@@ -1,0 +1,63 @@
+import pytest
+from support.policies import answer
+from support.program import importgate
+
+GOOD = """# allowed modules come first
+import math  # allowed
+import json  # allowed: json
+import os, sys  # refused: sys, os -- no system access
+eval(input())  # noqa  # refused: exec
+import socket  # refused
+print("# refused: os")
+"""
+
+
+def test_examples_that_hold_pass_though_check_excludes_them(write):
+    write("importgate.toml", 'extends = "calculator"\nexclude = ["examples"]')
+    write("examples/a.py", b"\xef\xbb\xbf" + GOOD.replace("\n", "\r\n").encode())
+    write("examples/b.js", 'require("fs"); // refused: fs\n')
+    assert answer("test", "examples") == (0, {"version": 1, "expectations": 6, "failures": []})
+    assert answer("test", "calculator", "examples")[0] == 0
+    assert answer("test", "none", "examples")[0] == 1
+
+
+def test_overrides_apply(write):
+    write("ci/p.toml", '[[overrides]]\npaths = ["db"]\nallow = ["sqlite3"]')
+    write("db/a.py", "import sqlite3  # allowed")
+    write("web/a.py", "import sqlite3  # refused: sqlite3")
+    assert answer("test", "ci/p.toml", "db", "web")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("import os  # allowed", "unexpected refusal of `os`"),
+        ("import os", "unexpected refusal of `os`"),
+        ("import os  # importgate: allow os -- hidden", "unexpected refusal of `os`"),
+        ("import os, sys  # refused: os", "unexpected refusal of `sys`"),
+        ("import json  # refused: json", "expected `json` to be refused"),
+        ("import json  # refused", "expected a refusal"),
+        ("import json  # allowed: jsn", "expected `jsn`"),
+        ("import json  # refsued: json", "not an expectation"),
+        ("import json  # Refused", "not an expectation"),
+        ("import json  # denied: json", "not an expectation"),
+        ("import json  # refused json", "not an expectation"),
+        ("import json  # refused:", "not an expectation"),
+        ("import json  # refused # allowed", "one expectation"),
+        ("# allowed", "end of the line"),
+        ("import (  # refused", "cannot be scanned"),
+    ],
+)
+def test_a_mismatch_fails(write, line, said):
+    status, result = answer(
+        "test", "calculator", write("a.py", f"import math  # allowed\n{line}\n")
+    )
+    assert status == 1
+    assert [f["line"] for f in result["failures"] if said in f["message"]] == [2], result
+
+
+def test_expecting_nothing_does_not_pass(write):
+    write("empty/notes.txt", "")
+    assert importgate("policy", "test", "empty").returncode == 2
+    done = importgate("policy", "test", write("a.py", "import math\n"))
+    assert (done.returncode, "expects nothing" in done.stdout) == (1, True)
