@@ -121,7 +121,7 @@ Report scan_examples(const PolicyRequest& request, const std::vector<std::string
   }
   if (files.empty())
     throw PolicyError("there are no Python or JavaScript examples in " + backticked(paths.front()));
-  return scan_paths(files, request.language, policy);
+  return scan_paths(files, request.language, policy, {.use_cache = false});
 }
 
 }  // namespace
