@@ -98,6 +98,8 @@ Layout layout_of(const fs::path& folder, const std::vector<fs::path>& named_fold
 }
 
 std::vector<fs::path> find_subprojects(const FolderFilter& top) {
+  // What lies side by side in a mere working folder, such as a home, is unrelated.
+  if (!is_repository_root(top.folder()) && !is_project(top.folder())) return {};
   std::vector<fs::path> projects;
   std::vector<std::pair<FolderFilter, int>> pending{{top, 1}};
   while (!pending.empty()) {

@@ -95,6 +95,13 @@ def test_a_local_file_does_not_vouch_for_an_installed_name(project):
     assert project.refused() == {"main.py": ["yaml"]}
 
 
+def test_projects_that_only_share_a_folder_are_unrelated(project):
+    project.write(
+        {"clone/setup.py": "", "clone/requests/__init__.py": "", "a.py": "import requests"}
+    )
+    assert project.refused("a.py") == {"a.py": ["requests"]}
+
+
 def test_an_installed_package_owns_only_itself(project):
     project.write({"site-packages/shop/__init__.py": "import shop._fast, other"})
     project.write({"site-packages/other/__init__.py": "", "site-packages/ns/a.py": "import ns.a"})
