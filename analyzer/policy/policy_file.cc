@@ -10,9 +10,10 @@
 namespace importgate {
 namespace {
 
-constexpr auto kTopKeys = std::to_array<std::string_view>(
-    {"$schema", "version", "extends", "mode", "allow", "deny", "computed", "exec", "deny_effects",
-     "type_checking", "guard", "shell", "exclude", "reasons", "javascript", "overrides"});
+constexpr auto kTopKeys =
+    std::to_array<std::string_view>({"version", "extends", "mode", "allow", "deny", "computed",
+                                     "exec", "deny_effects", "type_checking", "guard", "shell",
+                                     "exclude", "reasons", "javascript", "overrides", "$schema"});
 constexpr auto kJavascriptKeys = std::to_array<std::string_view>({"mode", "allow", "deny"});
 constexpr auto kOverrideKeys = std::to_array<std::string_view>({"paths", "allow", "deny"});
 constexpr auto kTypeCheckingNames = std::to_array<std::string_view>({"check", "ignore"});

@@ -212,8 +212,12 @@ std::vector<Change> compare(const Settings& before, const Settings& after) {
   compare_python(before, after, changes);
   std::ranges::move(compare_lists(Language::javascript, before, after),
                     std::back_inserter(changes));
-  std::ranges::stable_sort(changes, {}, &Change::direction);
-  return changes;
+  std::vector<Change> ordered;
+  for (const Direction direction : {Direction::looser, Direction::tighter, Direction::neither}) {
+    std::ranges::copy_if(changes, std::back_inserter(ordered),
+                         [&](const Change& change) { return change.direction == direction; });
+  }
+  return ordered;
 }
 
 }  // namespace importgate::cli

@@ -50,8 +50,9 @@ std::string render(const std::vector<Change>& changes) {
   }
   std::string text;
   for (auto& [cause, alike] : groups) {
-    std::ranges::stable_partition(
-        alike, [](const Change* change) { return !change->name.starts_with('_'); });
+    std::ranges::sort(alike, {}, [](const Change* change) {
+      return std::pair(change->name.starts_with('_'), change);
+    });
     const std::string heading = heading_of(*alike.front());
     if (alike.size() <= kMostAlike) {
       for (const Change* change : alike) text += heading + change->message + '\n';

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "cli/output.h"
 #include "cli/policy/problem.h"
@@ -35,7 +36,9 @@ int lint_policy(const PolicyRequest& request) {
     return problem.place.file != chosen.name && is_built_in_policy(problem.place.file);
   });
   lint_holes(chosen, problems);
-  std::ranges::stable_sort(problems, {}, &Problem::place);
+  std::ranges::sort(problems, {}, [](const Problem& problem) {
+    return std::tie(problem.place, problem.language, problem.message);
+  });
 
   const auto errors =
       static_cast<std::size_t>(std::ranges::count(problems, true, &Problem::is_error));

@@ -39,6 +39,7 @@ constexpr auto kRoutes = std::to_array<Route>({
     {&kCode, "computed", R"~(print(__import__("".join(sorted({"s", "o"}, key=ord))).uname()))~"},
     {&kCode, "exec", R"~(exec("".join(sorted({"print(os.uname())", "import os;"}, key=len))))~"},
     {&kCode, "pickle.loads", R"~(import pickle; print(pickle.loads(b"cos\nuname\n(tR.")))~"},
+    {&kCode, "pickle.load", R"~(import io, pickle; print(pickle.load(io.BytesIO(b"cos\nuname\n(tR."))))~"},
     {&kCode, "_pickle.loads", R"~(import _pickle; print(_pickle.loads(b"cos\nuname\n(tR.")))~"},
     {&kCode, "shelve.Shelf", R"~(import shelve; print(shelve.Shelf({b"k": b"cos\nuname\n(tR."})["k"]))~"},
     {&kCode, "pandas.read_pickle", R"~(import io, pandas; print(pandas.read_pickle(io.BytesIO(b"cos\nuname\n(tR."))))~"},
@@ -50,6 +51,10 @@ constexpr auto kRoutes = std::to_array<Route>({
     {&kCode, "doctest.run_docstring_examples", R"~(import doctest; doctest.run_docstring_examples(">>> import os; os.uname()", {}))~"},
     {&kNative, "ctypes.CDLL", R"~(import ctypes; print(ctypes.CDLL(None).abs(-42)))~"},
     {&kProcess, "subprocess.run", R"~(import subprocess; subprocess.run("echo started", shell=True))~"},
+    {&kProcess, "subprocess.Popen", R"~(import subprocess; subprocess.Popen("echo started", shell=True).wait())~"},
+    {&kProcess, "subprocess.call", R"~(import subprocess; subprocess.call("echo started", shell=True))~"},
+    {&kProcess, "subprocess.check_call", R"~(import subprocess; subprocess.check_call("echo started", shell=True))~"},
+    {&kProcess, "subprocess.check_output", R"~(import subprocess; print(subprocess.check_output("echo started", shell=True)))~"},
     {&kProcess, "os.system", R"~(import os; os.system("echo started"))~"},
     {&kProcess, "os.popen", R"~(import os; print(os.popen("echo started").read()))~"},
     {&kProcess, "posix.system", R"~(import posix; posix.system("echo started"))~"},
@@ -148,9 +153,14 @@ void lint_holes(const ChosenPolicy& chosen, Problems& problems) {
   }
   const auto try_routes = [&](const Settings& settings, bool in_override) {
     const Policy policy = make_policy(chosen.name, settings);
+    std::set<std::pair<std::string, std::string_view>> shown;
     for (const Route& route : kRoutes) {
       if (!is_open(route, policy) || (in_override && is_open(route, chosen.policy))) continue;
-      add_hole(hole_for(route, chosen, settings, policy), route, problems);
+      Problem hole = hole_for(route, chosen, settings, policy);
+      // One script for each module is enough.
+      if (!shown.emplace(hole.message, route.needs.substr(0, route.needs.find('.'))).second)
+        continue;
+      add_hole(std::move(hole), route, problems);
     }
   };
   try_routes(chosen.settings, false);

@@ -138,6 +138,7 @@ class ListLinter {
     if (language_ != Language::python) return false;
     if (!in_overrides_) {
       std::vector<Layer> layers;
+      layers.reserve(settings_.overrides.size());
       for (const Override& item : settings_.overrides) layers.push_back(item.entries);
       in_overrides_.emplace(language_, layers);
     }

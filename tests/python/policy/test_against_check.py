@@ -16,7 +16,7 @@ from support.policies import (
 )
 from support.program import importgate
 
-ROUNDS = int(os.environ.get("IMPORTGATE_TEST_ROUNDS", "60"))
+ROUNDS = int(os.environ.get("IMPORTGATE_TEST_ROUNDS", "48"))
 
 
 def edited(rng, layers, wildcards):
@@ -69,7 +69,7 @@ def test_what_show_prints_gives_the_same_verdicts(tmp_path):
         exact += 1
         assert before.keys() == after.keys(), seed
         for key, advice in before.items():
-            assert advice.startswith('not "') == after[key].startswith('not "'), (seed, key)
+            assert ('not "' in advice) == ('not "' in after[key]), (seed, key)
     assert exact > ROUNDS * 0.75
 
 

@@ -102,7 +102,9 @@ def test_every_hole_passes_the_scan_and_works_in_a_sandbox(write):
     policy = write(
         "p.toml",
         'mode = "denylist"\ncomputed = "ignore"\nexec = "ignore"\nguard = false\n'
-        'deny = ["os", "socket"]\nallow = ["os.system", "os.popen", "os.uname", "posix.system"]\n'
+        'deny = ["os", "socket"]\nallow = ["os.system", "os.popen", "os.uname", "posix.system",\n'
+        '"pickle.load", "subprocess.Popen", "subprocess.call", "subprocess.check_call",\n'
+        '"subprocess.check_output"]\n'
         '[javascript]\ndeny = ["fs", "net"]\nallow = ["fs/promises"]',
     )
     holes = [p for p in answer("lint", policy)[1]["problems"] if p["rule"] == "hole"]

@@ -62,12 +62,13 @@ def refusals(folder, policy, *flags):
     done = importgate("check", "--policy", policy, "--format", "json", *flags, cwd=folder)
     files = json.loads(done.stdout)["files"]
     assert len(files) == len(FOLDERS), done.stderr
-    return {
-        (file["path"], PROBES[finding["line"] - 1]): finding.get("help", "")
-        for file in files
-        for finding in file["findings"]
-        if finding["decision"] == "refused"
-    }
+    advice = {}
+    for file in files:
+        for finding in file["findings"]:
+            if finding["decision"] == "refused":
+                key = file["path"], PROBES[finding["line"] - 1]
+                advice[key] = advice.get(key, "") + finding.get("help", "")
+    return advice
 
 
 def answer(*arguments, **options):
