@@ -44,8 +44,11 @@ std::string real_name_of(Language language, std::string_view name) {
   for (Prefixes prefixes(language, name); prefixes.next();) {
     const auto target =
         real.empty() ? std::nullopt : python::exposed_by(real, prefixes.component());
-    real = target ? std::string(*target)
-                  : real + (real.empty() ? "" : ".") + std::string(prefixes.component());
+    if (target) {
+      real = *target;
+    } else {
+      real.append(real.empty() ? "" : ".").append(prefixes.component());
+    }
   }
   return real;
 }

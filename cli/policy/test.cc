@@ -116,6 +116,7 @@ Report scan_examples(const PolicyRequest& request, const std::vector<std::string
   const ProjectPolicy policy(request.options, paths);
   std::vector<std::string> files;
   const Report listing = scan_paths(paths, request.language, ProjectPolicy(load_policy("none")));
+  files.reserve(listing.files.size());
   for (const FileReport& file : listing.files) {
     files.push_back(file.path);
   }
