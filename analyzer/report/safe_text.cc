@@ -25,12 +25,21 @@ std::string spelled_out(const Utf8Character& character) {
   return fmt::format("\\U{:08x}", character.code);
 }
 
+// Moves the start of `text` that needs no second look, and says whether any of it is left.
+bool copy_printable_ascii(std::string_view& text, std::string& safe) {
+  std::size_t length = 0;
+  while (length < text.size() && text[length] >= ' ' && text[length] <= '~') ++length;
+  safe += text.substr(0, length);
+  text.remove_prefix(length);
+  return !text.empty();
+}
+
 }  // namespace
 
 std::string escape_controls(std::string_view text) {
   std::string safe;
   safe.reserve(text.size());
-  while (!text.empty()) {
+  while (copy_printable_ascii(text, safe)) {
     const Utf8Character character = take_character(text);
     if (character.code < 0 || is_unsafe(character.code)) {
       safe += spelled_out(character);
@@ -54,7 +63,7 @@ std::string to_valid_utf8(std::string_view bytes) {
 std::string escape_controls_in_json(std::string_view json) {
   std::string safe;
   safe.reserve(json.size());
-  while (!json.empty()) {
+  while (copy_printable_ascii(json, safe)) {
     const Utf8Character character = take_character(json);
     if (character.code < 0x7f || !is_unsafe(character.code)) {
       safe += character.bytes;

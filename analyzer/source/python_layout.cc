@@ -3,18 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 
 #include "analyzer/source/syntax_fault.h"
+#include "analyzer/words.h"
 
 namespace importgate {
 namespace {
-
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
 
 SyntaxFault fault_at(const Token& token, const std::string& message) {
   return {token.begin, token.end, message};
@@ -30,9 +26,8 @@ void check_first_token(const LogicalLine& line) {
     throw fault_at(first, "'>>>' is the interactive prompt: remove the prompts and their output");
   }
   if (word == "//") throw fault_at(first, "a Python comment starts with #, not //");
-  const bool continues = first.kind >= TokenKind::comma
-                             ? !is_one_of(word, {"*", "+", "-", "~", "@"})
-                             : is_one_of(word, {"and", "or", "in", "is", "as"});
+  const bool continues = first.kind >= TokenKind::comma ? !is_one_of(word, "* + - ~ @")
+                                                        : is_one_of(word, "and or in is as");
   if (continues) {
     throw fault_at(first, fmt::format("a statement cannot start with '{}': to continue the line "
                                       "before, put the whole expression in parentheses",
@@ -44,7 +39,7 @@ bool ends_too_early(const LogicalLine& line) {
   const std::uint32_t last = line.size() - 1;
   switch (line.tokens[last].kind) {
     case TokenKind::keyword:
-      return !is_one_of(line.text(last), {"pass", "break", "continue", "return", "raise", "yield"});
+      return !is_one_of(line.text(last), "pass break continue return raise yield");
     case TokenKind::star:
       return !line.is_keyword(last - 1, "import");
     case TokenKind::assign:
@@ -90,8 +85,7 @@ void check_python_2_statements(const LogicalLine& line) {
 
 bool starts_with_block_keyword(const LogicalLine& line) {
   return line.is(0, TokenKind::keyword) &&
-         is_one_of(line.text(0), {"if", "elif", "else", "for", "while", "try", "except", "finally",
-                                  "with", "def", "class", "async"});
+         is_one_of(line.text(0), "if elif else for while try except finally with def class async");
 }
 
 bool is_match_header(const LogicalLine& line) {
