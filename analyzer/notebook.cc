@@ -16,9 +16,15 @@ namespace importgate {
 namespace {
 
 // Also "Python", "python3" and "ipython".
-bool is_python_kernel(std::string language) {
-  for (char& letter : language) letter |= 0x20;
-  return language.empty() || language.find("python") != std::string::npos;
+bool names_python(std::string word) {
+  for (char& letter : word) letter |= 0x20;
+  return word.find("python") != std::string::npos || word.starts_with("pyspark");
+}
+
+// Jupyter starts a kernel by its name, whatever language is written beside that.
+bool runs_as_python(const notebook::Document& document) {
+  return document.language.empty() || names_python(document.language) ||
+         document.kernel.starts_with("python") || document.kernel.starts_with("pyspark");
 }
 
 class NotebookScan {
@@ -107,7 +113,7 @@ FileReport check_notebook(std::string path, std::string_view bytes, const Policy
     return report;
   }
   auto& document = std::get<notebook::Document>(read);
-  if (!is_python_kernel(document.language)) {
+  if (!runs_as_python(document)) {
     report.notices.push_back(
         {.path = report.path,
          .rule = "unscanned-notebook",

@@ -34,6 +34,7 @@ enum class Role {
   source_line,
   metadata,
   kernel,
+  kernel_name,
   language_info,
   language,
 };
@@ -58,6 +59,7 @@ constexpr auto kSteps = std::to_array<Step>({
     {Role::metadata, "kernelspec", Role::kernel},
     {Role::metadata, "language_info", Role::language_info},
     {Role::metadata, "language", Role::language},
+    {Role::kernel, "name", Role::kernel_name},
     {Role::kernel, "language", Role::language},
     {Role::language_info, "name", Role::language},
 });
@@ -94,6 +96,7 @@ class Reader {
     on_string_part(part, size, error);
     const Role role = begin(Shape::string);
     if (role == Role::cell_type) cell_type_ = word_;
+    if (role == Role::kernel_name) document.kernel = word_;
     // The kernel that would be started counts for more than the one that last ran.
     if (role == Role::language && (document.language.empty() || open_.back() == Role::kernel)) {
       document.language = word_;

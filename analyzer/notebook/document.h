@@ -16,6 +16,7 @@ inline constexpr std::size_t kMaxCells = 10'000;
 struct Document {
   // The kernel's, as the metadata spells it; empty if it names none.
   std::string language;
+  std::string kernel;
   // Valid UTF-8 with '\n' line ends; empty unless the cell is code.
   std::vector<std::string> cells;
 };

@@ -208,3 +208,15 @@ def test_another_language_gets_a_notice(check):
     file = check(notebook("x <- c(1)$a", kernelspec={"language": "R"}))
     assert file["findings"] == []
     assert [notice["rule"] for notice in file["notices"]] == ["unscanned-notebook"]
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        {"kernelspec": {"name": "python3"}, "language_info": {"name": "plaintext"}},
+        {"kernelspec": {"name": "python3", "language": "R"}},
+        {"language_info": {"name": "pyspark"}},
+    ],
+)
+def test_what_runs_as_python_is_scanned_whatever_its_label(check, metadata):
+    assert check(notebook("import wave", **metadata))["verdict"] == "refused"
