@@ -46,6 +46,8 @@ bool is_pipe(std::string_view path) {
 
 PolicyFile parse_file(const std::string& name, std::string_view bytes) {
   const std::string text = decode_policy_text(bytes, name);
+  if (text.empty() && is_pipe(name))
+    fail_at(name, 1, "the pipe gave no policy; the command that writes to it may have failed");
   if (text.starts_with("```")) fail_at(name, 1, "remove the Markdown fence around the policy");
   if (name.ends_with(".json") || looks_like_json(text))
     return {name, parse_json_document(text, name)};

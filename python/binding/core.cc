@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "analyzer/check.h"
+#include "analyzer/policy/entry.h"
 #include "analyzer/policy/load.h"
+#include "analyzer/policy/spelling.h"
 #include "analyzer/report/safe_text.h"
 #include "python/binding/shutdown.h"
 
@@ -43,6 +45,19 @@ nb::object policy_error_type() {
   throw nb::python_error();
 }
 
+// The loader would blame the command line's flag.
+void validate(Language language, List list, const std::vector<std::string>& entries) {
+  for (const std::string& text : entries) {
+    try {
+      parse_entry(language, list, text);
+    } catch (const PolicyError& error) {
+      throw PolicyError(backticked(text) +
+                        (list == List::allow ? " in `allow`: " : " in `deny`: ") +
+                        escape_controls(error.what()));
+    }
+  }
+}
+
 Policy load(const nb::bytes& name_or_path, const nb::callable& read, const std::string& language,
             std::vector<std::string> allow, std::vector<std::string> deny) {
   const auto read_file = [&](const std::string& path) {
@@ -58,6 +73,8 @@ Policy load(const nb::bytes& name_or_path, const nb::callable& read, const std::
     }
   };
   try {
+    validate(language_named(language), List::allow, allow);
+    validate(language_named(language), List::deny, deny);
     return load_policy(std::string(view_of(name_or_path)), read_file,
                        {std::move(allow), std::move(deny), language_named(language)});
   } catch (const PolicyError& error) {

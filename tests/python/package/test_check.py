@@ -260,3 +260,9 @@ print(os.waitstatus_to_exitcode(os.wait()[1]))
 def test_checking_loads_no_client():
     code = "import importgate, sys; importgate.check(''); print(*sys.modules)"
     assert not {"h11", "asyncio", "ssl"} & set(in_new_interpreter(code).split())
+
+
+@pytest.mark.parametrize("argument", ["allow", "deny"])
+def test_a_bad_entry_is_blamed_on_its_argument(argument):
+    with pytest.raises(PolicyError, match=f"`re:a\\(` in `{argument}`: "):
+        check("", **{argument: ["re:a("]})

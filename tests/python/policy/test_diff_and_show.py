@@ -92,3 +92,8 @@ def test_show_says_when_one_file_cannot_hold_a_tie(write):
         "policy", "show", write("p.toml", "extends = 'base.toml'\nallow = ['re:a.*']")
     )
     assert (done.returncode, "newly refused" in done.stderr) == (1, True)
+
+
+def test_the_empty_output_of_a_failed_command_is_no_policy(write):
+    done = importgate("policy", "diff", "/dev/stdin", write("new.toml", ""), input="")
+    assert (done.returncode, "the pipe gave no policy" in done.stderr) == (2, True)
