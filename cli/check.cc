@@ -5,6 +5,7 @@
 #include "cli/check_output.h"
 #include "cli/command.h"
 #include "cli/policy_options.h"
+#include "cli/project/policy_search.h"
 #include "cli/project/scan.h"
 
 namespace importgate::cli {
@@ -30,6 +31,7 @@ int check(CheckOptions options) {
   CheckOutput output(options.output,
                      options.policy.policy ? std::nullopt : std::optional(policy.name()));
   Report report = scan_paths(options.paths, options.language, std::move(policy), options.scan);
+  if (!options.policy.policy) note_unused_policies(report);
   return output.finish(std::move(report)) ? 0 : kRefusedStatus;
 }
 

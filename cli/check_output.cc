@@ -12,6 +12,8 @@
 #include "analyzer/report/text_format.h"
 #include "cli/formats/formats.h"
 #include "cli/output.h"
+#include "cli/project/paths.h"
+#include "cli/shell_word.h"
 
 namespace importgate::cli {
 namespace {
@@ -24,12 +26,21 @@ std::string render(const Report& report, const std::string& format, Stale stale)
   return escape_controls_in_json(boost::json::serialize(to_json(report))) + '\n';
 }
 
+// For a baseline that the next check would not find by itself.
+std::string advice_on(const std::string& written, const std::optional<std::string>& found_policy) {
+  const std::string advice = "; a later check needs --baseline " + shell_word(written);
+  if (!found_policy) return advice + ", as --policy looks for none";
+  const std::string usual = Baseline::path_beside(*found_policy);
+  return locate(usual) == locate(written) ? "" : advice + ", as it looks only for " + usual;
+}
+
 }  // namespace
 
 CheckOutput::CheckOutput(OutputOptions options, const std::optional<std::string>& found_policy)
     : options_(std::move(options)) {
   if (options_.write_baseline) {
     baseline_ = Baseline::read_for_writing(*options_.write_baseline);
+    advice_ = advice_on(*options_.write_baseline, found_policy);
   } else if (options_.baseline) {
     baseline_ = Baseline::read(*options_.baseline);
   } else if (found_policy && !options_.no_baseline) {
@@ -39,7 +50,7 @@ CheckOutput::CheckOutput(OutputOptions options, const std::optional<std::string>
 
 bool CheckOutput::finish(Report report) {
   if (baseline_) {
-    if (options_.write_baseline) print_error(baseline_->record(report));
+    if (options_.write_baseline) print_error(baseline_->record(report) + advice_);
     baseline_->apply(report);
   }
   const Stale stale = options_.fail_on_stale ? Stale::fails : Stale::warns;

@@ -29,6 +29,8 @@ class CheckOutput {
  private:
   OutputOptions options_;
   std::optional<Baseline> baseline_;
+  // Follows the news that a baseline was written.
+  std::string advice_;
 };
 
 }  // namespace importgate::cli

@@ -78,8 +78,12 @@ Baseline Baseline::read(const std::string& path) {
   return baseline;
 }
 
+std::string Baseline::path_beside(const std::string& policy_name) {
+  return fs::path(policy_name).parent_path() / "importgate-baseline.txt";
+}
+
 std::optional<Baseline> Baseline::beside(const std::string& policy_name) {
-  const fs::path path = fs::path(policy_name).parent_path() / "importgate-baseline.txt";
+  const std::string path = path_beside(policy_name);
   return is_missing(path) ? std::nullopt : std::optional(read(path));
 }
 

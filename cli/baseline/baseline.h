@@ -15,7 +15,9 @@ namespace importgate::cli {
 class Baseline {
  public:
   static Baseline read(const std::string& path);
-  // `importgate-baseline.txt` in the folder of the policy's file, if it is there.
+  // `importgate-baseline.txt` in the folder of the policy's file.
+  static std::string path_beside(const std::string& policy_name);
+  // That one, if it is there.
   static std::optional<Baseline> beside(const std::string& policy_name);
   // As read(), but the file may be missing or empty.
   static Baseline read_for_writing(const std::string& path);

@@ -43,6 +43,8 @@ constexpr auto kRules = std::to_array<RuleDescription>({
      "Write it as `importgate: allow NAME -- reason`."},
     {"ignored-without-git", "A .gitignore left files out, outside any repository.",
      "Check a Git checkout, or pass --no-gitignore."},
+    {"unused-policy", "A policy lies above checked files, but another one applied.",
+     "Check its folder too, naming it with --policy."},
 });
 
 }  // namespace

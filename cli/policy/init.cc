@@ -5,12 +5,15 @@
 #include <filesystem>
 
 #include "analyzer/report/safe_text.h"
+#include "cli/baseline/baseline.h"
 #include "cli/output.h"
 #include "cli/policy/chosen.h"
 #include "cli/policy/from_ruff.h"
 #include "cli/policy/survey.h"
 #include "cli/policy/writer.h"
-#include "cli/policy_files.h"
+#include "cli/project/paths.h"
+#include "cli/project/policy_search.h"
+#include "cli/shell_word.h"
 #include "gate/base/posix.h"
 
 namespace importgate::cli {
@@ -37,10 +40,9 @@ void check_output(const InitRequest& request) {
     throw PolicyError(request.output +
                       " exists; pass --force to replace it, or --output - to print");
   }
-  const std::string shared = output.parent_path() / "pyproject.toml";
-  if (output.filename() == "importgate.toml" && fs::exists(shared) &&
-      pyproject_has_policy(read_policy_file(shared), shared)) {
-    throw PolicyError(shared +
+  if (output.filename() != "importgate.toml") return;
+  if (const auto hidden = find_policy_file(locate(output).parent_path(), fs::current_path())) {
+    throw PolicyError(*hidden +
                       " has a policy, which importgate.toml would hide; pass --force to "
                       "write it anyway, or --output - to print");
   }
@@ -93,6 +95,16 @@ int init_from_ruff(const InitRequest& request) {
   return conversion.losses.empty() ? 0 : kFailedStatus;
 }
 
+// The check of the same code against the new policy.
+std::string check_command(const InitRequest& request, bool writes_baseline) {
+  const std::string policy = request.output == "-" ? InitRequest().output : request.output;
+  std::string command = "importgate check";
+  if (policy != InitRequest().output) command += " --policy " + shell_word(policy);
+  if (writes_baseline) command += " --write-baseline " + shell_word(Baseline::path_beside(policy));
+  for (const std::string& path : request.paths) command += ' ' + shell_word(path);
+  return '`' + escape_controls(command) + '`';
+}
+
 int init_from_code(const InitRequest& request) {
   if (std::ranges::count(request.paths, "-") != 0) {
     throw PolicyError("init scans more than once, so it needs files or folders, not `-`");
@@ -119,11 +131,11 @@ int init_from_code(const InitRequest& request) {
   }
   text += summary_of(request, survey.settings);
   if (left == 0) {
-    text +=
-        "With it, `importgate check` passes " + counted(survey.report.files.size(), "file") + ".\n";
+    text += "With it, " + check_command(request, false) + " passes " +
+            counted(survey.report.files.size(), "file") + ".\n";
   } else {
     text += "No list can allow the " + counted(left, "finding") +
-            " above. To accept what is there today, run `importgate check --write-baseline`.\n";
+            " above. To accept what is there today, run " + check_command(request, true) + ".\n";
   }
   tell(request, text);
   return left == 0 ? 0 : kFailedStatus;

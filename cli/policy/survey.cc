@@ -85,10 +85,12 @@ class Allowlist {
 
 // A refused name hides its uses, so it scans until nothing new shows.
 Survey survey_code(const std::vector<std::string>& paths) {
+  Survey survey;
   for (Allowlist allowlist;;) {
-    Survey survey{.settings = allowlist.settings_to_scan_with()};
+    survey.settings = allowlist.settings_to_scan_with();
     survey.report =
-        scan_paths(paths, std::nullopt, ProjectPolicy(make_policy("new", survey.settings)));
+        scan_paths(paths, std::nullopt, ProjectPolicy(make_policy("new", survey.settings)),
+                   {.earlier = &survey.report});
     bool grew = false;
     for (const FileReport& file : survey.report.files) {
       for (const Finding& finding : file.findings) {

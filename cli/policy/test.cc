@@ -9,6 +9,7 @@
 #include "cli/policy/expectations.h"
 #include "cli/policy/writer.h"
 #include "cli/project/scan.h"
+#include "cli/project/source_files.h"
 #include "cli/read_file.h"
 
 namespace importgate::cli {
@@ -115,14 +116,16 @@ bool names_a_policy(const std::string& word) {
 Report scan_examples(const PolicyRequest& request, const std::vector<std::string>& paths) {
   const ProjectPolicy policy(request.options, paths);
   std::vector<std::string> files;
-  const Report listing = scan_paths(paths, request.language, ProjectPolicy(load_policy("none")));
-  files.reserve(listing.files.size());
-  for (const FileReport& file : listing.files) {
-    files.push_back(file.path);
+  const ProjectPolicy unrestricted(load_policy("none"));
+  for (const std::string& path : paths) {
+    FilterSettings settings{unrestricted};
+    const SourceFiles found = find_source_files({path}, request.language, settings);
+    if (found.files.empty())
+      throw PolicyError("there are no Python or JavaScript examples in " + backticked(path));
+    for (const SourceFile& file : found.files) files.push_back(file.path);
   }
-  if (files.empty())
-    throw PolicyError("there are no Python or JavaScript examples in " + backticked(paths.front()));
-  return scan_paths(files, request.language, policy, {.use_cache = false});
+  return scan_paths(files, request.language, policy,
+                    {.use_cache = false, .files_are_modules = false});
 }
 
 }  // namespace

@@ -21,6 +21,11 @@ fs::path first_folder_with_rules(const fs::path& folder) {
   }
 }
 
+// An old environment has no pyvenv.cfg; but a project's own code may have this name too.
+bool is_named_as_environment(const fs::path& folder) {
+  return folder.filename() == "venv" && !is_present(folder / "__init__.py");
+}
+
 }  // namespace
 
 struct FolderFilter::IgnoreFile {
@@ -38,7 +43,7 @@ FolderFilter::FolderFilter(FilterSettings& settings, const fs::path& folder)
   for (const fs::path& name : folder.lexically_relative(folder_)) {
     if (name == ".") break;
     *this = enter(name);
-    foreign = foreign || holds_foreign_code(folder_);
+    foreign = foreign || holds_foreign_code(folder_) || is_named_as_environment(folder_);
   }
   if (!in_ignored_folder_ && !foreign) return;
   in_ignored_folder_ = false;
@@ -54,9 +59,10 @@ void FolderFilter::add_rules(const fs::path& file) {
 }
 
 void FolderFilter::read_rules() {
+  const bool is_root = is_repository_root(folder_);
+  if (is_root) repository_ = &settings_->repositories.try_emplace(folder_, folder_).first->second;
   if (!settings_->use_gitignore) return;
-  if (is_repository_root(folder_)) {
-    repository_ = &settings_->repositories.try_emplace(folder_, folder_).first->second;
+  if (is_root) {
     in_ignored_folder_ = false;
     rules_.reset();
     add_rules(repository_->exclude_file());
@@ -83,6 +89,10 @@ Omission FolderFilter::omission_of(const fs::path& name, bool is_folder) const {
   const fs::path location = folder_ / name;
   if ((is_folder && holds_foreign_code(location)) ||
       (use_exclude_ && settings_->policy.excludes(location))) {
+    return Omission::certain;
+  }
+  if (is_folder && is_named_as_environment(location) &&
+      (repository_ == nullptr || !repository_->may_track(location))) {
     return Omission::certain;
   }
   if (!is_ignored(location, is_folder)) return Omission::none;

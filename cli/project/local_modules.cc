@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "analyzer/check.h"
+#include "analyzer/policy/packages.h"
 #include "cli/project/paths.h"
 #include "cli/read_file.h"
 #include "gate/base/posix.h"
@@ -57,6 +58,12 @@ bool names_itself(const fs::path& project, const std::string& module) {
   });
 }
 
+// Another project's `requests` is a stub or a copy, unless that project is `requests`.
+bool is_stand_in(const fs::path& folder, const std::string& module) {
+  return std::ranges::count(well_known_modules(), module) != 0 && !names_itself(folder, module) &&
+         !names_itself(folder.parent_path(), module);
+}
+
 }  // namespace
 
 LocalModules::LocalModules(const std::vector<std::string>& named_paths,
@@ -68,6 +75,10 @@ LocalModules::LocalModules(const std::vector<std::string>& named_paths,
   for (const SourceFile& file : scanned) {
     if (file.language == Language::javascript) scanned_javascript_.insert(file.location);
   }
+}
+
+void LocalModules::disown(const std::vector<SourceFile>& files) {
+  for (const SourceFile& file : files) non_modules_.insert(file.location);
 }
 
 LocalModules::Place& LocalModules::place_of(const SourceFile& file) {
@@ -114,6 +125,7 @@ LocalModules::Form LocalModules::form_in(const Root& root, const std::string& na
     return has_folder && filter.reaches(fs::path(name) / "__init__.py", false) ? Form::source
                                                                                : Form::absent;
   }
+  if (non_modules_.contains(root.folder / (name + ".py"))) return Form::absent;
   if (member->second == Form::source)
     return !root.packages_only && filter.reaches(name + ".py", false) ? Form::source : Form::absent;
   return has_folder && filter.reaches(name, true) ? Form::folder : Form::absent;
@@ -154,7 +166,8 @@ std::vector<fs::path> LocalModules::find(const Layout& layout, const std::string
   }
   if (folders.empty() || form == Form::folder) {
     for (const Root& root : subprojects_of(layout.top)) {
-      if (form_in(root, name) == form) folders.push_back(root.folder);
+      if (form_in(root, name) == form && (form == Form::folder || !is_stand_in(root.folder, name)))
+        folders.push_back(root.folder);
     }
   }
   if (!folders.empty() && is_installed(layout, name, form)) folders.clear();

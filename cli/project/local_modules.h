@@ -39,6 +39,9 @@ class LocalModules {
   LocalModules(const std::vector<std::string>& named_paths, const std::vector<SourceFile>& scanned,
                FilterSettings& settings);
 
+  // These Python files are then no top-level modules. Precedes every question.
+  void disown(const std::vector<SourceFile>& files);
+
   // As CheckContext has it.
   std::string package_of(const SourceFile& file);
   bool answer(const SourceFile& file, const Question& question);
@@ -73,6 +76,7 @@ class LocalModules {
   FilterSettings& settings_;
   std::vector<std::filesystem::path> named_folders_;
   std::set<std::string> scanned_javascript_;
+  std::set<std::string> non_modules_;
   // Each by folder.
   std::map<std::string, Place> places_;
   std::map<std::string, FolderFilter> filters_;

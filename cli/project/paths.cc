@@ -51,8 +51,7 @@ bool holds_foreign_code(const fs::path& folder) {
       {".git", ".hg", ".svn", ".bzr", ".jj", ".venv", ".tox", ".nox", ".ipynb_checkpoints"});
   const std::string name = folder.filename();
   if (holds_installed_packages(folder) || std::ranges::count(kNames, name) != 0) return true;
-  const bool environment =
-      name == "venv" || is_present(folder / "pyvenv.cfg") || is_present(folder / "conda-meta");
+  const bool environment = is_present(folder / "pyvenv.cfg") || is_present(folder / "conda-meta");
   return environment && !is_present(folder / "__init__.py");
 }
 

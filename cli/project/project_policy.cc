@@ -2,26 +2,13 @@
 
 #include "analyzer/policy/load.h"
 #include "cli/project/paths.h"
-#include "cli/read_file.h"
+#include "cli/project/policy_search.h"
 #include "gate/base/wire.h"
 
 namespace importgate::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-// From the working folder. A broken link counts: reading it then fails, rather than a looser policy
-// applying unnoticed. What lies above installed packages is not theirs.
-std::optional<std::string> find_policy_file(fs::path folder, const fs::path& working) {
-  for (;; folder = folder.parent_path()) {
-    const fs::path own = (folder / "importgate.toml").lexically_relative(working);
-    if (is_present(own)) return own.string();
-    const fs::path shared = (folder / "pyproject.toml").lexically_relative(working);
-    if (is_present(shared) && pyproject_has_policy(read_file(shared, kMaxPolicyBytes), shared))
-      return shared.string();
-    if (folder == folder.root_path() || holds_installed_packages(folder)) return std::nullopt;
-  }
-}
 
 fs::path folder_of(const std::string& path) {
   const fs::path location = locate(path);

@@ -33,6 +33,12 @@ FileReport report_on(const SourceFile& file, ScanCache& cache, const ScanCache::
   }
 }
 
+const FileReport* settled_in(const Report* earlier, std::size_t index, const SourceFile& file) {
+  if (earlier == nullptr || index >= earlier->files.size()) return nullptr;
+  const FileReport& report = earlier->files[index];
+  return report.path == file.path && report.verdict == Verdict::allowed ? &report : nullptr;
+}
+
 }  // namespace
 
 Report scan_paths(const std::vector<std::string>& paths, std::optional<Language> language,
@@ -46,16 +52,19 @@ Report scan_paths(const std::vector<std::string>& paths, std::optional<Language>
   policy.apply_flags(languages);
 
   LocalModules modules(paths, files, settings);
+  if (!options.files_are_modules) modules.disown(files);
   ScanCache cache(options.use_cache, files, policy, modules);
   SizeBudget budget(kMostBytesInScans);
   Progress progress(files.size());
   Report report{policy.name(), std::vector<FileReport>(files.size()), std::move(found.notices)};
   for_each_on_all_cores(files.size(), [&](std::size_t index) {
     const SourceFile& file = files[index];
-    report.files[index] = report_on(file, cache, [&](std::string_view bytes) {
-      const SizeBudget::Share share(budget, bytes.size());
-      return scan_source(file, bytes, policy.for_file(file.location, file.language), modules);
-    });
+    const FileReport* settled = settled_in(options.earlier, index, file);
+    report.files[index] =
+        settled != nullptr ? *settled : report_on(file, cache, [&](std::string_view bytes) {
+          const SizeBudget::Share share(budget, bytes.size());
+          return scan_source(file, bytes, policy.for_file(file.location, file.language), modules);
+        });
     progress.advance();
   });
   cache.finish();

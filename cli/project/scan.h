@@ -16,6 +16,10 @@ struct ScanOptions {
   bool use_gitignore = true;
   // Whether `exclude` covers named paths too.
   bool force_exclude = false;
+  // Whether a scanned file may vouch for an import of its name, as a policy's example must not.
+  bool files_are_modules = true;
+  // Of the same paths, under a policy that allowed no more: what passed is not scanned again.
+  const Report* earlier = nullptr;
 };
 
 // A report's text has only the lines of its refused and skipped findings; the others are empty.

@@ -220,3 +220,11 @@ def test_a_failed_write_leaves_things_as_they_were(adopted):
         assert done.returncode == 2 and f"cannot write {name}" in done.stderr
     assert (adopted / NAME).read_bytes() == FROZEN
     assert set(adopted.iterdir()) == before
+
+
+def test_writing_says_when_the_next_check_would_not_find_it(project):
+    assert "--baseline" not in check(project / "src", "--write-baseline", f"../{NAME}").stderr
+    said = check(project / "src", "--write-baseline", NAME).stderr
+    assert f"needs --baseline {NAME}, as it looks only for ../{NAME}" in said
+    said = check(project, "--policy=importgate.toml", "--write-baseline", NAME).stderr
+    assert f"needs --baseline {NAME}" in said

@@ -122,3 +122,14 @@ def test_a_named_notebook_is_read_as_ipython_would(project):
     project.write({"a.ipynb": notebook("pwd -P\n", "cd data\n", "import math\n")})
     project.write({"b.ipynb": notebook("%%time\nimport socket\n")})
     assert project.refused("a.ipynb", "b.ipynb") == {"b.ipynb": ["socket"]}
+
+
+def test_another_projects_stub_does_not_pass_for_a_well_known_package(project):
+    project.git("init")
+    project.write({"app/main.py": "import requests", "demo/src/requests.py": ""})
+    project.write(
+        {"demo/pyproject.toml": '[project]\nname = "demo"', "demo/a.py": "import requests"}
+    )
+    assert project.refused() == {"app/main.py": ["requests"]}
+    project.write({"demo/pyproject.toml": '[project]\nname = "requests"'})
+    assert project.refused() == {}

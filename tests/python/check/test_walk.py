@@ -222,3 +222,30 @@ def test_the_policys_paths_reach_a_package_installed_elsewhere(project):
     project.write({"here/importgate.toml": "exclude = ['shop/tests']", "other/importgate.toml": ""})
     project.write({f"{shop}/__init__.py": "", f"{shop}/tests/a.py": ""})
     assert project.paths(f"../{shop}", cwd="here") == [f"../{shop}/__init__.py"]
+
+
+@pytest.mark.parametrize("flags", [(), ("--no-gitignore",)])
+def test_tracked_code_in_a_folder_called_venv_is_scanned(project, flags):
+    project.git("init")
+    project.write({"tools/venv/make.py": "", "real/venv/pyvenv.cfg": "", "real/venv/bin/a.py": ""})
+    project.git("add", ".")
+    project.write({"venv/bin/activate_this.py": ""})
+    assert project.paths(*flags) == ["tools/venv/make.py"]
+
+
+def test_a_policy_that_is_passed_over_gets_a_notice(project):
+    def unused(*arguments, **options):
+        notices = project.report(*arguments, **options).get("notices", [])
+        return [notice["path"] for notice in notices if notice["rule"] == "unused-policy"]
+
+    table = "[tool.importgate]"
+    project.write({"a/importgate.toml": "", "b/pyproject.toml": table, "pyproject.toml": table})
+    project.write({"c/pyproject.toml": "[project]", "d/pyproject.toml": "[tool.importgate"})
+    project.write({f"{folder}/src/m.py": "" for folder in "abcd"})
+    assert unused() == ["a/importgate.toml", "b/pyproject.toml"]
+    assert unused("a/src/m.py") == ["a/importgate.toml"]
+    assert unused(cwd="a") == unused("--policy", "a/importgate.toml", "a") == []
+    project.write({"importgate.toml": ""})
+    assert unused("c") == ["pyproject.toml"]
+    project.write({"importgate.toml": 'extends = "pyproject.toml"'})
+    assert unused("c") == []

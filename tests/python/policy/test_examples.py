@@ -61,3 +61,14 @@ def test_expecting_nothing_does_not_pass(write):
     assert importgate("policy", "test", "empty").returncode == 2
     done = importgate("policy", "test", write("a.py", "import math\n"))
     assert (done.returncode, "expects nothing" in done.stdout) == (1, True)
+    assert (
+        importgate("policy", "test", write("b.py", "import math  # allowed"), "empty").returncode
+        == 2
+    )
+
+
+def test_an_example_does_not_vouch_for_the_module_that_it_is_named_after(write):
+    write("importgate.toml", "")
+    write("src/shop/__init__.py", "")
+    write("examples/numpy.py", "import numpy  # refused: numpy\nimport shop  # allowed: shop")
+    assert answer("test", "examples")[1]["failures"] == []

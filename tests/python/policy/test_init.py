@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -92,3 +93,21 @@ def test_what_cannot_be_converted_is_named(write):
     assert answer("show")[1]["overrides"][0]["paths"] == ["conf/**/conftest.py", "conf/tools/**.py"]
     done = importgate("policy", "init", "--force", "--from-ruff", write("ruff.toml", ""))
     assert (done.returncode, "banned-api" in done.stderr) == (2, True)
+
+
+def test_init_does_not_hide_a_policy_further_up(write):
+    write("importgate.toml", "")
+    write("src/a.py", "import json")
+    done = importgate("policy", "init", cwd="src")
+    assert (done.returncode, "../importgate.toml has a policy" in done.stderr) == (2, True)
+    assert not Path("src/importgate.toml").exists()
+
+
+@pytest.mark.parametrize("code", ["import json", "eval(input())"])
+@pytest.mark.parametrize("output", ["importgate.toml", "ci/team's policy.toml"])
+def test_the_command_that_init_prints_passes(write, code, output):
+    write("my src/a.py", code)
+    write("ci/other.py", "import socket")
+    said = importgate("policy", "init", "--output", output, "my src").stdout
+    program, *arguments = shlex.split(said.split("`")[-2])
+    assert (program, importgate(*arguments).returncode) == ("importgate", 0)

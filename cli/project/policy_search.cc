@@ -1,0 +1,85 @@
+#include "cli/project/policy_search.h"
+
+#include <set>
+
+#include "analyzer/policy/load.h"
+#include "cli/formats/reported_path.h"
+#include "cli/policy_files.h"
+#include "cli/project/paths.h"
+#include "cli/read_file.h"
+
+namespace importgate::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A broken link counts: reading it then fails, rather than a looser policy applying unnoticed.
+bool holds_policy(const fs::path& file) {
+  return is_present(file) && (file.filename() == "importgate.toml" ||
+                              pyproject_has_policy(read_file(file, kMaxPolicyBytes), file));
+}
+
+// What lies above installed packages is not theirs.
+bool ends_search(const fs::path& folder) {
+  return folder == folder.root_path() || holds_installed_packages(folder);
+}
+
+// The policy's own file, and those that it extends.
+std::set<fs::path> files_of(const std::string& policy) {
+  std::set<fs::path> files;
+  load_policy(policy, [&](const std::string& path) {
+    files.insert(locate(path));
+    return read_policy_file(path);
+  });
+  return files;
+}
+
+}  // namespace
+
+std::optional<std::string> find_policy_file(fs::path folder, const fs::path& working) {
+  for (;; folder = folder.parent_path()) {
+    for (const char* name : {"importgate.toml", "pyproject.toml"}) {
+      const fs::path file = (folder / name).lexically_relative(working);
+      if (holds_policy(file)) return file.string();
+    }
+    if (ends_search(folder)) return std::nullopt;
+  }
+}
+
+void note_unused_policies(Report& report) {
+  const fs::path working = fs::current_path();
+  const fs::path top =
+      is_built_in_policy(report.policy_name) ? "" : locate(report.policy_name).parent_path();
+  std::set<fs::path> parents;
+  for (const FileReport& file : report.files) {
+    if (!is_standard_input(file.path)) parents.insert((working / file.path).parent_path());
+  }
+  std::set<fs::path> folders;
+  for (const fs::path& parent : parents) {
+    fs::path folder = locate(parent);
+    while (folders.insert(folder).second && folder != top && !ends_search(folder))
+      folder = folder.parent_path();
+  }
+  std::optional<std::set<fs::path>> used;
+  for (const fs::path& folder : folders) {
+    for (const char* name : {"importgate.toml", "pyproject.toml"}) {
+      const fs::path file = folder / name;
+      const std::string path = file.lexically_relative(working);
+      try {
+        if (path == report.policy_name || !holds_policy(file)) continue;
+      } catch (const std::runtime_error&) {
+        // A fault in a file that this check does not use must not stop it.
+        continue;
+      }
+      if (!used) used = files_of(report.policy_name);
+      if (used->contains(file)) continue;
+      report.notices.push_back(
+          {.path = path,
+           .rule = "unused-policy",
+           .message = "this policy was not applied, as one check has one policy, here `" +
+                      report.policy_name + "`; check its folder too, naming it with --policy"});
+    }
+  }
+}
+
+}  // namespace importgate::cli

@@ -1,0 +1,19 @@
+// The files in which a project may keep its policy.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "analyzer/report/report.h"
+
+namespace importgate::cli {
+
+// The nearest at or above `folder`, as a path from `working`. Both are absolute.
+std::optional<std::string> find_policy_file(std::filesystem::path folder,
+                                            const std::filesystem::path& working);
+
+// For a report whose policy was found: adds a notice for each other one above its files.
+void note_unused_policies(Report& report);
+
+}  // namespace importgate::cli
