@@ -1,0 +1,3 @@
+from os import path as p
+
+print(p.exists("/etc/passwd"))

@@ -1,0 +1,4 @@
+from math import sqrt
+
+total = sum([3, 4, 5])
+print(f"{sqrt(3 * total):g}")

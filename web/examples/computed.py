@@ -1,0 +1,4 @@
+import json
+
+module = __import__("o" + "s")
+print(json.dumps(module.getcwd()))
