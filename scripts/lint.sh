@@ -18,9 +18,10 @@ files '*.cc' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
 .venv/bin/ruff check
 node_modules/.bin/eslint
 "$2/bin/importgate" check --no-cache --policy .ci/policy.toml --baseline .ci/baseline.txt
-crewai=python/importgate/crewai.py
-files '*.py' '*.pyi' ':!tests' ':!examples' ":!$crewai" | xargs -0 .venv/bin/mypy
-.venv/bin/mypy --python-executable .venv-crewai/bin/python --cache-dir .mypy_cache/crewai $crewai
+files '*.py' '*.pyi' ':!tests' ':!examples' ':!web/examples' ':!*crewai.py' |
+  xargs -0 .venv/bin/mypy
+files '*crewai.py' ':!tests' ':!examples' |
+  xargs -0 .venv/bin/mypy --python-executable .venv-crewai/bin/python --cache-dir .mypy_cache/crewai
 files '*.cc' '*.h' ':!tests' ':!bench' | xargs -0 .venv/bin/python -B scripts/clashing_types.py
 files '*.cc' | xargs -0 .venv/bin/python -B scripts/tidy.py "$2"
 echo "Lint passed."

@@ -1,0 +1,114 @@
+"""record_web.py [FILE]: records what the teaching page shows of the real gate and adapters.
+
+Run it with .venv/bin/python. FILE is web/recordings/recordings.json by default.
+Only the models are scripted.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
+from pathlib import Path
+
+from web_recording.hops import record_scenarios
+from web_recording.scenarios import Json
+
+from importgate import Gate
+
+ROOT = Path(__file__).resolve().parents[1]
+# Each framework's venv and package.
+FRAMEWORKS = {"adk": (".venv", "google-adk"), "crewai": (".venv-crewai", "crewai")}
+# CrewAI must call no one.
+OFFLINE = {
+    "CREWAI_DISABLE_TELEMETRY": "true",
+    "CREWAI_DISABLE_VERSION_CHECK": "true",
+    "CREWAI_TRACING_ENABLED": "false",
+    "OTEL_SDK_DISABLED": "true",
+}
+
+
+def record_examples() -> tuple[Json, str]:
+    """With no policy, so that only the sandbox stands in their way. Also says what they ran on."""
+    examples = {}
+    with Gate(policy="none") as gate:
+        release = gate.describe().importgate
+        for file in sorted(ROOT.glob("web/examples/*.py")):
+            code = file.read_bytes().decode()
+            result = gate.run(code)
+            if result.ran is not True:
+                sys.exit(f"{file.name} did not run: {result.refusal or result.fault}")
+            fields = result.to_json()
+            examples[file.stem] = {"code": code} | {
+                name: fields[name] for name in ("stdout", "stderr", "status")
+            }
+    if not examples:
+        sys.exit("web/examples has no scripts")
+    record = fields["record"]
+    python = record["runtime"]["version"]
+    return examples, f"importgate {release}, Python {python} in {record['backend']}"
+
+
+def record_here(framework: str) -> Json:
+    if framework == "adk":
+        from web_recording.through_adk import play
+    else:
+        from web_recording.through_crewai import play
+    package = FRAMEWORKS[framework][1]
+    return {"with": f"{package} {metadata.version(package)}", "scenarios": record_scenarios(play)}
+
+
+def record_in_venv(framework: str) -> Json:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "part.json")
+        python = ROOT / FRAMEWORKS[framework][0] / "bin/python"
+        done = subprocess.run(
+            [python, "-B", Path(__file__).resolve(), "--only", framework, file],
+            env=os.environ | OFFLINE | {"CREWAI_STORAGE_DIR": folder, "XDG_DATA_HOME": folder},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        if done.returncode != 0:
+            sys.exit(f"{done.stdout}\nCould not record {framework}.")
+        part: Json = json.loads(file.read_text("utf-8"))
+        return part
+
+
+def record_all() -> Json:
+    with ThreadPoolExecutor() as pool:
+        jobs = {name: pool.submit(record_in_venv, name) for name in FRAMEWORKS}
+        examples, gate = record_examples()
+        parts = {name: job.result() for name, job in jobs.items()}
+    return {
+        "version": 1,
+        "recorded_with": ", ".join([gate, *(part["with"] for part in parts.values())]),
+        "examples": examples,
+        "scenarios": {name: part["scenarios"] for name, part in parts.items()},
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "file", nargs="?", type=Path, default=ROOT / "web/recordings/recordings.json"
+    )
+    parser.add_argument("--only", choices=FRAMEWORKS, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    recording = record_here(arguments.only) if arguments.only else record_all()
+    text = json.dumps(recording, indent=2, ensure_ascii=False) + "\n"
+    # A traceback names the interpreter's library, wherever that is installed.
+    for folder in (ROOT, Path.home()):
+        if folder.name and f'"{folder}/' in text:
+            sys.exit(f"The recording names {folder}: use a Python that is installed elsewhere.")
+    arguments.file.write_text(text, "utf-8")
+
+
+if __name__ == "__main__":
+    main()
