@@ -36,7 +36,11 @@ if(IMPORTGATE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 include(GNUInstallDirs)
-include(cmake/Dependencies.cmake)
+if(EMSCRIPTEN)
+  include(web/module/Dependencies.cmake)
+else()
+  include(cmake/Dependencies.cmake)
+endif()
 include(cmake/Embed.cmake)
 
 # What every target of our own is compiled with. Includes are written from the repository's root.
@@ -62,6 +66,10 @@ if(IMPORTGATE_GATE)
 endif()
 if(IMPORTGATE_PYTHON)
   add_subdirectory(python)
+endif()
+
+if(EMSCRIPTEN OR IMPORTGATE_TESTS)
+  add_subdirectory(web/module)
 endif()
 
 if(IMPORTGATE_TESTS)

@@ -10,6 +10,10 @@ FUZZ_BUILD ?= $(BUILD)-fuzz
 FUZZERS ?= source policy
 # For each fuzzer.
 FUZZ_SECONDS ?= 1200
+# For `make web`: Emscripten 4, and two libraries' sources. These ones are fetched.
+EMCC ?= $(BUILD)/emscripten/bin/emcc
+RE2_SOURCE ?= $(BUILD)/sources/re2
+UTF8PROC_SOURCE ?= $(BUILD)/sources/utf8proc
 
 PROGRAM := $(BUILD)/bin/importgate
 GRAMMARS := grammars/node_modules/.package-lock.json
@@ -18,8 +22,11 @@ CREWAI_VENV := .venv-crewai/.installed
 # What scripts import. A sandbox sees .venv read-only, so it would compile them on every run.
 SCRIPT_PACKAGES := PIL cycler dateutil kiwisolver matplotlib mpl_toolkits numpy packaging pandas \
   pyparsing
+WEB := $(BUILD)/web
+WASM_BUILD := $(BUILD)/wasm
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 
+.PHONY: web web-module test-web
 .PHONY: build setup configure demo test oracle fuzz bench lint linters format venv pins install clean
 .NOTPARALLEL:
 
@@ -43,6 +50,25 @@ test: venv
 	  --numprocesses $(JOBS) --dist loadfile
 	IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) .venv-crewai/bin/python -m pytest \
 	  tests/python/crewai_tool
+
+web: web-module
+
+# Emscripten's programs lie side by side, and run on the Python that is first on PATH.
+web-module: EMSCRIPTEN_BIN = $(abspath $(dir $(or $(shell command -v $(EMCC)),\
+  $(error There is no program $(EMCC): EMCC must name Emscripten's emcc))))
+web-module: setup $(GRAMMARS) $(filter $(BUILD)/%,$(EMCC) $(RE2_SOURCE) $(UTF8PROC_SOURCE))
+	export PATH="$(EMSCRIPTEN_BIN):$$PATH" EMCC_CORES=$(JOBS) && \
+	  emcmake "$$(command -v cmake)" -S . -B $(WASM_BUILD) -G Ninja --log-level=WARNING \
+	    -DCMAKE_BUILD_TYPE=MinSizeRel -DIMPORTGATE_RE2_SOURCE=$(abspath $(RE2_SOURCE)) \
+	    -DIMPORTGATE_UTF8PROC_SOURCE=$(abspath $(UTF8PROC_SOURCE)) $(CMAKE_FLAGS) && \
+	  cmake --build $(WASM_BUILD) --parallel $(JOBS) --target web_module
+	mkdir -p $(WEB)
+	cp $(WASM_BUILD)/bin/importgate.* web/module/importgate.js web/module/importgate.d.ts $(WEB)
+	echo '{"type": "module"}' >$(WEB)/package.json
+
+test-web: web venv
+	IMPORTGATE_TEST_WEB=$(abspath $(WEB)) node --test tests/web/module/*.test.mjs
+	.venv/bin/python -m pytest tests/web/module
 
 oracle: build $(filter $(BUILD)/%,$(PYTHON))
 	$(PYTHON) -B tests/oracle/standard_library.py $(PROGRAM)
@@ -100,6 +126,15 @@ $(BUILD)/python3.15/bin/python:
 	  { echo "Install micromamba, or name an interpreter: make oracle PYTHON=PATH" >&2; exit 1; }
 	micromamba create --yes --quiet --prefix $(abspath $(BUILD)/python3.15) \
 	  --override-channels --channel conda-forge python=3.15
+
+$(BUILD)/emscripten/bin/emcc:
+	@command -v micromamba >/dev/null || \
+	  { echo "Install micromamba, or install Emscripten 4 and name it: make web EMCC=emcc" >&2; exit 1; }
+	micromamba create --yes --quiet --prefix $(abspath $(BUILD)/emscripten) \
+	  --override-channels --channel conda-forge emscripten=4.0.9
+
+$(BUILD)/sources/%:
+	web/module/fetch_source.sh $* $@
 
 $(VENV): scripts/requirements.txt scripts/constraints.txt
 	scripts/make_venv.sh $(@D) $^

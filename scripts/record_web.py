@@ -13,17 +13,14 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from importlib import metadata
 from pathlib import Path
 
-from web_recording.hops import record_scenarios
 from web_recording.scenarios import Json
 
 from importgate import Gate
 
 ROOT = Path(__file__).resolve().parents[1]
-# Each framework's venv and package.
-FRAMEWORKS = {"adk": (".venv", "google-adk"), "crewai": (".venv-crewai", "crewai")}
+VENVS = {"adk": ".venv", "crewai": ".venv-crewai"}
 # CrewAI must call no one.
 OFFLINE = {
     "CREWAI_DISABLE_TELEMETRY": "true",
@@ -54,21 +51,13 @@ def record_examples() -> tuple[Json, str]:
     return examples, f"importgate {release}, Python {python} in {record['backend']}"
 
 
-def record_here(framework: str) -> Json:
-    if framework == "adk":
-        from web_recording.through_adk import play
-    else:
-        from web_recording.through_crewai import play
-    package = FRAMEWORKS[framework][1]
-    return {"with": f"{package} {metadata.version(package)}", "scenarios": record_scenarios(play)}
-
-
 def record_in_venv(framework: str) -> Json:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "part.json")
-        python = ROOT / FRAMEWORKS[framework][0] / "bin/python"
+        python = ROOT / VENVS[framework] / "bin/python"
         done = subprocess.run(
-            [python, "-B", Path(__file__).resolve(), "--only", framework, file],
+            [python, "-B", "-m", f"web_recording.through_{framework}", file],
+            cwd=ROOT / "scripts",
             env=os.environ | OFFLINE | {"CREWAI_STORAGE_DIR": folder, "XDG_DATA_HOME": folder},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -83,7 +72,7 @@ def record_in_venv(framework: str) -> Json:
 
 def record_all() -> Json:
     with ThreadPoolExecutor() as pool:
-        jobs = {name: pool.submit(record_in_venv, name) for name in FRAMEWORKS}
+        jobs = {name: pool.submit(record_in_venv, name) for name in VENVS}
         examples, gate = record_examples()
         parts = {name: job.result() for name, job in jobs.items()}
     return {
@@ -99,10 +88,8 @@ def main() -> None:
     parser.add_argument(
         "file", nargs="?", type=Path, default=ROOT / "web/recordings/recordings.json"
     )
-    parser.add_argument("--only", choices=FRAMEWORKS, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    recording = record_here(arguments.only) if arguments.only else record_all()
-    text = json.dumps(recording, indent=2, ensure_ascii=False) + "\n"
+    text = json.dumps(record_all(), indent=2, ensure_ascii=False) + "\n"
     # A traceback names the interpreter's library, wherever that is installed.
     for folder in (ROOT, Path.home()):
         if folder.name and f'"{folder}/' in text:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import json
 from collections.abc import Callable, Iterator
+from importlib import metadata
+from pathlib import Path
 from unittest import mock
 
 from importgate import Gate
@@ -20,9 +23,11 @@ def watching(owner: type, name: str) -> Iterator[mock.Mock]:
         yield method
 
 
-def record_scenarios(framework: Framework) -> Json:
+def record_scenarios(framework: Framework, package: str, file: str) -> None:
     with daemon() as address:
-        return {name: _record(framework, each, address) for name, each in SCENARIOS.items()}
+        scenarios = {name: _record(framework, each, address) for name, each in SCENARIOS.items()}
+    part = {"with": f"{package} {metadata.version(package)}", "scenarios": scenarios}
+    Path(file).write_text(json.dumps(part), "utf-8")
 
 
 def _record(framework: Framework, scenario: Scenario, daemon_address: str) -> Json:

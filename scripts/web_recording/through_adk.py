@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import functools
+import sys
 from collections.abc import AsyncGenerator
 from typing import Any
 
@@ -18,6 +19,7 @@ from google.genai import types
 
 from importgate import Gate, GateError
 from importgate.adk import GatePlugin, GateRunError
+from web_recording.hops import record_scenarios
 from web_recording.scenarios import Json, Scenario, Turn
 
 
@@ -77,3 +79,7 @@ def _noting_calls(tool: FunctionTool, calls: list[str]) -> FunctionTool:
 async def _ask(app: App) -> None:
     async with InMemoryRunner(app=app) as runner:
         await runner.run_debug("Go.", quiet=True)
+
+
+if __name__ == "__main__":
+    record_scenarios(play, "google-adk", sys.argv[1])

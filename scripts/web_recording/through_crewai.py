@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import sys
 from typing import Any
 
 from crewai import Agent, BaseLLM, Crew, Task
 
 from importgate import Gate
 from importgate.crewai import GateCodeTool
-from web_recording.hops import watching
+from web_recording.hops import record_scenarios, watching
 from web_recording.scenarios import Json, Scenario, Turn
 
 
@@ -41,3 +42,7 @@ def play(gate: Gate, scenario: Scenario) -> Turn:
     # The tool's answers are JSON, and CrewAI's own are prose.
     answer = json.loads(model.heard) if model.heard.startswith("{") else model.heard
     return Turn(model.asked or {}, answer, adapter_called=run.called)
+
+
+if __name__ == "__main__":
+    record_scenarios(play, "crewai", sys.argv[1])

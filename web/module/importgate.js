@@ -34,6 +34,7 @@ async function read(url) {
   if (url.protocol === "file:") {
     // Named through a variable, so that a bundler for browsers does not look for it.
     const files = "node:fs/promises";
+    // importgate: allow fs/promises -- Node cannot fetch a file
     return (await import(files)).readFile(url);
   }
   const response = await fetch(url);
