@@ -1,0 +1,79 @@
+import assert from "node:assert/strict";
+import { pageTest } from "./browser.mjs";
+
+pageTest("HTML in a script or a list stays text", async (learner, page) => {
+  const html = "<img id=made src=x onerror=alert(1)>";
+  await learner.paste(`__import__("${html}")\n`);
+  assert.ok((await learner.text("#rows")).includes(html));
+  assert.ok((await learner.text("#trace")).includes(html));
+  assert.equal(await page.locator("#made").count(), 0);
+
+  await learner.list("Denylisted modules", html);
+  await learner.choose("mode", "denylist");
+  assert.ok((await learner.text("#policy-error")).includes(html));
+  assert.equal(await page.locator("#made").count(), 0);
+  assert.deepEqual(await learner.outcome(), ["No verdict", "–", "–"]);
+  assert.ok(await page.locator("#export").isDisabled());
+
+  await learner.list("Denylisted modules", "os");
+  assert.equal(await learner.text("#policy-error"), "");
+});
+
+pageTest(
+  "marks stay in place after astral characters, and odd scripts get a verdict",
+  async (learner) => {
+    await learner.paste('x = "🐍🐍"; import os\r\nimport json');
+    assert.deepEqual(await learner.texts(".finding"), ["os", "json"]);
+    await learner.paste("def f(:");
+    assert.deepEqual(await learner.outcome(), ["Safe", "No", "None seen"]);
+    await learner.choose("mode", "none");
+    assert.equal(await learner.text("#safety"), "Unknown");
+    await learner.editor.press("Control+a");
+    await learner.editor.press("Delete");
+    await learner.scanned();
+    assert.equal(await learner.text("#rows-note"), "The scan found no import.");
+  },
+);
+
+pageTest("a huge paste is cut down to what explains its verdict", async (learner, page) => {
+  await learner.paste("import math\n".repeat(20_000) + "import os\n");
+  assert.equal(await learner.text("#found"), "20,001");
+  const rows = await learner.rows();
+  assert.deepEqual([rows.length, rows.at(-1)], [200, "20001 os import refused"]);
+  assert.match(await learner.text("#rows-note"), /^19,801 more rows/);
+  await learner.press("Copy link");
+  assert.match(await learner.text("#share-note"), /too long/);
+  assert.equal(new URL(page.url()).hash, "");
+});
+
+pageTest(
+  "the page answers during a long scan, and ends it when it is superseded",
+  async (learner, page) => {
+    // The click comes in the same task as the request, so the scan cannot have been answered.
+    await page.evaluate(() => {
+      const send = Worker.prototype.postMessage;
+      Worker.prototype.postMessage = function (request) {
+        send.call(this, request);
+        if (request.code.length > 1e6)
+          queueMicrotask(() => document.querySelectorAll("#examples button")[3].click());
+      };
+    });
+    const ended = page.workers()[0].waitForEvent("close");
+    await learner.paste("x = [1, 2, 3] + f(y)\n".repeat(200_000));
+    await ended;
+    assert.deepEqual(await learner.rows(), ["1 os.path import refused"]);
+  },
+);
+
+pageTest(
+  "an analyzer that cannot be loaded is reported, and tried again",
+  async (learner, page) => {
+    await page.context().route("**/importgate.wasm", (route) => route.fulfill({ status: 404 }));
+    await learner.open();
+    assert.equal(await learner.text("#safety"), "No verdict");
+    assert.match(await learner.text("#safety-reason"), /404/);
+    await page.context().unrouteAll();
+    await learner.press("Alias");
+    assert.equal(await learner.text("#safety"), "Safe");
+  },
+);

@@ -1,0 +1,55 @@
+import assert from "node:assert/strict";
+import { pageTest, RECORDINGS } from "./browser.mjs";
+
+const HOPS = ["model", "framework", "adapter", "client", "scan", "daemon", "sandbox"];
+
+function values(field) {
+  return field instanceof Object ? Object.values(field).flatMap(values) : [String(field)];
+}
+
+pageTest("each scenario shows its recording", async (learner, page) => {
+  const marks = {};
+  for (const framework of ["adk", "crewai"]) {
+    await learner.choose("framework", framework);
+    const scenarios = Object.entries(RECORDINGS.scenarios[framework]);
+    assert.equal(scenarios.length, 8);
+    for (const [name, { title, request, answer, hops_passed, stopped_at, ran }] of scenarios) {
+      await page.getByRole("button", { name: title, exact: true }).dispatchEvent("click");
+      const shown = await learner.texts(".hop > :last-child");
+      const hopsWith = (mark) => HOPS.filter((_, index) => shown[index] === mark);
+      const certain = (hop) => hop !== null && !(hop === "sandbox" && ran === "unknown");
+      assert.deepEqual(hopsWith("passed"), hops_passed.filter(certain));
+      assert.deepEqual(hopsWith("stopped here"), [stopped_at].filter(certain));
+      marks[`${framework} ${name}`] = shown;
+
+      assert.deepEqual(await learner.texts("#request dd"), values(request));
+      assert.deepEqual(await learner.texts("#answer dd"), values(answer));
+    }
+    assert.equal(marks[`${framework} lost_answer`][6], "may have run");
+    assert.deepEqual(marks[`${framework} policy_refusal`].slice(4), [
+      "stopped here",
+      "not reached",
+      "not reached",
+    ]);
+  }
+});
+
+pageTest(
+  "the picker compares a floor with a tier, and says that it is a simulation",
+  async (learner) => {
+    assert.match(await learner.text("#floor-title"), /Simulation/);
+    const running = [];
+    for (const floor of ["vm", "kernel", "container"]) {
+      await learner.choose("floor", floor);
+      for (const tier of ["kernel", "container", "none"]) {
+        await learner.choose("tier", tier);
+        if ((await learner.text("#floor-word")) !== "Refused") running.push(`${floor} on ${tier}`);
+      }
+    }
+    assert.deepEqual(running, [
+      "kernel on kernel",
+      "container on kernel",
+      "container on container",
+    ]);
+  },
+);
