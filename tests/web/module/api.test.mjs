@@ -17,14 +17,14 @@ test("the module exports only what its types declare", async () => {
 });
 
 test("a policy is a name, TOML, JSON or an object", () => {
-  for (const policy of ["none", 'allow = ["os"]', '{"allow": ["os"]}', { allow: ["os"] }]) {
-    assert.equal(verdictOn("import os", policy), "allowed");
+  for (const policy of ["none", 'allow = ["socket"]', '{"allow": ["socket"]}', { allow: ["socket"] }]) {
+    assert.equal(verdictOn("import socket", policy), "allowed");
   }
-  assert.equal(verdictOn("import os", undefined), "refused");
+  assert.equal(verdictOn("import socket", undefined), "refused");
 });
 
 test("the author is not trusted", () => {
-  assert.equal(verdictOn("import os  # importgate: allow os -- needed", "standard"), "refused");
+  assert.equal(verdictOn("import socket  # importgate: allow socket -- needed", "standard"), "refused");
 });
 
 test("a bad policy is a PolicyError that names the cause, and the next check works", () => {
@@ -33,12 +33,12 @@ test("a bad policy is a PolicyError that names the cause, and the next check wor
   for (const [policy, message] of [
     ["calculater", /calculator/],
     ["", /built-in/],
-    ['alow = ["os"]', /allow/],
+    ['alow = ["socket"]', /allow/],
     ["allow = [", /inline:1/],
     ['extends = "./other.toml"', /other\.toml/],
     [`allow = ${"[".repeat(100_000)}`, /nest|deep/],
     [`{"allow": ${"[".repeat(100_000)}`, /nest|deep/],
-    [`#${" ".repeat(2 << 20)}\n`, /larger/],
+    [`#${" ".repeat(2 << 20)}\n`, /at most/],
     [circular, /not JSON data/],
   ]) {
     assert.throws(
@@ -78,10 +78,10 @@ test("it works in a worker", async () => {
     `const { parentPort, workerData } = require("node:worker_threads");
      import(workerData)
        .then(({ load }) => load())
-       .then((analyzer) => parentPort.postMessage(analyzer.check("import os")));`,
+       .then((analyzer) => parentPort.postMessage(analyzer.check("import socket")));`,
     { eval: true, workerData: MODULE_URL },
   );
-  assert.deepEqual(await once(worker, "message"), [analyzer.check("import os")]);
+  assert.deepEqual(await once(worker, "message"), [analyzer.check("import socket")]);
 });
 
 test("all that `make web` builds is under 1 MB gzipped", () => {

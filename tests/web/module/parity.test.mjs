@@ -87,12 +87,12 @@ test("deep scripts", () => {
 });
 
 test("large scripts", () => {
-  const comment = (size) => `#${"x".repeat(size - 11)}\nimport os`;
+  const comment = (size) => `#${"x".repeat(size - 11)}\nimport gc`;
   const answers = compare([
     python(comment(8 * MIB)),
     python(comment(8 * MIB + 1)),
     javascript(" ".repeat(8 * MIB + 1)),
-    python(`${"total = max(total, [1, 2, 3][0])\n".repeat(20_000)}import os`),
+    python(`${"total = max(total, [1, 2, 3][0])\n".repeat(20_000)}import gc`),
     python(`import ${"a".repeat(600)}`),
   ]);
   assert.deepEqual(
@@ -155,7 +155,7 @@ test("policies, good and bad", () => {
       { allow: ["re:num\\w+(\\..*)?"], deny_effects: ["file-read"] },
       { alow: ["os"] },
       { allow: ["re:("] },
-      { extends: "calculater" },
+      { mode: "alowlist" },
       deep,
     ].map((policy) => ({ code, options: { policy } })),
   );
