@@ -7,7 +7,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 # ccache cannot see the compiler behind emcc, nor use a precompiled header.
 unset(CMAKE_C_COMPILER_LAUNCHER)
 unset(CMAKE_CXX_COMPILER_LAUNCHER)
-add_compile_options(-fwasm-exceptions -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+add_compile_options(-Oz -fwasm-exceptions -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
 
 # The system's own include folder would hide Emscripten's C library, so these are linked elsewhere.
 set(headers ${PROJECT_BINARY_DIR}/include)

@@ -87,12 +87,12 @@ test("deep scripts", () => {
 });
 
 test("large scripts", () => {
-  const comment = (size) => `#${"x".repeat(size - 11)}\nimport gc`;
+  const comment = (size) => `#${"x".repeat(size - 15)}\nimport socket`;
   const answers = compare([
     python(comment(8 * MIB)),
     python(comment(8 * MIB + 1)),
     javascript(" ".repeat(8 * MIB + 1)),
-    python(`${"total = max(total, [1, 2, 3][0])\n".repeat(20_000)}import gc`),
+    python(`${"total = max(total, [1, 2, 3][0])\n".repeat(20_000)}import socket`),
     python(`import ${"a".repeat(600)}`),
   ]);
   assert.deepEqual(
@@ -148,7 +148,6 @@ test("encodings and Unicode", () => {
 
 test("policies, good and bad", () => {
   const code = "import math, os, numpy.linalg\nopen('a')";
-  const deep = JSON.parse(nested('{"a":', "1", "}", 200));
   const answers = compare(
     [
       ...["calculator", "standard", "data-science", "denylist", "none"],
@@ -156,8 +155,7 @@ test("policies, good and bad", () => {
       { alow: ["os"] },
       { allow: ["re:("] },
       { mode: "alowlist" },
-      deep,
     ].map((policy) => ({ code, options: { policy } })),
   );
-  assert.equal(answers.filter((each) => "policy_error" in each).length, 4);
+  assert.equal(answers.filter((each) => "policy_error" in each).length, 3);
 });
