@@ -26,7 +26,7 @@ WEB := $(BUILD)/web
 WASM_BUILD := $(BUILD)/wasm
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 
-.PHONY: web web-module test-web
+.PHONY: web web-module serve-web test-web
 .PHONY: build setup configure demo test oracle fuzz bench lint linters format venv pins install clean
 .NOTPARALLEL:
 
@@ -51,7 +51,11 @@ test: venv
 	IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) .venv-crewai/bin/python -m pytest \
 	  tests/python/crewai_tool
 
-web: web-module
+web: web-module node_modules/.package-lock.json
+	node web/build.mjs $(WEB)
+
+serve-web: web
+	node web/serve.mjs $(WEB)
 
 # Emscripten's programs lie side by side, and run on the Python that is first on PATH.
 web-module: EMSCRIPTEN_BIN = $(abspath $(dir $(or $(shell command -v $(EMCC)),\
@@ -67,7 +71,9 @@ web-module: setup $(GRAMMARS) $(filter $(BUILD)/%,$(EMCC) $(RE2_SOURCE) $(UTF8PR
 	echo '{"type": "module"}' >$(WEB)/package.json
 
 test-web: web venv
-	IMPORTGATE_TEST_WEB=$(abspath $(WEB)) node --test tests/web/module/*.test.mjs
+	@scripts/setup.sh web
+	IMPORTGATE_TEST_WEB=$(abspath $(WEB)) IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) \
+	  node --test tests/web/*/*.test.mjs
 	.venv/bin/python -m pytest tests/web/module
 
 oracle: build $(filter $(BUILD)/%,$(PYTHON))
@@ -94,7 +100,7 @@ linters: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
 linters: venv node_modules/.package-lock.json
 	@scripts/setup.sh lint
 
-format: setup $(VENV)
+format: setup $(VENV) node_modules/.package-lock.json
 	@scripts/setup.sh lint
 	scripts/lint.sh format
 

@@ -10,6 +10,7 @@ files() {
 if [ "$1" = format ]; then
   files '*.cc' '*.h' | xargs -0 clang-format-19 -i
   .venv/bin/ruff format --quiet
+  npm run --silent format:web
   exit
 fi
 
@@ -17,6 +18,7 @@ files '*.cc' '*.h' | xargs -0 clang-format-19 --dry-run --Werror
 .venv/bin/ruff format --check
 .venv/bin/ruff check
 node_modules/.bin/eslint
+npm run --silent lint:web
 "$2/bin/importgate" check --no-cache --policy .ci/policy.toml --baseline .ci/baseline.txt
 files '*.py' '*.pyi' ':!tests' ':!examples' ':!web/examples' ':!*crewai.py' |
   xargs -0 .venv/bin/mypy

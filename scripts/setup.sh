@@ -1,5 +1,5 @@
 #!/bin/sh
-# setup.sh build|lint|fuzz: installs what is missing on Debian and Ubuntu, and lists it elsewhere.
+# setup.sh build|lint|fuzz|web: installs what is missing on Debian and Ubuntu, or else lists it.
 set -eu
 
 missing=""
@@ -29,6 +29,10 @@ has_libfuzzer() {
     clang-19 -fsanitize=fuzzer,address,undefined -x c -o /dev/null -
 }
 
+has_chromium() {
+  command -v chromium || command -v chromium-browser || command -v google-chrome
+}
+
 system_python() {
   if [ -x /usr/bin/python3 ]; then /usr/bin/python3 "$@"; else python3 "$@"; fi
 }
@@ -47,6 +51,10 @@ find_missing() {
     need "clang-format 19" clang-format-19 command -v clang-format-19
     need "clang-tidy 22" clang-tidy-22 command -v clang-tidy-22
     need "Clang 22" clang-22 command -v clang++-22
+    return
+  fi
+  if [ "$1" = web ]; then
+    need "Chromium, for the page's tests" chromium has_chromium
     return
   fi
   if [ "$1" = fuzz ]; then
