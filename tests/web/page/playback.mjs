@@ -43,7 +43,7 @@ pageTest(
     await learner.press("Play");
     await learner.press("Arithmetic");
     assert.deepEqual(await shown(), ["1:00", 3]);
-    assert.equal(await learner.text("#play"), "Play");
+    assert.equal(await learner.text("#play-label"), "Play");
   },
   { fakeClock: true },
 );
