@@ -35,7 +35,8 @@ export function showWhatApplies({ mode }: Settings): void {
 /** Only the list in force can be at fault. An empty message clears the error. */
 export function showPolicyError(message: string): void {
   const { mode } = readSettings();
-  say(part("policy-error"), message);
+  // The analyzer names a line of the JSON that it was given, which no one here has seen.
+  say(part("policy-error"), message.replace(/^inline:\d+: /, ""));
   FIELDS.allow.setAttribute("aria-invalid", String(message !== "" && mode === "allowlist"));
   FIELDS.deny.setAttribute("aria-invalid", String(message !== "" && mode === "denylist"));
 }

@@ -11,6 +11,7 @@ import {
   type DecorationSet,
 } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
+import { part, say } from "./dom";
 import type { Row } from "./scan";
 
 const colours = HighlightStyle.define([
@@ -45,6 +46,35 @@ const theme = EditorView.theme({
   ".finding.skipped": marked("warn", "dashed"),
 });
 
+// The analyzer refuses more than 8 MiB anyway, and millions of lines would stall the editor.
+const MAX_PASTED_LENGTH = 8 << 20;
+const MAX_PASTED_LINES = 250_000;
+
+function isTooMuch(text: string): boolean {
+  return (
+    text.length > MAX_PASTED_LENGTH ||
+    text.split(/\r\n?|\n/, MAX_PASTED_LINES + 1).length > MAX_PASTED_LINES
+  );
+}
+
+/** Turns away a paste or drop that is too large, and says so in `notice`. */
+function sizeLimit(notice: HTMLElement) {
+  const turnsAway = (data: DataTransfer | null) => {
+    const bytesInFiles = [...(data?.files ?? [])].reduce((sum, file) => sum + file.size, 0);
+    const tooMuch =
+      bytesInFiles > MAX_PASTED_LENGTH || isTooMuch(data?.getData("text/plain") ?? "");
+    say(notice, tooMuch ? "That is over 8 MiB or 250,000 lines, so the script is unchanged." : "");
+    return tooMuch;
+  };
+  return [
+    EditorView.domEventHandlers({
+      paste: (event) => turnsAway(event.clipboardData),
+      drop: (event) => turnsAway(event.dataTransfer),
+    }),
+    EditorView.updateListener.of(({ docChanged }) => docChanged && say(notice, "")),
+  ];
+}
+
 /** Decorations that are replaced as a whole, and follow edits until then. */
 function layer() {
   const replace = StateEffect.define<DecorationSet>();
@@ -78,6 +108,7 @@ export class Editor {
         indentUnit.of("    "),
         syntaxHighlighting(colours),
         theme,
+        sizeLimit(part("editor-error")),
         this.findings.field,
         this.litLine.field,
         EditorView.contentAttributes.of({ "aria-label": "Python script", tabindex: "0" }),

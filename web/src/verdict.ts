@@ -26,7 +26,7 @@ function safety(scan: Scan, example: Example | undefined): [Tone, string, string
     return ["good", "Safe", "The scan refuses it, so none of it runs."];
   }
   if (scan.verdict === "invalid") {
-    return ["good", "Safe", "The scan cannot read it as code and refuses it, so none of it runs."];
+    return ["good", "Safe", "The scan refuses what it cannot read, so none of it runs."];
   }
   if (scan.effects.length > 0) {
     return ["bad", "Unsafe", `It passes the scan, and reaches outside itself: ${effectsOf(scan)}.`];

@@ -13,6 +13,7 @@ pageTest("HTML in a script or a list stays text", async (learner, page) => {
   assert.ok((await learner.text("#policy-error")).includes(html));
   assert.equal(await page.locator("#made").count(), 0);
   assert.deepEqual(await learner.outcome(), ["No verdict", "–", "–"]);
+  assert.doesNotMatch(await learner.text("#policy-error"), /inline/);
   assert.ok(await page.locator("#export").isDisabled());
 
   await learner.list("Denylisted modules", "os");
@@ -44,6 +45,14 @@ pageTest("a huge paste is cut down to what explains its verdict", async (learner
   await learner.press("Copy link");
   assert.match(await learner.text("#share-note"), /too long/);
   assert.equal(new URL(page.url()).hash, "");
+
+  for (const tooMuch of ["\n".repeat(300_000), "a".repeat(9 << 20)]) {
+    await learner.press("Alias");
+    assert.equal(await learner.text("#editor-error"), "");
+    await learner.paste(tooMuch);
+    assert.match(await learner.text("#editor-error"), /the script is unchanged/);
+    assert.match(await learner.code(), /^from os import path/);
+  }
 });
 
 pageTest(
