@@ -46,12 +46,16 @@ pageTest("a huge paste is cut down to what explains its verdict", async (learner
   assert.match(await learner.text("#share-note"), /too long/);
   assert.equal(new URL(page.url()).hash, "");
 
-  for (const tooMuch of ["\n".repeat(300_000), "a".repeat(9 << 20)]) {
-    await learner.press("Alias");
+  for (const [example, tooMuch] of [
+    ["Alias", "\n".repeat(300_000)],
+    ["pathlib", "a".repeat(9 << 20)],
+  ]) {
+    await learner.press(example);
+    const code = await learner.code();
     assert.equal(await learner.text("#editor-error"), "");
     await learner.paste(tooMuch);
     assert.match(await learner.text("#editor-error"), /the script is unchanged/);
-    assert.match(await learner.code(), /^from os import path/);
+    assert.equal(await learner.code(), code);
   }
 });
 
