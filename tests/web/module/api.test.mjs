@@ -17,14 +17,22 @@ test("the module exports only what its types declare", async () => {
 });
 
 test("a policy is a name, TOML, JSON or an object", () => {
-  for (const policy of ["none", 'allow = ["socket"]', '{"allow": ["socket"]}', { allow: ["socket"] }]) {
+  for (const policy of [
+    "none",
+    'allow = ["socket"]',
+    '{"allow": ["socket"]}',
+    { allow: ["socket"] },
+  ]) {
     assert.equal(verdictOn("import socket", policy), "allowed");
   }
   assert.equal(verdictOn("import socket", undefined), "refused");
 });
 
 test("the author is not trusted", () => {
-  assert.equal(verdictOn("import socket  # importgate: allow socket -- needed", "standard"), "refused");
+  assert.equal(
+    verdictOn("import socket  # importgate: allow socket -- needed", "standard"),
+    "refused",
+  );
 });
 
 test("a bad policy is a PolicyError that names the cause, and the next check works", () => {

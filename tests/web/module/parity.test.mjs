@@ -104,26 +104,28 @@ test("large scripts", () => {
 test("numbers that do not fit in 32 bits", () => {
   const numbers = ["2147483648", "4294967296", "4294967297", "-4294967295", "9223372036854775807"];
   compare(
-    numbers.flatMap((n) => [
-      python(`__import__('os' * ${n})`),
-      python(`__import__(''.join(['os'] * ${n}))`),
-      python(`__import__(['math', 'os'][${n}])`),
-      python(`__import__('os.x'[:${n}])`),
-      python(`__import__('mathos'[${n}:])`),
-      python(`__import__('math'[::${n}])`),
-      python(`__import__(chr(${n}))`),
-      python(`__import__('math'.replace('a', 'b', ${n}))`),
-      python(`__import__('math.os'.split('.', ${n})[-1])`),
-      python(`__import__('{${n}}'.format('math', 'os'))`),
-      javascript(`require('fs'.repeat(${n}))`),
-      javascript(`require(['path', 'fs'][${n}])`),
-      javascript(`require('path'.slice(${n}))`),
-      javascript(`require('path'.substring(0, ${n}))`),
-      javascript(`require('path'.charAt(${n}))`),
-    ]).map(({ code, options }) => ({
-      code,
-      options: { ...options, policy: { extends: "standard", computed: "resolve" } },
-    })),
+    numbers
+      .flatMap((n) => [
+        python(`__import__('os' * ${n})`),
+        python(`__import__(''.join(['os'] * ${n}))`),
+        python(`__import__(['math', 'os'][${n}])`),
+        python(`__import__('os.x'[:${n}])`),
+        python(`__import__('mathos'[${n}:])`),
+        python(`__import__('math'[::${n}])`),
+        python(`__import__(chr(${n}))`),
+        python(`__import__('math'.replace('a', 'b', ${n}))`),
+        python(`__import__('math.os'.split('.', ${n})[-1])`),
+        python(`__import__('{${n}}'.format('math', 'os'))`),
+        javascript(`require('fs'.repeat(${n}))`),
+        javascript(`require(['path', 'fs'][${n}])`),
+        javascript(`require('path'.slice(${n}))`),
+        javascript(`require('path'.substring(0, ${n}))`),
+        javascript(`require('path'.charAt(${n}))`),
+      ])
+      .map(({ code, options }) => ({
+        code,
+        options: { ...options, policy: { extends: "standard", computed: "resolve" } },
+      })),
   );
 });
 
