@@ -31,6 +31,7 @@ endfunction()
 importgate_carried_program(keeper keeper)
 importgate_carried_program(supervisor guest)
 add_library(stat_shim MODULE guest/shim/stat_shim.cc)
+target_link_libraries(stat_shim PRIVATE importgate_options)
 target_link_options(stat_shim PRIVATE -nostdlib -s)
 importgate_embed(importgate_gate stat_shim stat_shim)
 foreach(file guest/await_script.cjs guest/importgate_figures.py guest/importgate_guard.py

@@ -104,7 +104,7 @@ Sandbox::Sandbox(const SandboxSpec& spec, const Launch& launch, FdPair channel, 
   }
 }
 
-const wire::Frame& Sandbox::unless_failed(const wire::Frame& frame) {
+wire::Frame Sandbox::unless_failed(wire::Frame frame) {
   if (!frame.is<guest::Failure>()) return frame;
   // A limit that was reached is the truer cause.
   if (!keeper_.measure()) throw ChannelClosed();

@@ -83,7 +83,7 @@ class Sandbox {
   Sandbox(const SandboxSpec& spec, const Launch& launch, FdPair channel, FdPair info);
 
   // Throws a Refusal if the frame is the supervisor's Failure.
-  const wire::Frame& unless_failed(const wire::Frame& frame);
+  wire::Frame unless_failed(wire::Frame frame);
   // From Start to Done. `on_started` sets the keeper's limits.
   void follow(const Job& job, const guest::Start& start, GuestReader& reader, Outcome& outcome,
               const std::function<void()>& on_started);
