@@ -31,7 +31,8 @@ void add_quantity(CLI::App& parser, const std::string& flag, Target& target,
     const auto value = quantity.parse(text);
     if (!value)
       throw CLI::ValidationError(flag, backticked(text) + " is not " + quantity.description);
-    target = *value;
+    const Value parsed = *value;
+    target = parsed;
   };
   parser.add_option_function<std::string>(flag, store, help)->type_name(quantity.type_name);
 }

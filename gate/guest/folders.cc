@@ -21,8 +21,9 @@ class Lister {
   // Breadth first, so that what a limit cuts off is the farthest.
   Listing list(const Fd& top, const std::string& path) {
     add_entries(top, path);
-    for (std::size_t next = 0; next < listing_.entries.size(); ++next) {
-      const Entry entry = listing_.entries[next];
+    // The list grows as it is walked.
+    for (std::size_t next = 0; next < listing_.entries.size();) {
+      const Entry entry = listing_.entries[next++];
       if (entry.kind != EntryKind::folder) continue;
       if (split_fields(entry.path, '/').size() >= kMaxPathDepth) {
         listing_.is_truncated = true;

@@ -45,7 +45,7 @@ _ENDINGS = {
     "timed_out": "The code was stopped: it ran out of time.",
     "out_of_memory": "The code was stopped: it ran out of memory.",
     "cancelled": "The run was cancelled.",
-    "lost": "The sandbox was lost.",
+    "lost": "The sandbox, or its answer, was lost.",
 }
 
 
