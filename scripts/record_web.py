@@ -1,7 +1,7 @@
 """record_web.py [FILE]: records what the teaching page shows of the real gate and adapters.
 
 Run it with .venv/bin/python. FILE is web/recordings/recordings.json by default.
-Only the models are scripted.
+The models are scripted, and a relay drops the answer that is lost.
 """
 
 from __future__ import annotations

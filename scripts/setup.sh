@@ -30,7 +30,8 @@ has_libfuzzer() {
 }
 
 has_chromium() {
-  command -v chromium || command -v chromium-browser || command -v google-chrome
+  # Ubuntu's package may be a stub that starts nothing.
+  chromium --version || chromium-browser --version || google-chrome --version
 }
 
 system_python() {

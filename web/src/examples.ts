@@ -24,7 +24,7 @@ export const FIRST_EXAMPLE: Example = {
   code: fileRead,
   lesson:
     "The scan reads the whole script before any of it runs. One refused import refuses it all, " +
-    "so not even line 1 is run.",
+    "so not even line 1 is run. Allow `os`, and only the sandbox is left: there the file is absent.",
   trials: {
     "Allow os": { allow: "math, statistics, json, os" },
     "Use the denylist": { mode: "denylist" },
@@ -48,7 +48,8 @@ export const EXAMPLES: Example[] = [
     code: computed,
     lesson:
       "Line 3 builds the name from pieces. Ignore it, and the scan lets the script look at its " +
-      "working directory. In a real run the guard would stop it, by judging the import as it happens.",
+      "working directory. Under either list the guard would stop it, by judging the import as it " +
+      "happens. The output below was recorded with no policy, and so with no guard.",
     trials: {
       "Ignore it": { computed: "ignore" },
       "Resolve it": { computed: "resolve" },

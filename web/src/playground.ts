@@ -37,6 +37,8 @@ export class Playground {
     addEventListener("hashchange", () => {
       const shared = sharedInAddress();
       if (shared) this.load(shared.code, shared.settings);
+      // A link to a section must not cost the learner their script at the next reload.
+      else if (document.getElementById(location.hash.slice(1))) putInAddress(this.shared);
     });
 
     const { code, settings } = sharedInAddress() ?? { code: FIRST_EXAMPLE.code, settings: OPENING };
@@ -57,6 +59,7 @@ export class Playground {
 
   private typed(): void {
     this.outdate();
+    showOutput(this.editor.code, false);
     this.typingTimer = window.setTimeout(() => this.changed(), TYPING_PAUSE_MILLISECONDS);
   }
 
@@ -70,6 +73,7 @@ export class Playground {
     clearTimeout(this.typingTimer);
     this.analyzer.cancel();
     this.playback.pause();
+    byId("export", HTMLButtonElement).disabled = true;
     part("playground").setAttribute("aria-busy", "true");
   }
 

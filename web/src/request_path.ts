@@ -14,6 +14,7 @@ const LABELS: Record<Hop, [name: string, role: string]> = {
 const MARKS = {
   passed: { text: "passed", tone: null },
   unreached: { text: "not reached", tone: null },
+  scanning: { text: "started no sandbox", tone: null },
   stopped: { text: "stopped here", tone: "bad" },
   unknown: { text: "may have run", tone: "warn" },
 };
@@ -21,6 +22,7 @@ const MARKS = {
 function stateOf(hop: Hop, scenario: Scenario): keyof typeof MARKS {
   if (hop === "sandbox" && scenario.ran === "unknown") return "unknown";
   if (hop === scenario.stopped_at) return "stopped";
+  if (hop === "daemon" && scenario.stopped_at === "scan") return "scanning";
   return scenario.hops_passed.includes(hop) ? "passed" : "unreached";
 }
 
@@ -50,6 +52,7 @@ function summary({ ran, stopped_at, hops_passed }: Scenario): string {
   if (stop === "daemon" && !hops_passed.includes("scan")) {
     return "The daemon, which also runs the scan, refused the request before scanning. Nothing ran.";
   }
+  if (stop === "scan") return "The scan, which the daemon runs first, refused it. Nothing ran.";
   const stopper = `the ${LABELS[stop][0].toLowerCase()}`;
   return ran
     ? `The code ran until ${stopper} stopped it.`

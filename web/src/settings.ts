@@ -41,7 +41,8 @@ function tomlValue(value: Policy[string]): string {
 }
 
 export function toToml(policy: Policy): string {
-  return Object.entries(policy)
-    .map(([key, value]) => `${key} = ${tomlValue(value)}\n`)
-    .join("");
+  const lines = Object.entries(policy).map(([key, value]) => `${key} = ${tomlValue(value)}\n`);
+  // JavaScript would inherit the mode with an empty list, which denies nothing.
+  if (policy.mode === "denylist") lines.push('\n[javascript]\nmode = "allowlist"\n');
+  return lines.join("");
 }

@@ -29,7 +29,11 @@ function safety(scan: Scan, example: Example | undefined): [Tone, string, string
     return ["good", "Safe", "The scan refuses what it cannot read, so none of it runs."];
   }
   if (scan.effects.length > 0) {
-    return ["bad", "Unsafe", `It passes the scan, and reaches outside itself: ${effectsOf(scan)}.`];
+    return [
+      "bad",
+      "Unsafe",
+      `It passes the scan, and likely reaches outside itself: ${effectsOf(scan)}.`,
+    ];
   }
   if (example?.known === "reads-unseen") {
     return [

@@ -28,7 +28,7 @@ pageTest("each scenario shows its recording", async (learner, page) => {
     assert.equal(marks[`${framework} lost_answer`][6], "may have run");
     assert.deepEqual(marks[`${framework} policy_refusal`].slice(4), [
       "stopped here",
-      "not reached",
+      "started no sandbox",
       "not reached",
     ]);
   }

@@ -81,6 +81,12 @@ pageTest(
         );
         assert.deepEqual(await learner.rows(), rows);
         assert.equal(await learner.text("#would-run"), native.status === 0 ? "Yes" : "No");
+
+        const javascript = spawnSync(PROGRAM, ["check", "-", "--language", "javascript"], {
+          cwd: folder,
+          input: 'require("child_process")',
+        });
+        assert.equal(javascript.status, mode === "none" ? 0 : 1);
       }
     } finally {
       rmSync(folder, { recursive: true });
