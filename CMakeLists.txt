@@ -69,7 +69,8 @@ if(IMPORTGATE_PYTHON)
 endif()
 
 if(EMSCRIPTEN OR IMPORTGATE_TESTS)
-  add_subdirectory(web/module)
+  # Its build files must stay out of build/web, which is what gets published.
+  add_subdirectory(web/module web-module)
 endif()
 
 if(IMPORTGATE_TESTS)
