@@ -100,16 +100,13 @@ std::string Key::sign(std::string_view message) const {
 
 bool Key::signed_this(std::string_view message, std::string_view signature) const {
   if (signature.size() != kSignatureCharacters) return false;
-  std::array<unsigned char, kSignatureCharacters> raw{};
-  EVP_DecodeBlock(raw.data(), bytes_of(signature), kSignatureCharacters);
+  const auto raw = decode_base64(signature);
   // Base64 can spell the same bytes in several ways. Only ours is unaltered.
-  if (base64({reinterpret_cast<const char*>(raw.data()), kSignatureBytes}) != signature) {
-    return false;
-  }
+  if (!raw || raw->size() != kSignatureBytes || base64(*raw) != signature) return false;
   const auto context = new_context();
   const bool holds =
       EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, key_.get()) == 1 &&
-      EVP_DigestVerify(context.get(), raw.data(), kSignatureBytes, bytes_of(message),
+      EVP_DigestVerify(context.get(), bytes_of(*raw), kSignatureBytes, bytes_of(message),
                        message.size()) == 1;
   ERR_clear_error();
   return holds;
