@@ -7,6 +7,7 @@
 
 #include "analyzer/policy/spelling.h"
 #include "cli/parser.h"
+#include "gate/grant_limits.h"
 #include "gate/request.h"
 #include "gate/units.h"
 
@@ -53,6 +54,15 @@ inline void add_limits(Parser parser, Limits& limits) {
                with("Room in each writable folder", format_size(limits.disk_bytes)));
   add_quantity(parser, "--max-output", limits.output_bytes, kSize,
                with("Output kept of each stream", format_size(limits.output_bytes)));
+}
+
+inline void add_network_limits(Parser parser, GrantLimits& limits) {
+  add_quantity(parser, "--max-network-connections", limits.connections, kCount,
+               "That a sandbox may have open at once, at most 256 (128)");
+  add_quantity(parser, "--max-network-requests", limits.requests, kCount,
+               "Requests and tunnels for each script, cell or command (10000)");
+  add_quantity(parser, "--max-network-traffic", limits.traffic_bytes, kSize,
+               "Sent and received by each script, cell or command (4 GiB)");
 }
 
 }  // namespace importgate::cli

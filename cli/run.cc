@@ -20,6 +20,7 @@
 #include "cli/run/live_output.h"
 #include "cli/run/stop_signals.h"
 #include "cli/runtime_cache.h"
+#include "gate/admit.h"
 #include "gate/gate.h"
 #include "gate/result_json.h"
 
@@ -34,6 +35,7 @@ struct RunOptions {
   std::string floor{name_of(kDefaultFloor)};
   std::string python = kDefaultPython;
   Limits limits;
+  GrantLimits grant_limits;
   std::vector<std::string> files;
   std::vector<std::string> mounts;
   std::optional<std::string> standard_input;
@@ -86,6 +88,13 @@ bool lets_scripts_start_programs(const Policy& policy) {
              kWays, [&](const char* name) { return policy.match(Language::python, name).allowed; });
 }
 
+// curl and git show no more of a refused tunnel than its status.
+void explain_network(const NetworkLog& log) {
+  for (const NetworkUse& use : log.uses) {
+    if (use.decision != NetworkDecision::allowed) print_error(use.cause);
+  }
+}
+
 // For a user who has left a choice at its default, and met that default's limit.
 void suggest_flags(const RunOptions& options, const Result& result) {
   if (result.refusal && result.refusal->reason() == Refusal::Reason::policy &&
@@ -109,7 +118,10 @@ int run(const RunOptions& options) {
   const Language language = lint::choose_language(options.language, options.script);
   const Terms terms{.policy = lint::load_chosen_policy(options.policy, language),
                     .floor = parse_isolation(options.floor),
-                    .mounts = parse_mounts(options.mounts)};
+                    .mounts = parse_mounts(options.mounts),
+                    .grant_limits = options.grant_limits};
+  check_grant_limits(terms.grant_limits);
+  require_usable_grants(terms.policy);
   for (const Mount& mount : terms.mounts) {
     if (mount.warning) print_error(*mount.warning);
   }
@@ -143,6 +155,7 @@ int run(const RunOptions& options) {
   }
   if (is_text) {
     explain(result);
+    explain_network(result.record.network);
     suggest_flags(options, result);
     // Beside a file that was asked for and saved, this would read as a failure.
     if (unsaved_figures > 0 && unsaved_figures == artifacts.size()) {
@@ -189,6 +202,7 @@ Command add_run(Parser program) {
   parser.add_option("--out", options->out, "Where to save artifacts (in text format, .)")
       .type_name("DIR");
   add_limits(parser, options->limits);
+  add_network_limits(parser, options->grant_limits);
   // Not public: with this flag, the sandbox tests get a sandbox made as a pool makes them.
   parser.add_flag("--as-from-a-pool", options->is_warm, "").hidden();
   parser.set_footer("The words after -- are the script's arguments.");

@@ -39,6 +39,7 @@ struct ServeOptions {
   std::optional<std::uint64_t> max_disk;
   std::vector<std::string> mounts;
   milliseconds background_cpu{0};
+  GrantLimits grant_limits;
   milliseconds max_session_lifetime = server::LimitRange().max_session_lifetime;
   server::Capacity capacity = default_capacity();
   std::uint64_t pool_bytes = kDefaultPoolBytes;
@@ -114,10 +115,12 @@ std::optional<server::TokenSource> token_source(const ServeOptions& options) {
 
 int serve(Parser parser, const ServeOptions& options) {
   check_ranges(options);
+  check_grant_limits(options.grant_limits);
   server::DaemonOptions daemon{.api = {.terms = {.policy = lint::load_chosen_policy(options.policy),
                                                  .floor = parse_isolation(options.floor),
                                                  .mounts = parse_mounts(options.mounts),
-                                                 .background_cpu = options.background_cpu},
+                                                 .background_cpu = options.background_cpu,
+                                                 .grant_limits = options.grant_limits},
                                        .python = options.python,
                                        .runtime_cache = user_runtime_cache(),
                                        .limits = limit_range(parser, options),
@@ -158,6 +161,11 @@ void add_bounds(Parser parser, ServeOptions& options) {
                "The most that a request may ask for (--disk, or else 4 GiB)");
   add_quantity(parser, "--background-cpu", options.background_cpu, kSeconds,
                "CPU time for a session's jobs after each call; with 0 they wait (0)");
+  add_quantity(parser, "--max-calls", options.grant_limits.calls, kCount,
+               "Of host functions, for each script or cell; at most 10000 (256)");
+  add_quantity(parser, "--max-call-wait", options.grant_limits.call_wait, kSeconds,
+               "How long a script's clock may stand still for them, in all (1800 s)");
+  add_network_limits(parser, options.grant_limits);
   server::Capacity& capacity = options.capacity;
   add_quantity(parser, "--concurrency", capacity.concurrency, kCount,
                "Requests at once (twice the cores, and at least 4)");

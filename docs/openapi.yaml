@@ -72,6 +72,22 @@ paths:
             application/x-ndjson: {schema: {$ref: "#/components/schemas/Event"}}
         4XX: {$ref: "#/components/responses/Refused"}
         "503": {$ref: "#/components/responses/Refused"}
+  /v1/calls/{id}:
+    post:
+      operationId: answerCall
+      summary: Answers a `call` event. Only the first answer counts. See functions.md.
+      parameters:
+        - {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/CallId"}}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/CallAnswer"}}}
+      responses:
+        "200":
+          description: The script gets it. That script's record has its digest.
+          content:
+            application/json: {schema: {$ref: "#/components/schemas/CallTaken"}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
   /v1/sessions:
     parameters:
       - $ref: "#/components/parameters/Nonce"
@@ -289,8 +305,10 @@ components:
         | 404, 405 | request | No such route, or not with this method |
         | 408 | request | The request came too slowly |
         | 410 | request | The session has ended, or never was this caller's. `session_ended` is true |
+        | 410 | request | The call has been answered, or its script has ended |
         | 413, 431 | request | The body or the headers are too large |
         | 415 | request | The body is not `application/json` |
+        | 421 | request | Another daemon made the call |
         | 422 | policy, invalid | The scan refused it, or the policy allows no shell |
         | 422 | isolation, unsupported | No tier meets the floor; no such language here |
         | 429 | capacity | The token's concurrency is used up |
@@ -321,6 +339,7 @@ components:
         env: {$ref: "#/components/schemas/Variables"}
         cpu_seconds: {$ref: "#/components/schemas/Seconds"}
         args: {$ref: "#/components/schemas/Arguments"}
+        functions: {$ref: "#/components/schemas/Functions"}
         files: {$ref: "#/components/schemas/Files"}
         artifact_paths: {$ref: "#/components/schemas/ArtifactPaths"}
         timeout_seconds: {$ref: "#/components/schemas/Seconds"}
@@ -351,6 +370,30 @@ components:
       contentEncoding: base64
       description: Any bytes, in place of `stdin`.
     Arguments: {type: [array, "null"], items: {type: string}}
+    Functions:
+      type: [array, "null"]
+      maxItems: 1024
+      items: {type: string, pattern: "^(?!__)[A-Za-z_][A-Za-z0-9_]{0,127}$"}
+      description: |
+        The names of the host functions. To run with any, send `Accept: application/x-ndjson`. Once
+        there is an event, the answer's header `Importgate-Calls` has each call's id up to its `-`.
+    CallId: {type: string, pattern: "^[0-9a-f]{40}-[0-9]{1,9}$"}
+    CallAnswer:
+      description: At most 16 MiB.
+      oneOf:
+        - type: object
+          additionalProperties: false
+          required: [value]
+          properties: {value: {description: Plain data.}}
+        - type: object
+          additionalProperties: false
+          required: [error]
+          properties:
+            error:
+              type: object
+              required: [type, message]
+              properties: {type: {type: string}, message: {type: string}}
+    CallTaken: {type: object, required: [version], properties: {version: {const: 1}}}
     Variables:
       type: [object, "null"]
       additionalProperties: {type: string}
@@ -393,6 +436,7 @@ components:
         env: {$ref: "#/components/schemas/Variables"}
         cpu_seconds: {$ref: "#/components/schemas/Seconds"}
         args: {$ref: "#/components/schemas/Arguments"}
+        functions: {$ref: "#/components/schemas/Functions"}
         files:
           $ref: "#/components/schemas/Files"
           description: Written first, unless the cell is refused.
@@ -456,6 +500,17 @@ components:
         - type: object
           required: [event, text]
           properties: {event: {enum: [stdout, stderr]}, text: {type: string}}
+        - type: object
+          description: The members come in this order, with no white space between them.
+          required: [event, id, name, arguments]
+          properties:
+            event: {const: call}
+            id: {$ref: "#/components/schemas/CallId"}
+            name: {type: string}
+            arguments:
+              type: object
+              required: [args, kwargs]
+              properties: {args: {type: array}, kwargs: {type: object}}
         - type: object
           required: [event, result]
           properties: {event: {const: result}, result: {$ref: "#/components/schemas/Result"}}
@@ -611,6 +666,18 @@ components:
               description: How long a request may wait for its turn; in a session, twice that.
             sessions: {$ref: "#/components/schemas/Count"}
             session_lifetime_ms: {$ref: "#/components/schemas/Count"}
+            calls: {$ref: "#/components/schemas/Count"}
+            call_wait_ms: {$ref: "#/components/schemas/Count"}
+            call_bytes: {$ref: "#/components/schemas/Count"}
+            network_connections: {$ref: "#/components/schemas/Count"}
+            network_requests: {$ref: "#/components/schemas/Count"}
+            network_bytes: {$ref: "#/components/schemas/Count"}
+        network:
+          type: array
+          description: |
+            This caller's granted hosts, then each route as a script calls it, with its methods.
+            `policy.rules.network` has the whole table.
+          items: {type: string}
         mounts:
           type: array
           description: Those that this caller's scripts can read.
@@ -864,6 +931,32 @@ components:
                   name: {type: string}
                   decision: {enum: [allowed, refused]}
                   predicted: {type: boolean}
+        calls:
+          type: array
+          description: The calls of host functions that reached the caller, in order.
+          items:
+            type: object
+            required: [name, outcome, arguments_sha256, answer_sha256]
+            properties:
+              name: {type: string}
+              outcome: {enum: [returned, raised, unanswered]}
+              arguments_sha256: {$ref: "#/components/schemas/Digest"}
+              answer_sha256: {oneOf: [{$ref: "#/components/schemas/Digest"}, {type: "null"}]}
+        network:
+          type: array
+          description: The script's requests to the proxy, by host, port and decision.
+          items:
+            type: object
+            required: [host, port, decision, reason, requests, bytes_sent, bytes_received]
+            properties:
+              host: {type: [string, "null"], description: Null if the request named no valid host.}
+              port: {type: [integer, "null"]}
+              decision: {enum: [allowed, refused, failed]}
+              reason: {type: [string, "null"]}
+              requests: {$ref: "#/components/schemas/Count"}
+              bytes_sent: {$ref: "#/components/schemas/Count"}
+              bytes_received: {$ref: "#/components/schemas/Count"}
+        network_truncated: {type: boolean}
         audit:
           type: [object, "null"]
           description: Where the record stands in the audit log, if it does. See audit.md.

@@ -5,13 +5,13 @@ target_link_libraries(importgate_base PUBLIC importgate_options)
 target_compile_options(importgate_base PUBLIC -ffunction-sections -fdata-sections)
 
 file(GLOB gate_files CONFIGURE_DEPENDS
-  *.cc audit/*.cc backends/*.cc backends/*/*.cc mounts/*.cc pool/*.cc runtime/*.cc sandbox/*.cc
-  services/*.cc session/*.cc)
+  *.cc audit/*.cc backends/*.cc backends/*/*.cc mounts/*.cc network/*.cc pool/*.cc runtime/*.cc
+  sandbox/*.cc services/*.cc session/*.cc)
 list(REMOVE_ITEM gate_files ${base_files})
 add_library(importgate_gate STATIC ${gate_files})
 target_link_libraries(importgate_gate
   PUBLIC importgate_analyzer importgate_base
-  PRIVATE OpenSSL::Crypto PkgConfig::re2 PkgConfig::seccomp Threads::Threads)
+  PRIVATE Boost::url OpenSSL::SSL PkgConfig::re2 PkgConfig::seccomp Threads::Threads)
 
 file(GLOB server_files CONFIGURE_DEPENDS api/*.cc auth/*.cc http/*.cc)
 add_library(importgate_server STATIC ${server_files})
@@ -52,3 +52,6 @@ foreach(file ${scripts})
   cmake_path(GET file STEM name)
   importgate_embed(importgate_gate ${name} ${file})
 endforeach()
+# Both ends of a host function's call use one codec.
+importgate_embed(importgate_gate importgate_plain_data
+  ${PROJECT_SOURCE_DIR}/python/importgate/_plain_data.py)

@@ -14,6 +14,7 @@
 #include "gate/base/text.h"
 #include "gate/guest/protocol.h"
 #include "gate/refusal.h"
+#include "gate/services/call_text.h"
 #include "gate/units.h"
 #include "gate/variables.h"
 
@@ -25,6 +26,7 @@ constexpr std::size_t kMaxPathBytes = 1024;
 constexpr std::size_t kMaxSettingBytes = 120 << 10;
 constexpr std::size_t kMaxSettingsBytes = 512 << 10;
 constexpr std::size_t kMaxSettings = 4096;
+constexpr std::size_t kMaxFunctions = 1024;
 constexpr std::string_view kLargeDataAdvice = "A mount takes data of any size";
 
 [[noreturn]] void refuse(const std::string& message) {
@@ -93,6 +95,16 @@ void check_invocation(const Invocation& invocation, bool is_scanned) {
     check_variable_name(name, is_scanned);
     check("the variable " + backticked(name), name + value);
   }
+  if (invocation.functions.size() > kMaxFunctions) {
+    refuse(fmt::format("there are {} functions; the most is {}", invocation.functions.size(),
+                       kMaxFunctions));
+  }
+  for (const std::string& name : invocation.functions) {
+    if (is_function_name(name)) continue;
+    refuse(backticked(name) +
+           " cannot name a function: use up to 128 ASCII letters, digits and _, with no digit or "
+           "__ first");
+  }
   if (count + invocation.variables.size() > kMaxSettings || total > kMaxSettingsBytes) {
     refuse(fmt::format("there may be {} arguments and variables, of {} together", kMaxSettings,
                        format_size(kMaxSettingsBytes)));
@@ -138,6 +150,15 @@ void check_limits(const Limits& limits) {
   check_range<std::uint64_t>("process limit", limits.processes, 1, 4096, count);
   check_range("disk limit", limits.disk_bytes, kMebibyte, kTebibyte, format_size);
   check_range<std::uint64_t>("output limit", limits.output_bytes, 1, 64 * kMebibyte, format_size);
+}
+
+void check_grant_limits(const GrantLimits& limits) {
+  const auto count = [](std::uint64_t number) { return number; };
+  // The record lists every call.
+  check_range<std::uint64_t>("number of calls", limits.calls, 0, 10'000, count);
+  check_range<std::chrono::milliseconds>("wait for calls", limits.call_wait, {},
+                                         std::chrono::hours(24), format_seconds);
+  check_range<std::uint64_t>("number of network connections", limits.connections, 1, 256, count);
 }
 
 std::string workspace_path(std::string_view path, std::string_view role) {

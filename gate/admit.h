@@ -4,12 +4,14 @@
 #include <string>
 #include <string_view>
 
+#include "gate/grant_limits.h"
 #include "gate/request.h"
 
 namespace importgate {
 
 // Throws a Refusal if a limit is out of range.
 void check_limits(const Limits& limits);
+void check_grant_limits(const GrantLimits& limits);
 
 // Throws a Refusal if the inputs are too large. `admit` checks this too.
 void check_input_size(const Request& request);

@@ -9,6 +9,8 @@
 #include "gate/runtime/python_preload.h"
 #include "gate/scan.h"
 #include "gate/services/guard_service.h"
+#include "gate/services/host_functions.h"
+#include "gate/services/proxy.h"
 #include "gate/stopwatch.h"
 #include "gate/variables.h"
 
@@ -48,18 +50,23 @@ Gate::Gate(std::string python, const RuntimeCache& cache, bool has_commands)
 
 SandboxSpec Gate::spec_for(const Request& request, const Terms& terms, Use use,
                            std::shared_ptr<const Runtime> found) {
-  return {.owner = terms.owner,
-          .runtime = std::move(found),
-          .runtime_service = &fonts_,
-          .interpreter = {.use = use,
-                          .script_path = use == Use::run ? request.script.path : "",
-                          .imports_only_source = !restricting_policies(request, terms).empty(),
-                          .is_guarded = !guarding_policies(request, terms).empty(),
-                          .variables = start_up_variables(request)},
-          .memory_bytes = request.limits.memory_bytes,
-          .processes = request.limits.processes,
-          .disk_bytes = request.limits.disk_bytes,
-          .mounts = find_sources(terms.mounts)};
+  const auto grants = grants_of(request, terms);
+  return {
+      .owner = terms.owner,
+      .runtime = std::move(found),
+      .runtime_service = &fonts_,
+      .interpreter = {.use = use,
+                      .script_path = use == Use::run ? request.script.path : "",
+                      .imports_only_source = !restricting_policies(request, terms).empty(),
+                      .is_guarded = !guarding_policies(request, terms).empty(),
+                      .variables = start_up_variables(request),
+                      .proxy = grants ? std::optional(network_.access_for(*grants)) : std::nullopt,
+                      .installs_packages =
+                          grants && use == Use::session && allows_shell(request, terms)},
+      .memory_bytes = request.limits.memory_bytes,
+      .processes = request.limits.processes,
+      .disk_bytes = request.limits.disk_bytes,
+      .mounts = find_sources(terms.mounts)};
 }
 
 Result Gate::run(Request request, const Terms& terms, const RunControl& control) {
@@ -127,6 +134,8 @@ OrNotStarted<Outcome> Gate::execute(const Request& request, const CheckContext& 
   File script{request.script.path};
   Job job{{&script}, request.artifact_paths, control.on_output, {}, &request.invocation};
   std::optional<Guard> guard;
+  std::optional<HostFunctions> functions;
+  std::optional<Proxy> proxy;
   SandboxSpec spec;
 
   auto warm = before_start([&]() -> std::optional<Placed> {
@@ -137,6 +146,10 @@ OrNotStarted<Outcome> Gate::execute(const Request& request, const CheckContext& 
     if (auto policies = guarding_policies(request, terms); !policies.empty()) {
       guard.emplace(std::move(policies), context).expect(report);
       job.services.push_back(guard_service(*guard));
+    }
+    serve_functions(job, functions, control.functions, terms.grant_limits);
+    if (auto grants = grants_of(request, terms)) {
+      job.streams.connections = &proxy.emplace(std::move(*grants), terms.grant_limits, network_);
     }
     spec = spec_for(request, terms, Use::run, runtime_of_request());
     if (control.starts_cold || !placer_.has_pools() || !spec.interpreter.variables.empty()) {
@@ -155,6 +168,11 @@ OrNotStarted<Outcome> Gate::execute(const Request& request, const CheckContext& 
     if (std::holds_alternative<Outcome>(ran)) {
       record.placement = std::move(placed.placement);
       if (guard) record.seen = guard->take_seen();
+      if (functions) record.calls = functions->finish();
+      if (proxy) {
+        proxy->stop();
+        record.network = proxy->take_log();
+      }
     }
     placer_.dispose_of(std::move(placed.sandbox));
     return ran;

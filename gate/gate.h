@@ -6,11 +6,13 @@
 #include <string>
 
 #include "analyzer/check.h"
+#include "gate/network/host_network.h"
 #include "gate/placer.h"
 #include "gate/request.h"
 #include "gate/result.h"
 #include "gate/runtime/runtimes.h"
 #include "gate/services/font_cache.h"
+#include "gate/services/function_caller.h"
 #include "gate/terms.h"
 
 namespace importgate {
@@ -23,6 +25,8 @@ struct RunControl {
   int cancel_fd = -1;
   // The run neither takes from a pool nor makes a pool.
   bool starts_cold = false;
+  // Needed if the request names functions.
+  FunctionCaller* functions = nullptr;
 };
 
 // A record with its id, its policy and its start.
@@ -55,6 +59,7 @@ class Gate {
     return runtimes_.get(language, cancel_fd);
   }
   Placer& placer() { return placer_; }
+  HostNetwork& network() { return network_; }
 
  private:
   // Gives one runtime for the whole of a request, and finds it only if it is needed.
@@ -69,6 +74,7 @@ class Gate {
 
   Runtimes runtimes_;
   FontCache fonts_;
+  HostNetwork network_;
   // After the services, which its pools use.
   Placer placer_;
 };

@@ -75,6 +75,8 @@ struct Invocation {
   std::string working_folder;
   // Has the outcome say whether the script read its standard input, even if that is empty.
   bool watches_stdin = false;
+  // The names of the host functions.
+  std::vector<std::string> functions;
 
   bool has_stdin() const { return watches_stdin || !standard_input.empty(); }
 

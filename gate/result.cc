@@ -42,6 +42,10 @@ std::string_view name_of(Breach breach) {
   return nth(breach, "none", "timeout", "cpu", "memory");
 }
 
+std::string_view name_of(NetworkDecision decision) {
+  return nth(decision, "allowed", "refused", "failed");
+}
+
 std::string what_happened(const Result& result) {
   if (result.refusal) return result.refusal->what();
   const Outcome& outcome = result.outcome;

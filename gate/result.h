@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "analyzer/network/endpoint.h"
 #include "analyzer/report/report.h"
 #include "gate/guest/protocol.h"
 #include "gate/refusal.h"
@@ -98,6 +99,34 @@ struct SeenImports {
   bool truncated = false;
 };
 
+// A call that reached the caller of a run or cell.
+struct FunctionCall {
+  std::string name;
+  std::string arguments_sha256;
+  // Nothing if the script or cell ended first.
+  std::optional<std::string> answer_sha256;
+  bool has_raised = false;
+};
+
+// `failed` is for a granted host that could not be reached.
+enum class NetworkDecision { allowed, refused, failed };
+
+// All requests for one endpoint that fared alike.
+struct NetworkUse {
+  // Empty if they named none that could be read.
+  Endpoint endpoint;
+  NetworkDecision decision = NetworkDecision::allowed;
+  std::string cause;
+  std::uint64_t requests = 0;
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_received = 0;
+};
+
+struct NetworkLog {
+  std::vector<NetworkUse> uses;
+  bool truncated = false;
+};
+
 // A request as the daemon received it.
 struct HttpOrigin {
   std::optional<std::string> method;
@@ -119,6 +148,8 @@ struct Record {
   std::optional<Placement> placement;
   // Nothing if there was no guard.
   std::optional<SeenImports> seen;
+  std::vector<FunctionCall> calls;
+  NetworkLog network;
   std::chrono::system_clock::time_point started_at;
   std::chrono::system_clock::time_point finished_at;
   std::chrono::microseconds scan_time{0};
@@ -144,6 +175,7 @@ std::string_view name_of(guest::Absence absence);
 std::string_view name_of(guest::EntryKind kind);
 std::string_view name_of(LimitMechanism mechanism);
 std::string_view name_of(Breach breach);
+std::string_view name_of(NetworkDecision decision);
 
 // For a probe that did not do as it should.
 std::string what_happened(const Result& result);

@@ -131,6 +131,33 @@ json::value imports_json(const std::optional<SeenImports>& seen) {
       {"reported_by", "guest"}, {"seen", std::move(imports)}, {"truncated", seen->truncated}};
 }
 
+json::array calls_json(const std::vector<FunctionCall>& calls) {
+  json::array array;
+  for (const FunctionCall& call : calls) {
+    const char* outcome = call.has_raised ? "raised" : "returned";
+    array.push_back(json::object{{"name", call.name},
+                                 {"outcome", call.answer_sha256 ? outcome : "unanswered"},
+                                 {"arguments_sha256", call.arguments_sha256},
+                                 {"answer_sha256", or_null(call.answer_sha256)}});
+  }
+  return array;
+}
+
+json::array network_json(const std::vector<NetworkUse>& uses) {
+  json::array array;
+  for (const NetworkUse& use : uses) {
+    const bool is_named = !use.endpoint.host.empty();
+    array.push_back(json::object{{"host", is_named ? json::value(use.endpoint.host) : nullptr},
+                                 {"port", is_named ? json::value(use.endpoint.port) : nullptr},
+                                 {"decision", name_of(use.decision)},
+                                 {"reason", use.cause.empty() ? nullptr : json::value(use.cause)},
+                                 {"requests", use.requests},
+                                 {"bytes_sent", use.bytes_sent},
+                                 {"bytes_received", use.bytes_received}});
+  }
+  return array;
+}
+
 json::value http_json(const HttpOrigin& http) {
   return json::object{{"method", or_null(http.method)},
                       {"path", or_null(http.path)},
@@ -174,6 +201,9 @@ json::object record_json(const Result& result, const std::string& result_sha256)
   object["usage"] =
       json::object{{"cpu_ms", usage.cpu_ms}, {"peak_memory_bytes", usage.peak_memory_bytes}};
   object["imports"] = imports_json(record.seen);
+  object["calls"] = calls_json(record.calls);
+  object["network"] = network_json(record.network.uses);
+  object["network_truncated"] = record.network.truncated;
   object["audit"] = nullptr;
   if (const auto& placement = record.placement) {
     object["isolation"] = name_of(placement->isolation);

@@ -21,6 +21,18 @@ std::vector<Policy> policies_of(const Request& request, const Terms& terms) {
   return policies;
 }
 
+std::optional<NetworkGrants> grants_of(const Request& request, const Terms& terms) {
+  const NetworkGrants* granted = terms.policy.network();
+  const NetworkGrants* wanted = request.policy ? request.policy->network() : granted;
+  if (granted == nullptr || wanted == nullptr) return std::nullopt;
+  NetworkGrants grants = request.policy ? narrowed(*granted, *wanted) : *granted;
+  return grants.is_empty() ? std::nullopt : std::optional(std::move(grants));
+}
+
+bool allows_shell(const Request& request, const Terms& terms) {
+  return std::ranges::all_of(policies_of(request, terms), &Policy::shell);
+}
+
 std::vector<Policy> restricting_policies(const Request& request, const Terms& terms) {
   std::vector<Policy> policies = policies_of(request, terms);
   std::erase_if(policies, [&](const Policy& policy) {

@@ -1,9 +1,12 @@
 // What binds a request: the operator's choices, and any that the request adds.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "analyzer/network/grants.h"
+#include "gate/grant_limits.h"
 #include "gate/mounts/mount.h"
 #include "gate/request.h"
 
@@ -33,13 +36,17 @@ struct Terms {
   std::vector<Mount> mounts;
   // What a session's jobs may use after each cell or command.
   std::chrono::milliseconds background_cpu{0};
+  GrantLimits grant_limits;
 };
 
 Isolation floor_of(const Request& request, const Terms& terms);
 
 // The operator's first.
 std::vector<Policy> policies_of(const Request& request, const Terms& terms);
-// Those that have a say while the script runs, and of these, those that have the guard on.
+// What every policy grants. Nothing if that is no host and no route.
+std::optional<NetworkGrants> grants_of(const Request& request, const Terms& terms);
+bool allows_shell(const Request& request, const Terms& terms);
+// The policies that have a say while the script runs, and of these, those that have the guard on.
 std::vector<Policy> restricting_policies(const Request& request, const Terms& terms);
 std::vector<Policy> guarding_policies(const Request& request, const Terms& terms);
 

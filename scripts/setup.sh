@@ -20,6 +20,10 @@ has_header() {
   printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -E -x c++ -
 }
 
+has_library() {
+  test -e "$("${CXX:-c++}" -print-file-name="$1")"
+}
+
 has_boost() {
   printf '#include <boost/version.hpp>\n#if BOOST_VERSION < 108100\n#error\n#endif\n' |
     "${CXX:-c++}" -E -x c++ -
@@ -56,6 +60,7 @@ add_missing() {
   fi
   if [ "$1" = test ]; then
     need "HAProxy 2.6" haproxy env PATH="$PATH:/usr/sbin" haproxy -v
+    need "curl" curl command -v curl
     need "systemd's tools" systemd command -v systemd-analyze
     return
   fi
@@ -89,7 +94,8 @@ add_missing() {
   need "Python's headers" python3-dev has_python_headers
   need "bubblewrap 0.8" bubblewrap command -v bwrap
   need "gVisor (runsc)" runsc command -v runsc
-  need "Boost 1.81 (headers)" BOOST has_boost
+  need "Boost 1.81 (headers)" libboostVERSION-dev has_boost
+  need "Boost.URL, as a static library" libboost-urlVERSION-dev has_library libboost_url.a
   need "CLI11" libcli11-dev has_header CLI/CLI.hpp
   need "fmt" libfmt-dev has_header fmt/format.h
   need "Google Benchmark" libbenchmark-dev has_header benchmark/benchmark.h
@@ -118,9 +124,9 @@ as_root() {
 }
 
 # Debian 12 has a new enough Boost only under its own version's name.
-boost_package() {
+boost_version() {
   version=$(apt-cache policy libboost-dev | sed -n 's/^ *Candidate: //p')
-  if dpkg --compare-versions "$version" ge 1.81; then echo libboost-dev; else echo libboost1.81-dev; fi
+  dpkg --compare-versions "$version" ge 1.81 || echo 1.81
 }
 
 install_missing() {
@@ -131,7 +137,7 @@ install_missing() {
 
   printf 'Installing:%s\n' "$missing"
   as_root apt-get update -qq
-  packages=$(echo "$packages" | sed "s/BOOST/$(boost_package)/")
+  packages=$(echo "$packages" | sed "s/VERSION/$(boost_version)/g")
   # The list is meant to be split into words.
   # shellcheck disable=SC2086
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \

@@ -235,6 +235,10 @@ Policy Policy::for_path(std::string_view path) const {
   return indices.empty() ? *this : make_policy(name(), with_overrides(data_->settings, indices));
 }
 
+const NetworkGrants* Policy::network() const {
+  return data_->settings.network ? &*data_->settings.network : nullptr;
+}
+
 json::object Policy::to_json() const {
   const Settings& settings = data_->settings;
   std::set<std::string_view> effects;
@@ -261,6 +265,8 @@ json::object Policy::to_json() const {
   object["shell"] = shell();
   object["exclude"] = paths_json(settings.exclude);
   object["overrides"] = std::move(overrides);
+  // A policy without the table keeps the digest that it had in the first release.
+  if (settings.network) object["network"] = settings.network->to_json();
   return object;
 }
 

@@ -12,6 +12,8 @@
 
 namespace importgate {
 
+struct NetworkGrants;
+
 enum class Mode { allowlist, denylist, none };
 std::string_view name_of(Mode mode);
 // What to do with a name or text that is not a literal.
@@ -39,6 +41,8 @@ class Policy {
   bool ignores_type_checking_blocks() const;
   bool guard() const;
   bool shell() const;
+  // Null if the policy has no [network] table.
+  const NetworkGrants* network() const;
 
   // Judges a name by the lists. Denying a module denies its platform twins too.
   Match match(Language language, std::string_view name) const;

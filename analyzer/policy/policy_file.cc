@@ -10,10 +10,10 @@
 namespace importgate {
 namespace {
 
-constexpr auto kTopKeys =
-    std::to_array<std::string_view>({"version", "extends", "mode", "allow", "deny", "computed",
-                                     "exec", "deny_effects", "type_checking", "guard", "shell",
-                                     "exclude", "reasons", "javascript", "overrides", "$schema"});
+constexpr auto kTopKeys = std::to_array<std::string_view>(
+    {"version", "extends", "mode", "allow", "deny", "computed", "exec", "deny_effects",
+     "type_checking", "guard", "shell", "exclude", "reasons", "javascript", "overrides", "network",
+     "$schema"});
 constexpr auto kJavascriptKeys = std::to_array<std::string_view>({"mode", "allow", "deny"});
 constexpr auto kOverrideKeys = std::to_array<std::string_view>({"paths", "allow", "deny"});
 constexpr auto kTypeCheckingNames = std::to_array<std::string_view>({"check", "ignore"});
@@ -175,6 +175,8 @@ void PolicyFile::apply_key(const Value& value, Settings& settings) const {
     apply_javascript(value, settings);
   } else if (key == "overrides") {
     apply_overrides(value, settings);
+  } else if (key == "network") {
+    apply_network(value, settings);
   }
 }
 
@@ -194,7 +196,9 @@ void PolicyFile::apply_reasons(const Value& table, Settings& settings) const {
     const auto [prefix, parent] = std::move(pending.back());
     pending.pop_back();
     for (const Value& item : parent->items) {
-      if (prefix.empty() && is_policy_key(item.key)) fail_at(name_, item.line, misplaced(item.key));
+      // A reason for a module named `network` is older than the table of that name.
+      if (prefix.empty() && is_policy_key(item.key) && item.key != "network")
+        fail_at(name_, item.line, misplaced(item.key));
       if (item.type == Value::Type::table) {
         pending.emplace_back(prefix + item.key + ".", &item);
       } else {

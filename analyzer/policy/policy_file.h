@@ -43,6 +43,8 @@ class PolicyFile {
   void apply_reason(const std::string& key, const Value& reason, Settings& settings) const;
   void apply_javascript(const Value& table, Settings& settings) const;
   void apply_overrides(const Value& list, Settings& settings) const;
+  void apply_network(const Value& table, Settings& settings) const;
+  NetworkRoute route(const Value& table) const;
 
   std::string name_;
   Value root_;

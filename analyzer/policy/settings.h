@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analyzer/network/grants.h"
 #include "analyzer/policy/matcher.h"
 #include "analyzer/policy/path_pattern.h"
 #include "analyzer/policy/policy.h"
@@ -47,6 +48,7 @@ struct Settings {
   bool ignores_type_checking_blocks = false;
   bool guard = true;
   bool shell = false;
+  std::optional<NetworkGrants> network;
   LanguageLists python;
   LanguageLists javascript;
   std::vector<PathPattern> exclude;

@@ -33,6 +33,7 @@ TurnLimits turn_limits(const Capacity& capacity, const Limits& limits) {
 
 Admission::Admission(const Capacity& capacity, const Limits& limits)
     : bodies_(transfer_bytes(capacity), capacity.body_bytes),
+      waiting_runs_(std::max(capacity.sessions, capacity.concurrency), 1),
       turns_(turn_limits(capacity, limits), "the daemon") {}
 
 Lease Admission::count_request(const Caller& caller) {
@@ -50,6 +51,12 @@ Lease Admission::hold_body(const Caller& caller, std::uint64_t bytes) {
   refuse_for_capacity(std::get<Quota::Shortage>(taken) == Quota::Shortage::reserved
                           ? "the room that is left for large requests is kept for other tokens"
                           : "the daemon holds as many large requests as it can");
+}
+
+std::optional<Lease> Admission::hold_waiting_run(const Caller& caller) {
+  auto taken = waiting_runs_.take(caller, 1);
+  auto* lease = std::get_if<Lease>(&taken);
+  return lease != nullptr ? std::optional(std::move(*lease)) : std::nullopt;
 }
 
 Lease Admission::hold_answer(const Caller& caller, std::uint64_t bytes) {

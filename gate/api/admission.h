@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 
 #include "gate/api/lease.h"
 #include "gate/api/quota.h"
@@ -39,6 +40,11 @@ class Admission {
   Lease await_turn(const Caller& caller, int cancel_fd) {
     return turns_.await_turn(caller.token_sha256, cancel_fd);
   }
+  // For a request that gave its turn up. It never waits, so the concurrency may be passed.
+  Lease resume_turn(const Caller& caller) { return turns_.seize_turn(caller.token_sha256); }
+  // For a run that gives its turn up while it waits for a function. As many may as there may be
+  // sessions, or turns. Nothing if there is no room.
+  std::optional<Lease> hold_waiting_run(const Caller& caller);
   // Never refuses.
   Lease hold_answer(const Caller& caller, std::uint64_t bytes);
 
@@ -48,6 +54,7 @@ class Admission {
  private:
   Quota requests_{UINT64_MAX, UINT64_MAX};
   Quota bodies_;
+  Quota waiting_runs_;
   TurnQueue turns_;
 };
 

@@ -34,6 +34,7 @@ struct Call {
   // From the path.
   std::string session_id;
   std::string file_path;
+  std::string function_call_id;
   // Set once the caller is known to own the session. It outlives `session_turn`.
   std::shared_ptr<OpenSession> session;
   // A route sets this before it hands over code. An exception then no longer shows that none ran.
@@ -41,6 +42,9 @@ struct Call {
 
   // Set if the client wants the output as it is written.
   std::shared_ptr<EventStream> events;
+  // Set if the request names functions. The lease keeps it.
+  FunctionCaller* functions = nullptr;
+  Lease functions_entry;
 
   Lease token_share;
   std::vector<Lease> body_memory;
@@ -56,7 +60,7 @@ inline void require_plain_body(const HttpHead& head) {
 }
 
 inline RunControl control_for(const Call& call) {
-  RunControl control{.cancel_fd = call.exchange.cancel_fd};
+  RunControl control{.cancel_fd = call.exchange.cancel_fd, .functions = call.functions};
   if (call.events) control.on_output = std::bind_front(&EventStream::add_output, call.events.get());
   return control;
 }

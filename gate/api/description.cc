@@ -6,6 +6,7 @@
 #include "analyzer/report/safe_text.h"
 #include "gate/mounts/contents.h"
 #include "gate/result_json.h"
+#include "gate/services/call_text.h"
 
 namespace importgate::server {
 namespace {
@@ -91,6 +92,7 @@ json::object describe(const HostSurvey& host, const Caller& caller, const LimitR
   add_languages(host, description);
   description["policy"] = policy_json(caller.terms.policy);
   description["limits"] = to_json(limits.usual);
+  const GrantLimits& grants = caller.terms.grant_limits;
   description["maximums"] = json::object{
       {"timeout_ms", limits.max_timeout.count()},
       {"memory_bytes", limits.max_memory_bytes},
@@ -104,9 +106,17 @@ json::object describe(const HostSurvey& host, const Caller& caller, const LimitR
       {"concurrency", std::min(capacity.concurrency, caller.concurrency.value_or(UINT64_MAX))},
       {"wait_ms", capacity.wait.count()},
       {"sessions", std::min(capacity.sessions, caller.concurrency.value_or(UINT64_MAX))},
-      {"session_lifetime_ms", limits.max_session_lifetime.count()}};
+      {"session_lifetime_ms", limits.max_session_lifetime.count()},
+      {"calls", grants.calls},
+      {"call_wait_ms", grants.call_wait.count()},
+      {"call_bytes", kMaxCallBytes},
+      {"network_connections", grants.connections},
+      {"network_requests", grants.requests},
+      {"network_bytes", grants.traffic_bytes}};
   json::array& mounts = description["mounts"].emplace_array();
   for (const Mount& mount : caller.terms.mounts) mounts.push_back(mount_json(mount));
+  const NetworkGrants* network = caller.terms.policy.network();
+  description["network"] = network != nullptr ? strings_json(network->entries()) : json::array();
   description["minimum_isolation"] = name_of(caller.terms.floor);
   description["tiers"] = tiers_json(host);
   return description;

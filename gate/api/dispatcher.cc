@@ -32,11 +32,12 @@ void require_json(const HttpHead& head) {
 
 HttpResponse Dispatcher::answer(const HttpExchange& exchange) {
   const HttpHead& head = exchange.head;
-  const auto [route, methods, session_id, file_path] = match_route(routes_, head);
+  const auto [route, methods, session_id, file_path, function_call_id] = match_route(routes_, head);
   Call call{.exchange = exchange,
             .origin = {.method = head.method},
             .session_id = session_id,
-            .file_path = file_path};
+            .file_path = file_path,
+            .function_call_id = function_call_id};
   if (route != nullptr && route->runs_code && EventStream::is_wanted(head)) {
     call.events = std::make_shared<EventStream>(exchange);
   }
@@ -72,7 +73,7 @@ Reply Dispatcher::dispatch(const Route* route, Call& call) try {
   if (head.nonce != call.origin.nonce) {
     throw HttpError(400, "Importgate-Nonce takes 1 to 64 letters, digits, _ and -");
   }
-  if (route->method == "POST") read_body(call);
+  if (route->method == "POST") read_body(*route, call);
   return route->handle(call);
 } catch (const std::exception&) {
   return reply_to_exception(call);
@@ -89,10 +90,10 @@ void Dispatcher::identify(const Route* route, Call& call) {
   }
 }
 
-void Dispatcher::read_body(Call& call) {
+void Dispatcher::read_body(const Route& route, Call& call) {
   require_json(call.exchange.head);
   Admission& admission = services_.admission;
-  call.token_share = admission.count_request(*call.caller);
+  if (!route.continues_a_request) call.token_share = admission.count_request(*call.caller);
   call.exchange.read_body(services_.options.capacity.body_bytes, [&](std::string_view piece) {
     while (call.body.size() + piece.size() > kConnectionBytes * (call.body_memory.size() + 1)) {
       call.body_memory.push_back(admission.hold_body(*call.caller, kConnectionBytes));
@@ -127,7 +128,7 @@ Recorded Dispatcher::reply_to_exception(const Call& call) {
       result.refusal = Refusal(Reason::environment, error.what());
     }
   }
-  const bool is_session_gone = reply.status == kSessionGoneStatus;
+  const bool is_session_gone = reply.status == kSessionGoneStatus && !call.session_id.empty();
   if (call.session || is_session_gone) result.session = {.has_ended = is_session_gone};
   result.outcome.variables_lost = is_session_gone;
   return reply;

@@ -24,7 +24,7 @@ class Dispatcher {
  private:
   Reply dispatch(const Route* route, Call& call);
   void identify(const Route* route, Call& call);
-  void read_body(Call& call);
+  void read_body(const Route& route, Call& call);
   Recorded reply_to_exception(const Call& call);
   HttpResponse seal(Call& call, Recorded& reply);
   void log_answer(const Call& call, int status, const Recorded* reply);

@@ -8,6 +8,7 @@ namespace importgate::server {
 
 Engine::Engine(const ApiOptions& options, Log& log, int cancel_fd)
     : gate_(options.python, options.runtime_cache), host_(gate_, log, cancel_fd) {
+  gate_.network().set_shared_room(options.shared_network_connections);
   gate_.placer().keep_pools(
       options.pools(), [&log](const std::string& cause) { log.warn("pool_not_filled", cause); });
   // With tokens, each token has its own pools, and may never send a request.

@@ -1,5 +1,6 @@
 #include "gate/api/event_stream.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <boost/json/serialize.hpp>
@@ -26,13 +27,30 @@ bool EventStream::is_wanted(const HttpHead& head) {
          !RE2::PartialMatch(parameters, kUnacceptable);
 }
 
-void EventStream::add_output(bool is_stderr, std::string_view bytes) {
-  if (!std::exchange(has_begun_, true)) {
+void EventStream::begin() {
+  std::call_once(has_begun_, [this] {
     // Without the header, nginx holds events back.
-    exchange_.begin_answer({.content_type = kContentType, .headers = {{"X-Accel-Buffering", "no"}}},
-                           std::nullopt);
-  }
+    HttpResponse head{.content_type = kContentType, .headers = {{"X-Accel-Buffering", "no"}}};
+    if (!calls_key_.empty()) head.headers.emplace_back("Importgate-Calls", calls_key_);
+    exchange_.begin_answer(head, std::nullopt);
+  });
+}
+
+void EventStream::add_output(bool is_stderr, std::string_view bytes) {
+  begin();
   queue_.add(is_stderr, bytes);
+}
+
+void EventStream::send_call(std::string_view id, std::string_view name,
+                            std::string_view arguments) {
+  begin();
+  std::string text =
+      fmt::format(R"({{"event":"call","id":"{}","name":"{}","arguments":)", id, name);
+  const std::lock_guard lock(sending_);
+  for (; arguments.size() > kMostTextBytes; arguments.remove_prefix(kMostTextBytes)) {
+    exchange_.send_part(std::exchange(text, {}).append(arguments.substr(0, kMostTextBytes)));
+  }
+  exchange_.send_part(text.append(arguments).append("}\n"));
 }
 
 void EventStream::send_output(bool is_stderr, std::string_view bytes) {
@@ -42,6 +60,7 @@ void EventStream::send_output(bool is_stderr, std::string_view bytes) {
                                  : bytes.size();
     const boost::json::object event{{"event", is_stderr ? "stderr" : "stdout"},
                                     {"text", to_valid_utf8(bytes.substr(0, size))}};
+    const std::lock_guard lock(sending_);
     is_heard = exchange_.send_part(boost::json::serialize(event) + "\n");
     bytes.remove_prefix(size);
   }

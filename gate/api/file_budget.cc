@@ -19,6 +19,8 @@ constexpr std::uint64_t kFdsPerRun = 48;
 constexpr std::uint64_t kFdsPerIdleSandbox = 4;
 // Beyond the connections whose requests run or wait.
 constexpr std::uint64_t kSpareConnections = 512;
+// The proxy gets what is left over, up to this many connections of three descriptors each.
+constexpr std::uint64_t kSharedNetworkConnections = 2048;
 
 std::uint64_t fds_for_runs(const ApiOptions& options) {
   const std::uint64_t pooled = options.pool_bytes > 0 ? options.pools().most_sandboxes() : 0;
@@ -64,7 +66,8 @@ std::uint64_t sessions_within(const Capacity& capacity, std::uint64_t fds) {
 std::uint64_t raise_limit(const ApiOptions& options) {
   const std::uint64_t needed =
       fds_for_runs(options) + kFdsPerIdleSandbox * options.capacity.sessions +
-      kFdsPerConnection * wanted_connections(options.capacity) + 8 * options.capacity.concurrency;
+      kFdsPerConnection * wanted_connections(options.capacity) + 8 * options.capacity.concurrency +
+      kFdsPerConnection * kSharedNetworkConnections;
   rlimit files{};
   checked(getrlimit(RLIMIT_NOFILE, &files), "getrlimit");
   files.rlim_cur = std::clamp<rlim_t>(needed, files.rlim_cur, files.rlim_max);
@@ -97,9 +100,10 @@ FileBudget budget_open_files(const ApiOptions& wanted, bool keeps_queue) {
   Capacity& capacity = budget.api.capacity;
   const std::uint64_t left = limit - fds_for_runs(budget.api);
   capacity.sessions = sessions_within(capacity, left);
-  budget.connections =
-      std::min(wanted_connections(capacity),
-               (left - kFdsPerIdleSandbox * capacity.sessions) / kFdsPerConnection);
+  const std::uint64_t room = (left - kFdsPerIdleSandbox * capacity.sessions) / kFdsPerConnection;
+  budget.connections = std::min(wanted_connections(capacity), room);
+  budget.api.shared_network_connections =
+      std::min(kSharedNetworkConnections, room - budget.connections);
   if (!keeps_queue) {
     // For health checks, and for a quiet token to reach a queue that a busy token has filled.
     const std::uint64_t spare = std::min<std::uint64_t>(budget.connections / 4, kSpareConnections);

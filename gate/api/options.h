@@ -21,6 +21,8 @@ struct ApiOptions {
   RuntimeCache runtime_cache;
   LimitRange limits;
   Capacity capacity;
+  // For the proxy, beyond each sandbox's first few. The limit of open files decides it.
+  std::uint64_t shared_network_connections = 0;
   std::uint64_t pool_bytes = kDefaultPoolBytes;
   std::optional<TokenSource> tokens;
   std::optional<std::string> audit_log;

@@ -71,7 +71,8 @@ Limits read_limits(const Fields& fields, const LimitRange& range) {
 
 Invocation read_invocation(const Fields& fields, ParsedBody& parsed) {
   Invocation invocation{.arguments = fields.strings("args"),
-                        .working_folder = std::string(fields.text("cwd").value_or(""))};
+                        .working_folder = std::string(fields.text("cwd").value_or("")),
+                        .functions = fields.strings("functions")};
   const bool has_text = fields.text("stdin").has_value();
   const bool has_bytes = fields.text("stdin_base64").has_value();
   if (has_text && has_bytes) fields.reject("stdin", "cannot come with `stdin_base64`");
@@ -158,7 +159,7 @@ Request parse_request(ChunkedBytes body, const LimitRange& range) {
   const Fields fields(parsed.value, "",
                       {"code", "language", "files", "artifact_paths", "timeout_seconds",
                        "memory_bytes", "minimum_isolation", "policy", "stdin", "stdin_base64",
-                       "args", "env", "cpu_seconds", "disk_bytes"});
+                       "args", "env", "cpu_seconds", "disk_bytes", "functions"});
   Request request = read_request(fields, parsed, range);
   request.language =
       choice(fields, "language", kLanguages, Reason::unsupported).value_or(Language::python);
@@ -185,7 +186,7 @@ Request parse_cell(ChunkedBytes body, const LimitRange& range) {
   ParsedBody parsed = parse_body(std::move(body));
   const Fields fields(parsed.value, "",
                       {"code", "files", "artifact_paths", "timeout_seconds", "stdin",
-                       "stdin_base64", "args", "env", "cpu_seconds"});
+                       "stdin_base64", "args", "env", "cpu_seconds", "functions"});
   Request request = read_request(fields, parsed, range);
   request.script.bytes = fields.required_text("code");
   return request;

@@ -13,12 +13,14 @@ namespace importgate::server {
 
 struct Route {
   std::string_view method;
-  // `{id}` stands for a session's id, and `{path}` for a file's path, percent-encoded.
+  // `{id}` stands for a session's or a call's id, and `{path}` for a file's path, percent-encoded.
   std::string_view path;
   // Called once the caller is known and the body has been read. May throw a Refusal or Interrupted.
   std::function<Reply(Call&)> handle;
   bool runs_code = false;
   bool needs_token = true;
+  // A request that is in hand waits for this one, so this does not count against the token.
+  bool continues_a_request = false;
 
   bool takes(const HttpHead& head) const {
     return head.method == method || (head.method == "HEAD" && method == "GET");
@@ -32,6 +34,7 @@ struct RouteMatch {
   std::string methods;
   std::string session_id;
   std::string file_path;
+  std::string function_call_id;
 };
 
 RouteMatch match_route(const std::vector<Route>& routes, const HttpHead& head);

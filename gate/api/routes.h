@@ -13,6 +13,8 @@ struct Services;
 void add_status_routes(std::vector<Route>& routes, Services& services);
 // /v1/check and /v1/runs
 void add_run_routes(std::vector<Route>& routes, Services& services);
+// /v1/calls
+void add_call_routes(std::vector<Route>& routes, Services& services);
 // A session's files
 void add_file_routes(std::vector<Route>& routes, Services& services);
 // The rest of /v1/sessions
@@ -22,6 +24,7 @@ inline std::vector<Route> all_routes(Services& services) {
   std::vector<Route> routes;
   add_status_routes(routes, services);
   add_run_routes(routes, services);
+  add_call_routes(routes, services);
   add_session_routes(routes, services);
   add_file_routes(routes, services);
   return routes;

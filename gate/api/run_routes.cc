@@ -42,6 +42,8 @@ Reply run(Services& services, Call& call) {
   services.engine.require_language(request.language);
   services.auditor.require_writable();
   Record record = services.recorder.begin_record(call, request.limits);
+  if (!request.invocation.functions.empty())
+    services.waiting_calls.expect(call, services.admission);
   call.may_have_run = true;
   return Recorded{
       services.engine.run(request, call.caller->terms, std::move(record), control_for(call))};

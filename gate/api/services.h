@@ -8,6 +8,7 @@
 #include "gate/api/options.h"
 #include "gate/api/recorder.h"
 #include "gate/api/sessions.h"
+#include "gate/api/waiting_calls.h"
 #include "gate/auth/callers.h"
 #include "gate/http/log.h"
 
@@ -26,6 +27,7 @@ struct Services {
   Engine engine;
   Admission admission{options.capacity, options.limits.usual};
   Sessions sessions{engine, callers, options.capacity};
+  WaitingCalls waiting_calls;
   Metrics metrics;
   Recorder recorder{options, auditor, admission, metrics};
 };

@@ -76,6 +76,8 @@ Reply close_session(Services& services, Call& call) {
 Session& await_session_to_run(Services& services, Call& call, const Request& request) {
   call.script_sha256 = sha256(request.script.bytes);
   require_code_size(request.script.bytes.size());
+  if (!request.invocation.functions.empty())
+    services.waiting_calls.expect(call, services.admission);
   Session& session = await_session(services, call);
   call.may_have_run = true;
   return session;

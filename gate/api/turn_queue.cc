@@ -55,6 +55,12 @@ Lease TurnQueue::await_turn(const std::string& owner_id, int cancel_fd) {
   refuse_for_capacity(cause);
 }
 
+Lease TurnQueue::seize_turn(const std::string& owner_id) {
+  const std::lock_guard lock(mutex_);
+  start(owner_of(owner_id));
+  return turn_of(owner_id);
+}
+
 Lease TurnQueue::hold_unsent(const std::string& owner_id, std::uint64_t bytes) {
   const std::lock_guard lock(mutex_);
   owner_of(owner_id).unsent_bytes += bytes;

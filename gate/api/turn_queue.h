@@ -34,6 +34,8 @@ class TurnQueue {
 
   // Throws a `capacity` Refusal, or Interrupted once `cancel_fd` is readable.
   Lease await_turn(const std::string& owner_id, int cancel_fd);
+  // At once, even past the concurrency.
+  Lease seize_turn(const std::string& owner_id);
   // Never refuses, since the answer's script may have run: the bound holds up later turns instead.
   Lease hold_unsent(const std::string& owner_id, std::uint64_t bytes);
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "gate/auth/token_file.h"
+#include "gate/network/host_network.h"
 #include "gate/refusal.h"
 
 namespace importgate::server {
@@ -36,6 +37,7 @@ Callers::Callers(Terms default_terms, std::optional<TokenSource> tokens, Log& lo
     : default_caller_(std::make_shared<const Caller>(Caller{.terms = std::move(default_terms)})),
       tokens_(std::move(tokens)),
       log_(log) {
+  require_usable_grants(default_caller_->terms.policy);
   if (!tokens_) return;
   file_state_ = state_of(tokens_->path);
   table_ = load();
@@ -66,6 +68,7 @@ std::shared_ptr<const Callers::Table> Callers::load() const {
       if (entry.policy && !policies.contains(*entry.policy)) {
         policies.emplace(*entry.policy,
                          tokens_->load_policy(locate_policy(*entry.policy, tokens_->path)));
+        require_usable_grants(policies.at(*entry.policy));
       }
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(

@@ -27,21 +27,31 @@ Channel::Channel(Fd socket, int cancel_fd) : socket_(std::move(socket)), cancel_
   checked(fcntl(fd(), F_SETFL, O_NONBLOCK), "fcntl");
 }
 
-bool Channel::await(short events, int first_fd, int second_fd) {
-  std::array<pollfd, 4> fds{
-      {{fd(), events, 0}, {cancel_fd_, POLLIN, 0}, {first_fd, POLLIN, 0}, {second_fd, POLLIN, 0}}};
+bool Channel::poll_for(short events, std::span<pollfd> entries) {
+  entries.last(2)[0] = {fd(), static_cast<short>(has_backlog() ? events | POLLOUT : events), 0};
+  entries.last(2)[1] = {cancel_fd_, POLLIN, 0};
   if (!timer_) {
-    checked(TEMP_FAILURE_RETRY(poll(fds.data(), fds.size(), -1)), "poll");
-  } else if (!timer_->poll(fds)) {
+    checked(TEMP_FAILURE_RETRY(::poll(entries.data(), entries.size(), -1)), "poll");
+  } else if (!timer_->poll(entries)) {
     has_timed_out_ = true;
     throw ChannelClosed();
   }
-  if (fds[1].revents != 0) throw Interrupted();
-  return fds[2].revents == 0 && fds[3].revents == 0;
+  if (entries.back().revents != 0) throw Interrupted();
+  const short ready = entries.last(2)[0].revents;
+  if ((ready & POLLOUT) != 0) send_backlog();
+  return (ready & (events | ~POLLOUT)) != 0;
 }
 
-bool Channel::await_frame(int first_fd, int second_fd) {
-  return await(POLLIN, first_fd, second_fd);
+void Channel::await(short events) {
+  for (std::array<pollfd, 2> entries{}; !poll_for(events, entries);) {
+  }
+}
+
+bool Channel::poll(std::vector<pollfd>& others) {
+  others.resize(others.size() + 2);
+  const bool has_frame = poll_for(POLLIN, others);
+  others.resize(others.size() - 2);
+  return has_frame;
 }
 
 void Channel::add_to_backlog(const wire::Frame& frame) {
@@ -54,8 +64,8 @@ void Channel::send_backlog() {
   if (backlog_.empty()) return;
   const ssize_t sent = ::send(fd(), backlog_.data(), backlog_.size(), MSG_NOSIGNAL);
   if (would_block(sent)) return;
-  if (sent < 0) throw ChannelClosed();
-  backlog_.erase(0, sent);
+  has_lost_message_ |= sent < 0;
+  backlog_.erase(0, sent < 0 ? backlog_.size() : sent);
 }
 
 void Channel::send_frame(const wire::Frame& frame) {
@@ -68,6 +78,7 @@ void Channel::send_frame(const wire::Frame& frame) {
 void Channel::flush() {
   for (send_backlog(); has_backlog(); send_backlog()) await(POLLOUT);
   backlog_.shrink_to_fit();
+  if (has_lost_message_) throw ChannelClosed();
 }
 
 void Channel::receive_exactly(char* into, std::size_t count) {

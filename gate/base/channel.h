@@ -1,11 +1,15 @@
 // Frames over a stream socket.
 #pragma once
 
+#include <poll.h>
+
 #include <chrono>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "gate/base/peer_timer.h"
 #include "gate/base/posix.h"
@@ -55,31 +59,36 @@ class Channel {
   }
 
   // Never blocks: what the socket has no room for stays in a backlog, ahead of later messages.
+  // Every wait sends some of the backlog. If the peer has gone, the next receive says so.
   template <wire::Record Message>
   void post(const Message& message) {
     add_to_backlog(wire::Frame::of(message));
     send_backlog();
   }
   bool has_backlog() const { return !backlog_.empty(); }
+  std::size_t backlog_bytes() const { return backlog_.size(); }
   // Sends as much of the backlog as the socket has room for.
   void send_backlog();
   // Sends all of the backlog.
   void flush();
 
-  // False if either descriptor is readable before a frame is.
-  bool await_frame(int first_fd, int second_fd);
+  // Waits once: for a frame, for one of the others, or for room for the backlog. True for a frame.
+  bool poll(std::vector<pollfd>& others);
   wire::Frame receive();
 
  private:
   void add_to_backlog(const wire::Frame& frame);
   void send_frame(const wire::Frame& frame);
   void receive_exactly(char* into, std::size_t count);
-  bool await(short events, int first_fd = -1, int second_fd = -1);
+  // Fills in the last two entries itself. False if only the others or the backlog were ready.
+  bool poll_for(short events, std::span<pollfd> entries);
+  void await(short events);
 
   Fd socket_;
   int cancel_fd_;
   std::optional<PeerTimer> timer_;
   bool has_timed_out_ = false;
+  bool has_lost_message_ = false;
   std::string backlog_;
 };
 

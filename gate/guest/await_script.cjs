@@ -29,7 +29,7 @@ if (handshake !== undefined) {
   fs.writeSync(fd, "!");
   const answer = Buffer.alloc(1);
   if (fs.readSync(fd, answer, 0, 1, null) !== 1) process.exit(1);
-  // The script's standard input, arguments and variables.
+  // The script's standard input, arguments, variables and host functions.
   for (const setting of answer.toString() === "+" ? fs.readFileSync(fd, "utf8").split("\0") : []) {
     const equals = setting.indexOf("=");
     if (setting.startsWith("i")) {
@@ -40,6 +40,7 @@ if (handshake !== undefined) {
     }
     if (setting.startsWith("a")) process.argv.push(setting.slice(1));
     if (setting.startsWith("v")) process.env[setting.slice(1, equals)] = setting.slice(equals + 1);
+    if (setting.startsWith("f")) require("./host_functions.cjs").define(setting.slice(1));
   }
   fs.closeSync(fd);
 }

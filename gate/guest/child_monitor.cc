@@ -11,7 +11,7 @@
 namespace importgate::guest {
 namespace {
 
-// The places in the list for poll. The inherited pipes come last.
+// The places in the list for poll. The inherited pipes come next, and the streams last.
 constexpr std::size_t kChildSignals = OutputRelay::kStreams;
 constexpr std::size_t kGate = kChildSignals + 1;
 constexpr std::size_t kServices = kGate + 1;
@@ -25,6 +25,10 @@ std::optional<Clock::time_point> earlier_of(std::optional<Clock::time_point> fir
 }
 
 }  // namespace
+
+void SupervisorState::pass_on(const wire::Frame& frame) {
+  if (!streams.receive(frame)) services.pass_answer(frame.as<Answer>());
+}
 
 void SupervisorState::inherit_pipes(Child& child) {
   constexpr std::size_t kMostPipes = 256;
@@ -51,25 +55,32 @@ void SupervisorState::drain_inherited(std::span<pollfd> polled) {
   }
 }
 
-ChildMonitor::Ending ChildMonitor::watch_for(std::uint64_t milliseconds) {
-  auto& [gate, processes, services, inherited_pipes] = state_;
-  ScriptClock clock(processes, std::chrono::milliseconds(milliseconds));
+ChildMonitor::Ending ChildMonitor::watch_for(std::uint64_t milliseconds,
+                                             std::uint64_t function_wait_ms) {
+  auto& [gate, processes, services, streams, inherited_pipes] = state_;
+  ScriptClock clock(processes, std::chrono::milliseconds(milliseconds),
+                    std::chrono::milliseconds(function_wait_ms));
   std::vector<pollfd> fds(kInherited, {-1, POLLIN, 0});
   fds[kChildSignals].fd = processes.fd();
   fds[kGate].fd = gate.fd();
   if (on_reply_) fds[kControl].fd = child_.control.get();
   for (const Fd& pipe : inherited_pipes) fds.push_back({pipe.get(), POLLIN, 0});
+  const std::size_t first_stream = fds.size();
 
   while (!child_.wait_status) {
-    const int wait = clock.update(earlier_of(services.asked_at(), output_.full_since()));
+    const int wait = clock.update(earlier_of(services.asked_at(), output_.full_since()),
+                                  streams.awaits_function());
     if (wait == 0) return Ending::deadline;
     output_.prepare(fds);
+    fds.resize(first_stream);
+    streams.prepare(gate, fds);
     fds[kGate].events = gate.has_backlog() ? POLLIN | POLLOUT : POLLIN;
     fds[kServices].fd = services.fd();
     checked(TEMP_FAILURE_RETRY(poll(fds.data(), fds.size(), wait)), "poll");
 
     output_.relay(fds);
-    state_.drain_inherited(std::span(fds).subspan(kInherited));
+    streams.relay(gate, std::span(fds).subspan(first_stream));
+    state_.drain_inherited(std::span(fds).subspan(kInherited, inherited_pipes.size()));
     if (fds[kChildSignals].revents != 0) processes.reap();
     if ((fds[kGate].revents & ~POLLOUT) != 0) {
       const wire::Frame frame = gate.receive();
@@ -78,7 +89,7 @@ ChildMonitor::Ending ChildMonitor::watch_for(std::uint64_t milliseconds) {
         processes.kill_all();
         return Ending::killed;
       }
-      services.pass_answer(frame.as<Answer>());
+      state_.pass_on(frame);
     }
     if (fds[kServices].revents != 0) services.pass_question(gate, &output_);
     if (fds[kControl].revents == 0) continue;

@@ -1,4 +1,4 @@
-// Watches one script, cell or command until it ends, and relays its output and its questions.
+// Watches one script, cell or command until it ends, and relays its output, questions and streams.
 #pragma once
 
 #include <poll.h>
@@ -12,6 +12,7 @@
 #include "gate/guest/output_relay.h"
 #include "gate/guest/processes.h"
 #include "gate/guest/service_relay.h"
+#include "gate/guest/stream_relay.h"
 
 namespace importgate::guest {
 
@@ -20,6 +21,10 @@ struct SupervisorState {
   Channel& gate;
   Processes processes;
   ServiceRelay services;
+  StreamRelay streams;
+
+  // Takes a stream's frame or an Answer, even after the work that it was for has ended.
+  void pass_on(const wire::Frame& frame);
 
   // Background processes may hold an ended child's pipes, and would die of SIGPIPE if we closed
   // them. What they write is read during later calls, and dropped.
@@ -38,7 +43,7 @@ class ChildMonitor {
   ChildMonitor(SupervisorState& state, Child& child, const Start& start, ReplyReader on_reply = {});
 
   // The time is that of a ScriptClock.
-  Ending watch_for(std::uint64_t milliseconds);
+  Ending watch_for(std::uint64_t milliseconds, std::uint64_t function_wait_ms = 0);
   // Relays the rest of the output, once nothing writes any more.
   void finish() { output_.finish(); }
 

@@ -144,7 +144,7 @@ class Session:
             name, text = (self.receive(self.receive_number()).decode() for _ in range(2))
             threads = running_threads()
             reopen_closed_streams()
-            with given_to_cell(settings):
+            with given_to_cell(settings, self.cell_globals()):
                 exit_code, reached_end, value = self.run(name, text, room - 1)
             for stream in sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__:
                 with suppress(Exception):
@@ -261,9 +261,11 @@ def show(value: object, number: int, most_bytes: int) -> str | None:
 
 
 @contextmanager
-def given_to_cell(settings: bytes) -> Iterator[None]:
+def given_to_cell(settings: bytes, names: dict[str, object]) -> Iterator[None]:
     """Arguments, variables and standard input last for one cell."""
-    stdin, arguments, variables = sitecustomize.parse_settings(settings)
+    stdin, arguments, variables, functions = sitecustomize.parse_settings(settings)
+    if functions:
+        own_module("importgate_functions").define(functions, names)
     environ = real_os.environ
     earlier_argv, earlier_values = sys.argv, {name: environ.get(name) for name in variables}
     if arguments:

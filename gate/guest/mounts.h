@@ -17,6 +17,8 @@ inline constexpr const char* kDataFolder = "/data";
 inline constexpr const char* kEmptyFolder = "/importgate/empty";
 // The folders that a script can write to. Each is a tmpfs of its own.
 inline constexpr std::array kScratchPaths{kWorkspace, "/tmp", "/dev/shm"};
+// One more, for what pip installs in a session that has a shell and a grant.
+inline constexpr const char* kPackageFolder = "/importgate/packages";
 
 struct PrivateMount {
   enum class Kind : std::uint8_t {
@@ -39,10 +41,11 @@ struct PrivateMount {
 };
 
 // In the order of mounting.
-inline std::vector<PrivateMount> private_mounts(std::uint64_t disk_bytes) {
+inline std::vector<PrivateMount> private_mounts(std::uint64_t disk_bytes, bool has_package_folder) {
   using Kind = PrivateMount::Kind;
   std::vector<PrivateMount> mounts{{Kind::proc, "/proc"}, {Kind::devices, "/dev"}};
   for (const char* path : kScratchPaths) mounts.push_back({Kind::scratch, path, disk_bytes});
+  if (has_package_folder) mounts.push_back({Kind::scratch, kPackageFolder, disk_bytes});
   return mounts;
 }
 

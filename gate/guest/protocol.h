@@ -18,6 +18,7 @@
 //   Interrupt           ->     at any time; it is ignored if it comes too late
 //                       <-     Output, or
 //   Answer              <->    a question for one of the gate's services, one at a time
+//   Stream*             <->    calls of host functions, and connections: see gate/base/streams.h
 //                       <-     Exited
 //                       <-     (FileStart, Data* | DisplayStart, Data* | Missing)*
 //                       <-     Listing, if any file has changed
@@ -32,8 +33,8 @@
 //   List                ->
 //                       <-     Listing
 //
-//   Resume              ->     lets a session's processes run between calls; they may ask questions
-//   Interrupt           ->     stops them again
+//   Resume              ->     lets a session's processes run between calls, with questions and
+//   streams Interrupt           ->     stops them again
 //                       <-     Paused
 //
 //   KillAll             ->     at any time: ends every process of a session, and keeps its files
@@ -68,6 +69,13 @@ inline constexpr int kFirstAdoptedFd = 3;
 // Where the interpreter saves what it displays, under names that sort in their order.
 // gate/sandbox/display_file.h has the format.
 inline constexpr const char* kDisplayFolder = "/tmp/.importgate-displays";
+// Where a script that has host functions calls them. Node 18 cannot use an abstract address.
+inline constexpr const char* kFunctionSocket = "/dev/shm/.importgate-functions";
+// On the sandbox's own loopback, if a host or route is granted.
+inline constexpr std::uint16_t kProxyPort = 61080;
+inline constexpr std::size_t kMaxCallsAtOnce = 16;
+// Above the gate's own limit, so that the gate can say why it refuses a connection.
+inline constexpr std::size_t kMaxProxyStreams = 320;
 // How long an interrupted cell has to end, before its interpreter is killed.
 inline constexpr std::uint64_t kInterruptGraceMs = 1000;
 
@@ -95,6 +103,7 @@ struct Setup {
   std::vector<std::string> interpreter_environment;
   // The interpreter loads modules before there is a script, so it may print nothing.
   bool must_start_quietly = false;
+  bool has_proxy = false;
 
   // The backend sets the rest.
 
@@ -112,7 +121,7 @@ struct Setup {
   bool is_template() const { return template_fd >= 0; }
   static auto fields(auto& m) {
     return std::tie(m.runtime_paths, m.data_paths, m.mounts, m.argv, m.environment,
-                    m.interpreter_environment, m.must_start_quietly, m.seccomp_program,
+                    m.interpreter_environment, m.must_start_quietly, m.has_proxy, m.seccomp_program,
                     m.process_rlimit, m.maps_script_to_root, m.adopts_interpreter, m.template_fd);
   }
 };
@@ -180,9 +189,13 @@ struct Start {
   std::vector<std::string> variables;
   // Of a command, within the workspace.
   std::string working_folder;
+  // The names of the host functions, and how long the clock may stand still for them.
+  std::vector<std::string> functions;
+  std::uint64_t function_wait_ms = 0;
   static auto fields(auto& m) {
     return std::tie(m.timeout_ms, m.output_bytes, m.artifact_paths, m.work, m.name, m.text,
-                    m.has_stdin, m.arguments, m.variables, m.working_folder);
+                    m.has_stdin, m.arguments, m.variables, m.working_folder, m.functions,
+                    m.function_wait_ms);
   }
 };
 

@@ -1,6 +1,7 @@
 #include "gate/guest/script_clock.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace importgate::guest {
 namespace {
@@ -10,8 +11,13 @@ constexpr std::chrono::milliseconds kLongestWait{500};
 
 }  // namespace
 
-int ScriptClock::update(std::optional<Clock::time_point> waiting_since) {
+int ScriptClock::update(std::optional<Clock::time_point> waiting_since, bool awaits_function) {
   const auto now = Clock::now();
+  if (const auto since = std::exchange(awaiting_function_since_, std::nullopt)) {
+    const auto waited = std::min(now - *since, function_allowance_);
+    function_allowance_ -= waited;
+    deadline_ += waited;
+  }
   const auto overdue_at = waiting_since ? *waiting_since + kLongestWait : Clock::time_point::max();
   if (stopped_at_) {
     if (now >= overdue_at) return -1;
@@ -20,7 +26,12 @@ int ScriptClock::update(std::optional<Clock::time_point> waiting_since) {
     Processes::thaw();
   }
   if (now >= deadline_) return 0;
-  if (now < overdue_at) return std::max(1, milliseconds_until(std::min(deadline_, overdue_at)));
+  if (now < overdue_at) {
+    if (awaits_function) awaiting_function_since_ = now;
+    return std::max(1, milliseconds_until(std::min(
+                           deadline_ + (awaits_function ? function_allowance_ : Clock::duration()),
+                           overdue_at)));
+  }
   stopped_at_ = now;
   processes_.freeze();
   // Freezing may have reaped the script, so the caller must look before it waits for ever.

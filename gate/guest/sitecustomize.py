@@ -181,11 +181,11 @@ class LibraryWatcher:
         return None
 
 
-def parse_settings(settings: bytes) -> "tuple[str, list[str], dict[str, str]]":
-    """The path of any standard input, the arguments and the variables of a script or a cell."""
+def parse_settings(settings: bytes) -> "tuple[str, list[str], dict[str, str], list[str]]":
+    """The path of any standard input, the arguments, the variables and the functions' names."""
     parts = settings.decode(errors="surrogateescape").split("\0")
-    paths, arguments, variables = ([p[1:] for p in parts if p.startswith(kind)] for kind in "iav")
-    return "".join(paths), arguments, dict(variable.split("=", 1) for variable in variables)
+    paths, arguments, variables, names = ([p[1:] for p in parts if p[:1] == k] for k in "iavf")
+    return "".join(paths), arguments, dict(entry.split("=", 1) for entry in variables), names
 
 
 def redirect_stdin(path: str) -> None:
@@ -207,7 +207,9 @@ def await_script() -> None:
         os._exit(1)
     if answer == b"+":
         settings = io.FileIO(int(handshake), closefd=False).readall()
-        stdin, arguments, variables = parse_settings(settings)
+        stdin, arguments, variables, functions = parse_settings(settings)
+        if functions:
+            own_module("importgate_functions").define(functions, vars(sys.modules["__main__"]))
         if stdin:
             redirect_stdin(stdin)
         sys.argv += arguments
@@ -218,6 +220,8 @@ def await_script() -> None:
 
 try:
     adapt_to_sandbox()
+    if package_folder := os.environ.get("IMPORTGATE_PACKAGES"):
+        own_module("importgate_packages").install_into(package_folder)
     if os.environ.get("IMPORTGATE_SOURCE_ONLY"):
         import_only_source()
     if SCANS_MODULES or os.environ.get("IMPORTGATE_GUARD"):

@@ -28,8 +28,8 @@ void obey(wire::Frame frame, Worker& worker, ChangeTracker& changes, Channel& ga
     gate.send(read_part(frame.as<ReadPart>()));
   } else if (frame.is<List>()) {
     gate.send(list_workspace(frame.as<List>().path));
-  } else if (frame.is<Answer>()) {
-    worker.pass_answer(frame.as<Answer>());
+  } else if (frame.is<Answer>() || frame.is<StreamData>() || frame.is<StreamCredit>()) {
+    worker.pass_on(frame);
   } else if (frame.is<Resume>()) {
     worker.resume();
   } else if (frame.is<KillAll>()) {

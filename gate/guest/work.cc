@@ -57,12 +57,13 @@ class CellReply {
   std::string bytes_;
 };
 
-// For an interpreter: the path of standard input after an 'i', each argument after an 'a', and each
-// variable after a 'v'. A NUL ends each.
+// For an interpreter: the path of standard input after an 'i', each argument after an 'a', each
+// variable after a 'v', and each host function's name after an 'f'. A NUL ends each.
 std::string settings_of(const Start& start) {
   std::string settings = start.has_stdin ? std::string("i") + InputFile::kPath + '\0' : "";
   for (const std::string& argument : start.arguments) settings += 'a' + argument + '\0';
   for (const std::string& variable : start.variables) settings += 'v' + variable + '\0';
+  for (const std::string& function : start.functions) settings += 'f' + function + '\0';
   return settings;
 }
 
@@ -97,7 +98,7 @@ Exited exited_for(Ending ending) {
 }  // namespace
 
 Worker::Worker(const Setup& setup, Channel& gate)
-    : state_{gate, Processes(setup), {}, {}},
+    : state_{gate, Processes(setup), {}, StreamRelay(setup), {}},
       interpreter_(state_.processes.first_interpreter()),
       loaded_folders_(await_start_up(*interpreter_)) {
   for (const Fd& pipe : interpreter_->pipes) {
@@ -109,7 +110,7 @@ Worker::Worker(const Setup& setup, Channel& gate)
 }
 
 std::vector<std::string> Worker::await_start_up(Child& interpreter) {
-  auto& [gate, processes, services, inherited_pipes] = state_;
+  auto& [gate, processes, services, streams, inherited_pipes] = state_;
   // The interpreter's words, as if they followed a folder.
   std::string said(1, '\0');
   while (!said.ends_with(std::string_view("\0!", 2))) {
@@ -155,6 +156,7 @@ bool Worker::perform(const Start& start) {
       await_start_up(*replacement);
       interpreter_ = std::move(replacement);
     }
+    if (!start.functions.empty()) state_.streams.listen_for_calls();
     if (start.work == Work::command) {
       earlier = processes.list();
       Processes::thaw();
@@ -201,7 +203,7 @@ Exited Worker::run_script(const Start& start) {
   write_all(interpreter_->control.get(), settings.empty() ? "!" : "+" + settings);
   interpreter_->control.close();
   ChildMonitor monitor(state_, *interpreter_, start);
-  Exited exited = exited_for(monitor.watch_for(start.timeout_ms));
+  Exited exited = exited_for(monitor.watch_for(start.timeout_ms, start.function_wait_ms));
   state_.processes.kill_all();
   monitor.finish();
   exited.wait_status = interpreter_->wait_status.value();
@@ -229,7 +231,7 @@ Exited Worker::run_cell(const Start& start) {
   send_cell(interpreter, start);
   CellReply reply;
   ChildMonitor monitor(state_, interpreter, start, std::bind_front(&CellReply::add, &reply));
-  Exited exited = exited_for(monitor.watch_for(start.timeout_ms));
+  Exited exited = exited_for(monitor.watch_for(start.timeout_ms, start.function_wait_ms));
 
   if (exited.timed_out || exited.was_interrupted) {
     processes.kill_all_but(earlier);

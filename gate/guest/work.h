@@ -24,8 +24,7 @@ class Worker {
   void resume();
   void kill_all();
   InputFile& input() { return input_; }
-  // For an answer that comes after the work that asked for it has ended.
-  void pass_answer(const Answer& answer) { state_.services.pass_answer(answer); }
+  void pass_on(const wire::Frame& frame) { state_.pass_on(frame); }
 
  private:
   // Gives its loaded folders once it waits for work. Throws with its last words if it dies first.

@@ -11,6 +11,7 @@
 #include <boost/beast/http/string_body.hpp>
 #include <utility>
 
+#include "gate/http/body_piece.h"
 #include "gate/http/client_stream.h"
 #include "gate/units.h"
 
@@ -24,18 +25,6 @@ constexpr std::uint32_t kMaxHeadBytes = 16 << 10;
 constexpr std::size_t kReadBytes = 64 << 10;
 
 constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
-
-// Holds only the latest piece of a body, so no room is reserved for the whole.
-struct BodyPiece : http::string_body {
-  // NOLINTNEXTLINE(readability-identifier-naming): Beast fixes the name.
-  struct reader : http::string_body::reader {
-    using http::string_body::reader::reader;
-    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): Beast calls it by this type.
-    void init(const boost::optional<std::uint64_t>& /*length*/, beast::error_code& error) {
-      error = {};
-    }
-  };
-};
 
 using Parser = http::request_parser<BodyPiece>;
 

@@ -1,6 +1,7 @@
 // How a sandbox's interpreter is started, whatever its language.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -29,6 +30,16 @@ struct Preload {
 
 enum class Use { run, session };
 
+// What a sandbox needs to use the gate's proxy. The grants themselves stay on the host.
+struct ProxyAccess {
+  // For NO_PROXY.
+  std::string own_hosts;
+  // As PEM.
+  std::shared_ptr<const std::string> authorities;
+
+  bool operator==(const ProxyAccess&) const = default;
+};
+
 struct InterpreterOptions {
   Use use = Use::run;
   // Of a run, within the workspace.
@@ -38,6 +49,9 @@ struct InterpreterOptions {
   bool is_guarded = false;
   // Those of a request's variables that must be set before it starts, each as NAME=VALUE.
   std::vector<std::string> variables;
+  // Nothing unless a host or route is granted.
+  std::optional<ProxyAccess> proxy;
+  bool installs_packages = false;
   // Nothing for a cold start.
   std::optional<Preload> preload;
 

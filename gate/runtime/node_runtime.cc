@@ -13,7 +13,9 @@ namespace importgate {
 
 namespace embedded {
 std::string_view await_script();
-}
+std::string_view host_functions();
+std::string_view use_proxy();
+}  // namespace embedded
 
 namespace {
 
@@ -59,9 +61,19 @@ Runtime find_node(const RuntimeOptions& /*options*/, int cancel_fd) {
   }
   const std::string start_up = fmt::format("{}/await_script.cjs", kStartUpFolder);
   runtime.filesystem.carried.push_back({start_up, embedded::await_script()});
+  runtime.filesystem.carried.push_back(
+      {fmt::format("{}/host_functions.cjs", kStartUpFolder), embedded::host_functions()});
   runtime.argv = {program, "--require", start_up};
   runtime.sources = {*found, host_program};
   return runtime;
+}
+
+void prepare_node(const InterpreterOptions& options, InterpreterRole /*role*/, GuestImage& image) {
+  if (!options.proxy) return;
+  const std::string path = fmt::format("{}/use_proxy.cjs", kStartUpFolder);
+  image.filesystem.carried.push_back({path, embedded::use_proxy()});
+  std::vector<std::string>& argv = image.setup.argv;
+  argv.insert(argv.begin() + 1, {"--require", path});
 }
 
 }  // namespace
@@ -74,7 +86,7 @@ const Driver& node_driver() {
       .find = find_node,
       .preload_for = [](const Request&, const Report&,
                         InstalledPackages&) { return std::optional(Preload()); },
-      .prepare = [](const InterpreterOptions&, InterpreterRole, GuestImage&) {}};
+      .prepare = prepare_node};
   return kDriver;
 }
 

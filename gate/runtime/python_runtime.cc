@@ -21,11 +21,14 @@ std::string_view importgate_exit();
 std::string_view importgate_figures();
 std::string_view importgate_fonts();
 std::string_view importgate_formats();
+std::string_view importgate_functions();
 std::string_view importgate_guard();
 std::string_view importgate_history();
 std::string_view importgate_ipython();
 std::string_view importgate_libraries();
 std::string_view importgate_magics();
+std::string_view importgate_packages();
+std::string_view importgate_plain_data();
 std::string_view importgate_pretty();
 std::string_view importgate_session();
 std::string_view importgate_template();
@@ -143,8 +146,10 @@ Runtime find_python(const RuntimeOptions& options, int cancel_fd) {
       {"importgate_figures", embedded::importgate_figures()},
       {"importgate_fonts", embedded::importgate_fonts()},
       {"importgate_formats", embedded::importgate_formats()},
+      {"importgate_functions", embedded::importgate_functions()},
       {"importgate_ipython", embedded::importgate_ipython()},
       {"importgate_libraries", embedded::importgate_libraries()},
+      {"importgate_plain_data", embedded::importgate_plain_data()},
       {"importgate_pretty", embedded::importgate_pretty()},
   };
   for (const StartUpModule& module : loaded_when_needed) {
@@ -177,6 +182,27 @@ void add_preload(const InterpreterOptions& options, InterpreterRole role, GuestI
   }
 }
 
+// For the shell's programs too.
+void add_package_folder(GuestImage& image) {
+  add_start_up_module(image.filesystem, {"importgate_packages", embedded::importgate_packages()});
+  // A venv need not have pip, and that of the host would lack the folder.
+  constexpr const char* kPipFolder = "/importgate/pip";
+  for (const char* name : {"pip", "pip3"}) {
+    image.filesystem.carried.push_back(
+        {fmt::format("{}/{}", kPipFolder, name),
+         "#!/bin/sh\nexec /importgate/venv/bin/python -m pip \"$@\"\n"});
+  }
+  std::vector<std::string>& variables = image.setup.environment;
+  for (std::string& variable : variables) {
+    if (!variable.starts_with("PATH=")) continue;
+    variable.insert(variable.find('=') + 1,
+                    fmt::format("{}/bin:{}:", guest::kPackageFolder, kPipFolder));
+  }
+  variables.insert(variables.end(),
+                   {fmt::format("IMPORTGATE_PACKAGES={}", guest::kPackageFolder),
+                    "PIP_NO_CACHE_DIR=1", "PIP_DISABLE_PIP_VERSION_CHECK=1", "PIP_NO_INPUT=1"});
+}
+
 // sitecustomize.py reads the variables.
 void prepare(const InterpreterOptions& options, InterpreterRole role, GuestImage& image) {
   std::vector<std::string>& variables = image.setup.interpreter_environment;
@@ -195,6 +221,9 @@ void prepare(const InterpreterOptions& options, InterpreterRole role, GuestImage
     image.setup.argv.push_back(fmt::format("{}/importgate_session.py", kStartUpFolder));
     if (options.imports_only_source) variables.emplace_back("IMPORTGATE_SCAN_MODULES=1");
   }
+  // For a `node` that the script starts, from release 22.21.
+  if (options.proxy) image.setup.environment.emplace_back("NODE_USE_ENV_PROXY=1");
+  if (options.installs_packages) add_package_folder(image);
   if (options.preload) add_preload(options, role, image);
 }
 

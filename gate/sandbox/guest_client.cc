@@ -31,7 +31,7 @@ bool GuestClient::answer(const wire::Frame& frame, std::span<const Service> serv
   if (!text && spec_.runtime_service != nullptr) {
     text = spec_.runtime_service->answer(frame, spec_, channel.cancel_fd());
   }
-  channel.offer(guest::Answer{std::move(text).value_or("+")});
+  channel.post(guest::Answer{std::move(text).value_or("+")});
   return true;
 }
 

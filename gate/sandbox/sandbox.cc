@@ -91,32 +91,37 @@ OrNotStarted<Outcome> Sandbox::run(const Job& job, const Limits& limits) {
     }
     if (has_died()) client().refuse_for_collapse();
     // Before the start, so that the limits hold even if this process is stopped just after it.
-    allow(limits.timeout + kGrace, limits.cpu_time());
+    allow(limits.timeout + job.function_wait + kGrace, limits.cpu_time());
     return std::monostate();
   });
   if (const auto* not_started = std::get_if<NotStarted>(&prepared)) return *not_started;
   return execute(job, limits, [] {});
 }
 
+bool Sandbox::serve(const wire::Frame& frame, std::span<const Service> services,
+                    const StreamServices& streams) {
+  return streams_.take(frame, streams, channel()) || client().answer(frame, services);
+}
+
 Breach Sandbox::read_until_exit(const Job& job, GuestReader& reader) {
   Breach overrun = Breach::none;
-  const bool is_session = job.work != guest::Work::script;
+  const int overrun_fd = job.work != guest::Work::script ? instance_->overrun_fd() : -1;
   for (int interrupt_fd = job.interrupt_fd; !reader.exited();) {
-    if (is_session && !channel().await_frame(interrupt_fd, instance_->overrun_fd())) {
+    if (!streams_.await_frame(channel(), interrupt_fd, overrun_fd)) {
       const Breach news = instance_->take_overrun();
       const bool is_cancelled = is_readable(interrupt_fd);
       // A command's processes can be killed alone, and the variables kept.
       if (news == Breach::memory && job.work == guest::Work::cell) {
-        channel().offer(guest::KillAll{});
+        channel().post(guest::KillAll{});
       } else if (news != Breach::none || is_cancelled) {
-        channel().offer(guest::Interrupt{});
+        channel().post(guest::Interrupt{});
       }
       overrun = std::max(overrun, news);
       if (is_cancelled) interrupt_fd = -1;
       continue;
     }
     const wire::Frame frame = channel().receive();
-    if (!client().answer(frame, job.services)) reader.read(frame);
+    if (!serve(frame, job.services, job.streams)) reader.read(frame);
   }
   return overrun;
 }
@@ -133,7 +138,9 @@ OrNotStarted<Outcome> Sandbox::execute(const Job& job, const Limits& limits,
                            invocation.has_stdin(),
                            invocation.arguments,
                            invocation.environment(),
-                           invocation.working_folder};
+                           invocation.working_folder,
+                           invocation.functions,
+                           count_of(job.function_wait)};
   Outcome outcome{.ran = Ran::unknown, .status = Status::lost};
   GuestReader reader(start, outcome, job.on_output, job.figures_so_far);
   Breach overrun = Breach::none;

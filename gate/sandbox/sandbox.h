@@ -14,6 +14,7 @@
 #include "gate/sandbox/guest_client.h"
 #include "gate/sandbox/guest_reader.h"
 #include "gate/sandbox/not_started.h"
+#include "gate/sandbox/stream_client.h"
 
 namespace importgate {
 
@@ -24,6 +25,9 @@ struct Job {
   OutputListener on_output;
   std::vector<Service> services;
   const Invocation* invocation = nullptr;
+  StreamServices streams;
+  // How long the script's clock may stand still for its host functions.
+  std::chrono::milliseconds function_wait{0};
 
   // In a session.
   guest::Work work = guest::Work::script;
@@ -72,8 +76,9 @@ class Sandbox {
     Breach overrun = Breach::none;
   };
   // Lets the processes run until `stop_fd` is readable or they have used `cpu`, and stops them.
-  BackgroundRun run_in_background(std::span<const Service> services, std::chrono::milliseconds cpu,
-                                  Clock::time_point deadline, int stop_fd);
+  BackgroundRun run_in_background(std::span<const Service> services, const StreamServices& streams,
+                                  std::chrono::milliseconds cpu, Clock::time_point deadline,
+                                  int stop_fd);
 
   bool is_destroyed() const { return is_destroyed_; }
   // Says what lay behind the error.
@@ -86,6 +91,9 @@ class Sandbox {
   void allow(std::chrono::milliseconds time, std::chrono::milliseconds cpu = {},
              Clock::time_point end_of_life = Clock::time_point::max());
 
+  // True if the frame is a question or a stream's, which it deals with.
+  bool serve(const wire::Frame& frame, std::span<const Service> services,
+             const StreamServices& streams);
   // From Start to Done. `on_started` may set the limits.
   OrNotStarted<Outcome> execute(const Job& job, const Limits& limits,
                                 const std::function<void()>& on_started);
@@ -101,6 +109,7 @@ class Sandbox {
 
   SandboxSpec spec_;
   std::unique_ptr<Instance> instance_;
+  StreamClient streams_;
   bool is_destroyed_ = false;
 };
 

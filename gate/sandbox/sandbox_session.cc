@@ -65,24 +65,25 @@ std::optional<Usage> Sandbox::usage_after(const Job& job, Breach overrun, Outcom
 }
 
 Sandbox::BackgroundRun Sandbox::run_in_background(std::span<const Service> services,
-                                                  milliseconds cpu, Clock::time_point deadline,
-                                                  int stop_fd) {
+                                                  const StreamServices& streams, milliseconds cpu,
+                                                  Clock::time_point deadline, int stop_fd) {
   const milliseconds time = milliseconds(milliseconds_until(deadline)) + kStopTime;
   allow(time, cpu, deadline + kStopTime);
   channel().send(guest::Resume{});
   Breach overrun = Breach::none;
   while (overrun == Breach::none && !is_readable(stop_fd)) {
-    if (!channel().await_frame(stop_fd, instance_->overrun_fd())) {
+    if (!streams_.await_frame(channel(), stop_fd, instance_->overrun_fd())) {
       overrun = instance_->take_overrun();
-    } else if (!client().answer(channel().receive(), services)) {
+    } else if (!serve(channel().receive(), services, streams)) {
       throw wire::Malformed("a message came between calls");
     }
   }
-  if (overrun == Breach::memory) channel().send(guest::KillAll{});
-  channel().send(guest::Interrupt{});
+  if (overrun == Breach::memory) channel().post(guest::KillAll{});
+  channel().post(guest::Interrupt{});
   allow(kStepTime);
-  BackgroundRun run{.variables_lost =
-                        client().receive_reply(services).as<guest::Paused>().variables_lost};
+  wire::Frame frame = channel().receive();
+  while (serve(frame, services, streams)) frame = channel().receive();
+  BackgroundRun run{.variables_lost = frame.as<guest::Paused>().variables_lost};
   const auto usage = instance_->usage();
   if (!usage) throw ChannelClosed();
   run.cpu = milliseconds(usage->cpu_ms);
@@ -112,7 +113,7 @@ OrNotStarted<Outcome> Sandbox::perform(const Job& job, const Limits& limits,
                                        Clock::time_point end_of_life) {
   return execute(job, limits, [&] {
     // A deadline that is the session's own leaves no time for stopping gently.
-    allow(limits.timeout + kStopTime,
+    allow(limits.timeout + job.function_wait + kStopTime,
           limits.cpu_time() + (limits.cpu ? milliseconds(0) : kStopTime * kDefaultCores),
           end_of_life);
   });

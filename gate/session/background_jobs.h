@@ -14,9 +14,10 @@ namespace importgate {
 class BackgroundJobs {
  public:
   BackgroundJobs(Sandbox& sandbox, const std::vector<Service>& services,
-                 std::chrono::milliseconds cpu, Clock::time_point deadline)
+                 const StreamServices& streams, std::chrono::milliseconds cpu,
+                 Clock::time_point deadline)
       : run_(std::async(std::launch::async, [=, this, &sandbox] {
-          const auto run = sandbox.run_in_background(services, cpu, deadline, stop_.fd());
+          const auto run = sandbox.run_in_background(services, streams, cpu, deadline, stop_.fd());
           sandbox.pause_until(deadline);
           return run;
         })) {}

@@ -10,6 +10,7 @@
 #include "gate/digest.h"
 #include "gate/scan.h"
 #include "gate/services/guard_service.h"
+#include "gate/services/host_functions.h"
 #include "gate/stopwatch.h"
 #include "gate/units.h"
 
@@ -40,6 +41,9 @@ Session::Session(Gate& gate, Terms terms, SessionPlan plan)
   if (auto policies = guarding_policies(plan_.settings, terms_); !policies.empty()) {
     guard_.emplace(std::move(policies), modules_.context());
   }
+  if (auto grants = grants_of(plan_.settings, terms_)) {
+    proxy_.emplace(std::move(*grants), terms_.grant_limits, gate.network());
+  }
   Placed placed = value_or_raise(gate.start_session(plan_.settings, terms_, stop_.fd()));
   sandbox_.emplace(std::move(placed.sandbox));
   runtime_ = sandbox_->spec().runtime;
@@ -67,7 +71,7 @@ Result Session::extend(milliseconds lifetime, milliseconds most) {
 }
 
 bool Session::allows_shell() const {
-  return std::ranges::all_of(policies_, &Policy::shell);
+  return importgate::allows_shell(plan_.settings, terms_);
 }
 
 bool Session::has_only(const std::vector<Mount>& mounts) const {
@@ -99,12 +103,14 @@ void Session::expect_call(milliseconds wait) {
 void Session::pause(milliseconds extra) {
   if (!sandbox_) {
     over_at_ = Clock::time_point::min();
+    if (proxy_) proxy_->stop();
     return;
   }
   over_at_ = std::min(deadline_, Clock::now() + plan_.idle_time + extra);
   if (background_cpu_ <= milliseconds(0)) return sandbox_->pause_until(over_at_);
   try {
-    jobs_ = std::make_unique<BackgroundJobs>(*sandbox_, services(), background_cpu_, over_at_);
+    jobs_ = std::make_unique<BackgroundJobs>(*sandbox_, services(), stream_services(),
+                                             background_cpu_, over_at_);
   } catch (const std::system_error&) {
     // There is no room for a thread just now, so the jobs wait for the next call.
     sandbox_->pause_until(over_at_);
@@ -228,6 +234,7 @@ void Session::perform(guest::Work work, const Request& request, const RunControl
           .on_output = control.on_output,
           .services = services(),
           .invocation = &request.invocation,
+          .streams = stream_services(),
           .work = work,
           .name = request.script.path,
           .text = result.report ? result.report->files.front().text : request.script.bytes,
@@ -235,7 +242,11 @@ void Session::perform(guest::Work work, const Request& request, const RunControl
           .interrupt_fd = control.cancel_fd};
   const Stopwatch stopwatch(result.record.run_time);
   write_inputs(request);
+  std::optional<HostFunctions> functions;
+  serve_functions(job, functions, control.functions, terms_.grant_limits);
   result.outcome = value_or_raise(sandbox_->perform(job, request.limits, deadline_));
+  if (functions) result.record.calls = functions->finish();
+  if (proxy_) result.record.network = proxy_->take_log();
   background_cpu_ = result.outcome.has_jobs ? terms_.background_cpu : milliseconds(0);
 }
 

@@ -14,6 +14,7 @@
 #include "gate/gate.h"
 #include "gate/sandbox/sandbox.h"
 #include "gate/services/guard.h"
+#include "gate/services/proxy.h"
 #include "gate/session/background_jobs.h"
 #include "gate/session/workspace_modules.h"
 
@@ -89,6 +90,7 @@ class Session {
   std::uint64_t require_memory_for(std::uint64_t bytes);
   void write_inputs(const Request& request);
   std::vector<Service> services();
+  StreamServices stream_services() { return {.connections = proxy_ ? &*proxy_ : nullptr}; }
   void refresh_runtime();
   // First rewrites the request's cell as plain Python.
   Report scan_cell(Request& request);
@@ -115,6 +117,8 @@ class Session {
   WorkspaceModules modules_;
   CellHistory history_;
   std::optional<Guard> guard_;
+  // Connections last from call to call.
+  std::optional<Proxy> proxy_;
   std::uint64_t cells_ = 0;
   std::uint64_t figures_ = 0;
   // What the jobs that the last cell or command left may still use.

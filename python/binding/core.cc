@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analyzer/lone_script.h"
+#include "analyzer/network/grants.h"
 #include "analyzer/policy/entry.h"
 #include "analyzer/policy/load.h"
 #include "analyzer/policy/spelling.h"
@@ -81,11 +82,30 @@ Policy load(const nb::bytes& name_or_path, const nb::callable& read, const std::
   }
 }
 
-// `text` is a request's policy: a built-in's name, or TOML or JSON.
+void require_secrets(const Policy& policy) try {
+  if (const NetworkGrants* grants = policy.network()) grants->require_secrets();
+} catch (const PolicyError& error) {
+  raise_in_python(error);
+}
+
+// `text` is a built-in's name, or TOML or JSON.
+Policy request_policy(const nb::bytes& text) {
+  const std::string source(view_of(text));
+  return is_built_in_policy(source) ? load_policy(source) : parse_policy(source);
+}
+
+std::vector<std::string> common_grants(const nb::bytes& granted, const nb::bytes& wanted) try {
+  const Policy operators = request_policy(granted);
+  const Policy requests = request_policy(wanted);
+  if (operators.network() == nullptr || requests.network() == nullptr) return {};
+  return narrowed(*operators.network(), *requests.network()).entries();
+} catch (const PolicyError& error) {
+  raise_in_python(error);
+}
+
 nb::tuple request_rules(const nb::bytes& text) {
   try {
-    const std::string source(view_of(text));
-    const Policy policy = is_built_in_policy(source) ? load_policy(source) : parse_policy(source);
+    const Policy policy = request_policy(text);
     nb::list lists;
     for (const Language language : kLanguages) {
       lists.append(
@@ -146,5 +166,7 @@ NB_MODULE(_core, module) {
   const nanobind::class_<importgate::Policy> policy(module, "Policy");
   module.def("load_policy", &importgate::load);
   module.def("request_rules", &importgate::request_rules);
+  module.def("require_secrets", &importgate::require_secrets);
+  module.def("common_grants", &importgate::common_grants);
   module.def("scan", &importgate::scan);
 }

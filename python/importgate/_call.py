@@ -8,9 +8,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from importgate._failures import Cancelled
+from importgate._failures import Cancelled, Lost
 from importgate._request import expect
+
+if TYPE_CHECKING:
+    from importgate._functions import IncomingCall
 
 READ, WRITE = selectors.EVENT_READ, selectors.EVENT_WRITE
 
@@ -28,7 +32,10 @@ class Call:
         """Whether a daemon may have, or have had, the whole of a request that runs code."""
         self.on_output: Callable[[str, bytes], None] | None = None
         """Takes a stream's name and whole characters of UTF-8. It must not block."""
+        self.on_function_call: Callable[[IncomingCall], None] | None = None
+        """It must not block."""
         self._event = event
+        self._loss: str | None = None
         self._cancelled = False
         self._socket: socket.socket | None = None
         # Reentrant, since a signal handler may close the gate.
@@ -40,12 +47,19 @@ class Call:
             if self._socket is not None:
                 hang_up(self._socket)
 
+    def abandon(self, cause: str) -> None:
+        """Stops the run, which then counts as lost and not as cancelled."""
+        self._loss = cause
+        self.cancel()
+
     def use(self, sock: socket.socket | None) -> None:
         """Names the socket that `cancel` cuts. Pass None before closing or sharing the socket."""
         with self._lock:
             self._socket = sock
 
     def raise_if_cancelled(self) -> None:
+        if self._loss is not None:
+            raise Lost(self._loss)
         if self._cancelled or (self._event is not None and self._event.is_set()):
             raise Cancelled
 

@@ -195,13 +195,14 @@ def _private_daemon(options: GateOptions) -> PrivateDaemon:
     if options.token is not None or options.ca_file is not None:
         raise ValueError("token and ca_file need a url")
     # A remote client loads neither the binding nor what starts processes.
-    from importgate._check import check
+    from importgate._core import require_secrets
+    from importgate._policy_cache import load_policy
     from importgate._private_daemon import PrivateDaemon
 
     fixed = None if options.policy is None else fix_policy(options.policy)
     if fixed is not None:
         # The daemon reads the policy with the same code, but could not raise PolicyError.
-        check("", policy=fixed)
+        require_secrets(load_policy(fixed, "python", (), ()))
     return PrivateDaemon(fixed, options)
 
 

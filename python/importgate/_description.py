@@ -12,7 +12,11 @@ PROTOCOL = 1
 USUAL_INPUT_BYTES = 64 << 20
 # For a daemon that is too old to state them. It lacks the feature of each that is 0.
 _UNSTATED_MAXIMUMS = dict.fromkeys(
-    ("sessions", "session_lifetime_ms", "cpu_ms", "disk_bytes", "file_bytes", "background_cpu_ms"),
+    (
+        *("sessions", "session_lifetime_ms", "cpu_ms", "disk_bytes", "file_bytes"),
+        *("background_cpu_ms", "calls", "call_wait_ms", "call_bytes"),
+        *("network_connections", "network_requests", "network_bytes"),
+    ),
     0,
 ) | {"input_bytes": USUAL_INPUT_BYTES}
 
@@ -70,6 +74,13 @@ class Maximums:
     file_bytes: int = 0
     """Of a file that is streamed into or out of a session."""
     background_cpu_ms: int = 0
+    calls: int = 0
+    """Of host functions. This and the later ones hold for each script, cell or command."""
+    call_wait_ms: int = 0
+    call_bytes: int = 0
+    network_connections: int = 0
+    network_requests: int = 0
+    network_bytes: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +124,8 @@ class Description:
     minimum_isolation: Isolation
     tiers: tuple[Tier, ...]
     mounts: tuple[Mount, ...] = ()
+    network: tuple[str, ...] = ()
+    """The granted hosts, then each route as a script calls it, with its methods."""
 
 
 def read_description(value: Mapping[str, Any]) -> Description:
@@ -132,6 +145,7 @@ def read_description(value: Mapping[str, Any]) -> Description:
         maximums=read(Maximums, _UNSTATED_MAXIMUMS | value["maximums"]),
         tiers=tuple(read(Tier, each) for each in value["tiers"]),
         mounts=tuple(map(_mount, value.get("mounts", ()))),
+        network=tuple(value.get("network", ())),
     )
     # The client's own bounds are worked out from these.
     for count in astuple(description.limits) + astuple(description.maximums):

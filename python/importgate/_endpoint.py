@@ -16,6 +16,7 @@ import h11
 
 from importgate._address import Address
 from importgate._call import Call
+from importgate._call_events import CallEvents
 from importgate._connection import Bounds, Connection
 from importgate._content import Content
 from importgate._description import Description
@@ -34,6 +35,8 @@ MARGIN_SECONDS = 150.0
 # six bytes of JSON for one. The rest is for the report, the value and the changed files.
 ANSWER_BYTES = (6 * 64 + 32) << 20
 DESCRIBE_BOUNDS = Bounds(seconds=30.0, answer_bytes=16 << 20)
+_ANSWER_BOUNDS = Bounds(seconds=30.0, answer_bytes=1 << 20, file_bytes=16 << 20)
+_MISDIRECTED = 421
 _MOST_OUTPUT_BYTES = 64 << 20
 _DESCRIPTION_LIFE_SECONDS = 60.0
 _MOST_IDLE_CONNECTIONS = 32
@@ -176,7 +179,8 @@ class Endpoint:
         self, request: Request, bounds: Bounds, call: Call, sink: Sink | None = None
     ) -> Answer:
         on_output = call.on_output if request.runs_code else None
-        receiver_for = partial(_receiver_for, bounds, on_output, sink)
+        calls = CallEvents(request, call, self._post_answer) if request.function_names else None
+        receiver_for = partial(_receiver_for, bounds, on_output, calls, sink)
         kept = self._take_idle()
         # A kept connection may just have been closed, or a private daemon just have died.
         may_retry = kept is not None or self._daemon.restarts_on_dial
@@ -185,11 +189,11 @@ class Endpoint:
             nonce = os.urandom(16).hex()
             reusable = False
             try:
-                head = self._head(request, nonce, wants_events=on_output is not None)
+                head = self._head(request, nonce, wants_events=bool(on_output or calls))
                 sent = hashlib.sha256()
                 body = _body_of(request, sent.update)
                 status, receiver = connection.exchange(head, body, receiver_for, bounds, call)
-                reusable = connection.recycle()
+                reusable = status != _MISDIRECTED and connection.recycle()
                 return receiver.complete(Answer(status, b"", nonce, sent.hexdigest()))
             except OSError as error:
                 call.raise_if_cancelled()
@@ -201,7 +205,12 @@ class Endpoint:
                 kept, may_retry = None, False
             finally:
                 call.dispatched |= request.is_sent_once and connection.sent_whole
+                if calls is not None:
+                    calls.is_over = connection.sent_whole
                 self._release(connection, reusable)
+
+    def _post_answer(self, request: Request) -> Answer:
+        return self._exchange(request, _ANSWER_BOUNDS, Call())
 
     def _head(self, request: Request, nonce: str, *, wants_events: bool) -> h11.Request:
         address = self._daemon.address
@@ -268,12 +277,13 @@ def _body_of(request: Request, observe: Sink) -> Iterator[bytes]:
 def _receiver_for(
     bounds: Bounds,
     on_output: Callable[[str, bytes], None] | None,
+    calls: CallEvents | None,
     sink: Sink | None,
     response: h11.Response,
 ) -> Receiver:
     headers = dict(response.headers)
-    if on_output is not None and headers.get(b"content-type", b"").startswith(_EVENTS.encode()):
-        return EventReceiver(bounds.answer_bytes, on_output)
+    if (on_output or calls) and headers.get(b"content-type", b"").startswith(_EVENTS.encode()):
+        return EventReceiver(bounds.answer_bytes, on_output, calls)
     if sink is not None and (header := headers.get(b"importgate-answer")):
         return FileReceiver(bounds.file_bytes, header, sink)
     return Receiver(bounds.answer_bytes)
@@ -286,6 +296,8 @@ def _bounds(request: Request, description: Description, *, has_sink: bool) -> Bo
         milliseconds *= 2
     if request.floor is not None:
         milliseconds += request.timeout_ms or description.limits.timeout_ms
+    if request.function_names:
+        milliseconds += description.maximums.call_wait_ms
     # Each of two streams can take six bytes of JSON for one, and come in base64 as well.
     output_bytes = 16 * min(description.limits.output_bytes, _MOST_OUTPUT_BYTES)
     is_transfer = has_sink or isinstance(request.body, Content)

@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NoReturn, TypeVar
 
 from importgate._call import Call
+from importgate._callbacks import Callbacks, with_callbacks, with_callbacks_async
 from importgate._client import Client
 from importgate._description import Description
+from importgate._functions import fixed_functions
 from importgate._handle import Handle, client_of, handle_on
-from importgate._live_output import with_output, with_output_async
 from importgate._options import GateOptions, RunOptions, SessionOptions
 from importgate._policy_source import PolicySource
 from importgate._record import Isolation
@@ -49,6 +50,11 @@ class _BaseGate(Handle[Client]):
         max_memory_bytes: int | None = None,
         max_disk_bytes: int | None = None,
         background_cpu_seconds: float | None = None,
+        max_calls: int | None = None,
+        max_call_wait_seconds: float | None = None,
+        max_network_connections: int | None = None,
+        max_network_requests: int | None = None,
+        max_network_traffic_bytes: int | None = None,
         concurrency: int | None = None,
         queue: int | None = None,
         queue_wait_seconds: float | None = None,
@@ -89,6 +95,11 @@ class _BaseGate(Handle[Client]):
                 "max_memory_bytes": max_memory_bytes,
                 "max_disk_bytes": max_disk_bytes,
                 "background_cpu_seconds": background_cpu_seconds,
+                "max_calls": max_calls,
+                "max_call_wait_seconds": max_call_wait_seconds,
+                "max_network_connections": max_network_connections,
+                "max_network_requests": max_network_requests,
+                "max_network_traffic_bytes": max_network_traffic_bytes,
                 "concurrency": concurrency,
                 "queue": queue,
                 "queue_wait_seconds": queue_wait_seconds,
@@ -167,6 +178,7 @@ class Gate(_BaseGate):
         disk_bytes: int | None = None,
         minimum_isolation: Isolation | None = None,
         policy: PolicySource | None = None,
+        functions: Mapping[str, Callable[..., object]] | None = None,
         on_output: Callable[[str, str], object] | None = None,
         cancel: threading.Event | None = None,
     ) -> Result:
@@ -177,7 +189,9 @@ class Gate(_BaseGate):
 
         In `files` and `stdin`, a `str` is text, and a `Path` names a file of this machine.
         `on_output` is called with "stdout" or "stderr" and the text, as it is written.
+        Each of `functions` is a global of the script, and runs in this process when it is called.
         """
+        callbacks = Callbacks(cancel, on_output, fixed_functions(functions))
         options = RunOptions(
             language=language,
             files=files,
@@ -191,8 +205,9 @@ class Gate(_BaseGate):
             disk_bytes=disk_bytes,
             minimum_isolation=minimum_isolation,
             policy=policy,
+            function_names=tuple(callbacks.functions),
         )
-        return with_output(lambda call: self._client.run(call, code, options), cancel, on_output)
+        return with_callbacks(lambda call: self._client.run(call, code, options), callbacks)
 
     def check(
         self,
@@ -219,10 +234,11 @@ class Gate(_BaseGate):
         disk_bytes: int | None = None,
         minimum_isolation: Isolation | None = None,
         policy: PolicySource | None = None,
+        functions: Mapping[str, Callable[..., object]] | None = None,
     ) -> Session:
         """Opens a sandbox whose Python variables and files persist. Raises GateError if it cannot.
 
-        `minimum_isolation` and `policy` can only tighten.
+        `minimum_isolation` and `policy` can only tighten. Every cell gets `functions`.
         """
         options = SessionOptions(
             lifetime_seconds=lifetime_seconds,
@@ -231,6 +247,7 @@ class Gate(_BaseGate):
             disk_bytes=disk_bytes,
             minimum_isolation=minimum_isolation,
             policy=policy,
+            functions=fixed_functions(functions),
         )
         return Session(open_session(self._client, Call(), options))
 
@@ -283,10 +300,12 @@ class AsyncGate(_BaseGate):
         disk_bytes: int | None = None,
         minimum_isolation: Isolation | None = None,
         policy: PolicySource | None = None,
+        functions: Mapping[str, Callable[..., object]] | None = None,
         on_output: Callable[[str, str], object] | None = None,
         cancel: threading.Event | None = None,
     ) -> Result:
         """As `Gate.run`. `on_output` may be async, and cancelling the task stops the sandbox."""
+        callbacks = Callbacks(cancel, on_output, fixed_functions(functions))
         options = RunOptions(
             language=language,
             files=files,
@@ -300,9 +319,10 @@ class AsyncGate(_BaseGate):
             disk_bytes=disk_bytes,
             minimum_isolation=minimum_isolation,
             policy=policy,
+            function_names=tuple(callbacks.functions),
         )
-        return await with_output_async(
-            lambda call: self._client.run(call, code, options), cancel, on_output
+        return await with_callbacks_async(
+            lambda call: self._client.run(call, code, options), callbacks
         )
 
     async def check(
@@ -330,6 +350,7 @@ class AsyncGate(_BaseGate):
         disk_bytes: int | None = None,
         minimum_isolation: Isolation | None = None,
         policy: PolicySource | None = None,
+        functions: Mapping[str, Callable[..., object]] | None = None,
     ) -> PendingSession:
         """As `Gate.session`. Await it, or enter it with `async with`."""
         options = SessionOptions(
@@ -339,6 +360,7 @@ class AsyncGate(_BaseGate):
             disk_bytes=disk_bytes,
             minimum_isolation=minimum_isolation,
             policy=policy,
+            functions=fixed_functions(functions),
         )
 
         async def opening() -> AsyncSession:

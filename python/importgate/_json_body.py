@@ -73,3 +73,14 @@ def _in_base64(content: Content) -> Iterator[bytes]:
         yield base64.b64encode(rest[:whole])
         rest = rest[whole:]
     yield base64.b64encode(rest)
+
+
+class JsonText:
+    """A body that is JSON already."""
+
+    def __init__(self, text: bytes) -> None:
+        self.size = len(text)
+        self._text = text
+
+    def pieces(self) -> Iterator[bytes]:
+        yield self._text

@@ -7,7 +7,7 @@ To give runs another input, add a field to RunOptions, turn it into JSON in
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from importgate._policy_source import PolicySource
@@ -48,6 +48,7 @@ class RunOptions:
     disk_bytes: int | None = None
     minimum_isolation: Isolation | None = None
     policy: PolicySource | None = None
+    function_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,3 +61,4 @@ class SessionOptions:
     disk_bytes: int | None = None
     minimum_isolation: Isolation | None = None
     policy: PolicySource | None = None
+    functions: Mapping[str, Callable[..., object]] = field(default_factory=dict)

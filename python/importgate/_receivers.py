@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 
+from importgate._call_events import CallEvents
 from importgate._failures import HostFault
 from importgate._verify import Answer
 
@@ -40,8 +41,14 @@ class Receiver:
 
 
 class EventReceiver(Receiver):
-    def __init__(self, most_bytes: int, on_output: Callable[[str, bytes], None]) -> None:
+    def __init__(
+        self,
+        most_bytes: int,
+        on_output: Callable[[str, bytes], None] | None,
+        calls: CallEvents | None,
+    ) -> None:
         super().__init__(most_bytes)
+        self._calls = calls
         self._on_output = on_output
         self._digests = {"stdout": hashlib.sha256(), "stderr": hashlib.sha256()}
         self._result: bytes | None = None
@@ -63,20 +70,26 @@ class EventReceiver(Receiver):
         if self._result is None or self._take_held():
             raise OSError("the events were cut short")
         digests = {stream: digest.hexdigest() for stream, digest in self._digests.items()}
-        return replace(answer, body=self._result, output_sha256=digests)
+        calls = {} if self._calls is None else self._calls.seen
+        return replace(answer, body=self._result, output_sha256=digests, calls=calls)
 
     def _take_event(self, line: bytes) -> None:
         if self._result is not None:
             raise OSError("an event came after the result")
+        if self._calls is not None and self._calls.take(line):
+            return
         event = json.loads(line)
         kind = event["event"]
         if kind == "result":
             self._result = json.dumps(event["result"]).encode()
+        elif kind == "call":
+            raise OSError("a call came that was not asked for")
         elif kind in self._digests:
             text = event["text"].encode()
             self._count_up(len(text))
             self._digests[kind].update(text)
-            self._on_output(kind, text)
+            if self._on_output is not None:
+                self._on_output(kind, text)
 
 
 class FileReceiver(Receiver):

@@ -93,6 +93,28 @@ class AuditEntry:
     sha256: str
 
 
+@dataclass(frozen=True, slots=True)
+class FunctionCall:
+    name: str
+    outcome: Literal["returned", "raised", "unanswered"]
+    arguments_sha256: str
+    answer_sha256: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class NetworkUse:
+    """All requests for one host and port that fared alike."""
+
+    host: str | None
+    """None if they named no host that could be read."""
+    port: int | None
+    decision: Literal["allowed", "refused", "failed"]
+    reason: str | None
+    requests: int
+    bytes_sent: int
+    bytes_received: int
+
+
 @loads_older_pickles
 @dataclass(frozen=True, slots=True)
 class Record:
@@ -124,6 +146,9 @@ class Record:
     """None if the sandbox started cold."""
     mounts: tuple[str, ...] = ()
     """The names of those that the sandbox had."""
+    calls: tuple[FunctionCall, ...] = ()
+    network: tuple[NetworkUse, ...] = ()
+    network_truncated: bool = False
 
 
 def meets(isolation: object, floor: Isolation) -> bool:
@@ -162,6 +187,9 @@ def read_record(record: Mapping[str, Any]) -> Record:
         unscanned=record.get("unscanned", False),
         status_reported_by=record.get("status_reported_by", "supervisor"),
         mounts=tuple(record.get("mounts", ())),
+        calls=tuple(read(FunctionCall, each) for each in record.get("calls", ())),
+        network=tuple(read(NetworkUse, each) for each in record.get("network", ())),
+        network_truncated=record.get("network_truncated", False),
     )
 
 

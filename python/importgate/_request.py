@@ -13,7 +13,7 @@ from typing import Any
 from importgate._content import Content, InputFile, content_of, files_at, not_text
 from importgate._description import Description
 from importgate._failures import NotRun
-from importgate._json_body import JsonBody
+from importgate._json_body import JsonBody, JsonText
 from importgate._options import Files, RunOptions
 from importgate._policy_source import FixedPolicy
 from importgate._record import ISOLATIONS, Isolation, meets
@@ -29,7 +29,7 @@ class Request:
 
     method: str
     path: str
-    body: JsonBody | Content | None = None
+    body: JsonBody | JsonText | Content | None = None
     script_sha256: str | None = None
     script_bytes: int | None = None
     language: str | None = None
@@ -42,6 +42,7 @@ class Request:
     disk_bytes: int | None = None
     session: str | None = None
     query: str = ""
+    function_names: tuple[str, ...] = ()
 
     @property
     def runs_code(self) -> bool:
@@ -79,6 +80,7 @@ def run_request(
         memory_bytes=options.memory_bytes,
         cpu_ms=cpu_ms(options),
         disk_bytes=options.disk_bytes,
+        function_names=options.function_names,
     )
 
 
@@ -92,6 +94,7 @@ def body_with_inputs(
         "cpu_seconds": seconds_field(cpu_ms(options)),
         "args": text_list("args", options.args),
         "env": _variables(options.env),
+        "functions": list(options.function_names) or None,
     }
     if options.stdin is not None:
         expect("stdin", options.stdin, bytes, bytearray, str, os.PathLike)
@@ -136,6 +139,8 @@ def shortfall(request: Request, description: Description) -> Refusal | None:
     if refusal := size_shortfall(request, description):
         return refusal
     most = description.maximums
+    if request.function_names and not most.call_bytes:
+        return Refusal("unsupported", "the daemon is too old to call host functions")
     for what, asked, maximum, unit in (
         ("the code's size", request.script_bytes, most.code_bytes, "bytes"),
         ("the timeout", request.timeout_ms, most.timeout_ms, "ms"),

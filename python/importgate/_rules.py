@@ -27,12 +27,26 @@ def binding_rules(gate: Gate | AsyncGate, description: Description) -> tuple[Rul
     return (described,) if sent is None else (described, _read(sent))
 
 
+def granted_hosts(gate: Gate | AsyncGate, description: Description) -> tuple[str, ...]:
+    """As `Description.network`, less what the policy that the gate sends leaves out. No I/O."""
+    sent = client_of_gate(gate).policy_with(None)
+    if sent is None or not description.network:
+        return description.network
+    from importgate import _core
+
+    granted = {"network": description.policy.rules["network"]}
+    return tuple(_core.common_grants(_text_of(granted), _text_of(sent)))
+
+
+def _text_of(policy: FixedPolicy) -> bytes:
+    return (policy if isinstance(policy, str) else json.dumps(policy)).encode()
+
+
 def _read(policy: FixedPolicy) -> Rules:
     # A remote client has no other use for the binding.
     from importgate import _core
 
-    text = policy if isinstance(policy, str) else json.dumps(policy)
-    shell, effects, lists = _core.request_rules(text.encode())
+    shell, effects, lists = _core.request_rules(_text_of(policy))
     return Rules(
         shell,
         tuple(effects),

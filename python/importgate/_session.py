@@ -12,8 +12,9 @@ from datetime import datetime
 from typing import Any, NoReturn, TypeVar
 
 from importgate._call import Call
+from importgate._callbacks import Callbacks, with_callbacks, with_callbacks_async
+from importgate._functions import Functions, fixed_functions
 from importgate._handle import Handle, client_of
-from importgate._live_output import with_output, with_output_async
 from importgate._options import RunOptions
 from importgate._record import Isolation
 from importgate._result import Result
@@ -48,6 +49,9 @@ class _BaseSession(Handle[SessionClient]):
         """The end of the session's lifetime. An idle session ends sooner."""
         return self._client.info.expires_at
 
+    def _with_own(self, functions: Functions | None) -> Functions:
+        return {**self._client.functions, **fixed_functions(functions)}
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.id}, isolation={self.isolation!r}>"
 
@@ -69,11 +73,17 @@ class Session(_BaseSession):
         env: Mapping[str, str] | None = None,
         timeout_seconds: float | None = None,
         cpu_seconds: float | None = None,
+        functions: Mapping[str, Callable[..., object]] | None = None,
         on_output: Callable[[str, str], object] | None = None,
         cancel: threading.Event | None = None,
     ) -> Result:
-        """Scans a cell, then refuses it or runs it, at most once. Only misuse raises."""
+        """Scans a cell, then refuses it or runs it, at most once. Only misuse raises.
+
+        `functions` are for this cell, besides those that the session was opened with.
+        """
+        callbacks = Callbacks(cancel, on_output, self._with_own(functions), self.id)
         options = RunOptions(
+            function_names=tuple(callbacks.functions),
             files=files,
             artifact_paths=artifact_paths,
             stdin=stdin,
@@ -82,7 +92,7 @@ class Session(_BaseSession):
             timeout_seconds=timeout_seconds,
             cpu_seconds=cpu_seconds,
         )
-        return with_output(lambda call: self._client.run(call, code, options), cancel, on_output)
+        return with_callbacks(lambda call: self._client.run(call, code, options), callbacks)
 
     def run_command(
         self,
@@ -105,8 +115,9 @@ class Session(_BaseSession):
             timeout_seconds=timeout_seconds,
             cpu_seconds=cpu_seconds,
         )
-        return with_output(
-            lambda call: self._client.run_command(call, command, cwd, options), cancel, on_output
+        return with_callbacks(
+            lambda call: self._client.run_command(call, command, cwd, options),
+            Callbacks(cancel, on_output),
         )
 
     def read_file(self, path: str) -> bytes:
@@ -159,11 +170,14 @@ class AsyncSession(_BaseSession):
         env: Mapping[str, str] | None = None,
         timeout_seconds: float | None = None,
         cpu_seconds: float | None = None,
+        functions: Mapping[str, Callable[..., object]] | None = None,
         on_output: Callable[[str, str], object] | None = None,
         cancel: threading.Event | None = None,
     ) -> Result:
         """As `Session.run`."""
+        callbacks = Callbacks(cancel, on_output, self._with_own(functions), self.id)
         options = RunOptions(
+            function_names=tuple(callbacks.functions),
             files=files,
             artifact_paths=artifact_paths,
             stdin=stdin,
@@ -172,8 +186,8 @@ class AsyncSession(_BaseSession):
             timeout_seconds=timeout_seconds,
             cpu_seconds=cpu_seconds,
         )
-        return await with_output_async(
-            lambda call: self._client.run(call, code, options), cancel, on_output
+        return await with_callbacks_async(
+            lambda call: self._client.run(call, code, options), callbacks
         )
 
     async def run_command(
@@ -197,8 +211,9 @@ class AsyncSession(_BaseSession):
             timeout_seconds=timeout_seconds,
             cpu_seconds=cpu_seconds,
         )
-        return await with_output_async(
-            lambda call: self._client.run_command(call, command, cwd, options), cancel, on_output
+        return await with_callbacks_async(
+            lambda call: self._client.run_command(call, command, cwd, options),
+            Callbacks(cancel, on_output),
         )
 
     async def read_file(self, path: str) -> bytes:

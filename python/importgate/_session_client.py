@@ -19,6 +19,7 @@ from importgate._content import InputFile, content_of, files_at
 from importgate._endpoint import Endpoint
 from importgate._errors import GateError, SessionEndedError
 from importgate._failures import Cancelled, Lost, NotRun
+from importgate._functions import Functions, is_awaited_by
 from importgate._json_body import JsonBody
 from importgate._options import RunOptions, SessionOptions
 from importgate._receivers import Sink
@@ -46,6 +47,10 @@ from importgate._verify import Answer, json_digest, verified_result
 T = TypeVar("T")
 
 _CLOSED = Refusal("request", "the session has ended: it was closed")
+_AWAITED = Refusal(
+    "request",
+    "a host function cannot use the session whose cell waits for it: use another session, or a run",
+)
 
 
 class SessionClient:
@@ -53,6 +58,7 @@ class SessionClient:
         self, client: Client, endpoint: Endpoint, reply: Reply[SessionInfo], *, opened: bool
     ) -> None:
         self.info = reply.content
+        self.functions: Functions = {}
         self._disk_bytes = reply.record.limits.disk_bytes
         # Also keeps the gate, and a private daemon, from being collected.
         self.client = client
@@ -143,6 +149,8 @@ class SessionClient:
             request = make_request()
             if self._closed:
                 return own_result(False, "refused", refusal=_CLOSED, session_ended=True)
+            if is_awaited_by(self.info.id):
+                return own_result(False, "refused", refusal=_AWAITED)
             with self.client.fleet.admit(call), self.client.fleet.use(self._endpoint):
                 sent = self._with_large_files_written(call, request)
                 if isinstance(sent, Result):
@@ -207,6 +215,8 @@ class SessionClient:
         """Around a call that gives no Result, and so raises for each failure."""
         if self._closed:
             raise SessionEndedError(_CLOSED.message, _CLOSED)
+        if is_awaited_by(self.info.id):
+            raise GateError(_AWAITED.message, _AWAITED)
         fleet = self.client.fleet
         try:
             with _as_gate_errors(), fleet.admit(call), fleet.use(self._endpoint):
@@ -246,6 +256,7 @@ def open_session(client: Client, call: Call, options: SessionOptions) -> Session
         session = client.on_any(call, ask)
     if isinstance(session, Result):
         raise _error_in(session)
+    session.functions = options.functions
     return session
 
 

@@ -230,4 +230,5 @@ def _running(
         floor=info.isolation,
         timeout_ms=timeout_ms(options),
         cpu_ms=cpu_ms(options),
+        function_names=options.function_names,
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
@@ -55,5 +56,6 @@ def start_thread(work: Callable[[], T]) -> Future[T]:
         except BaseException as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=perform, name="importgate-call", daemon=True).start()
+    run = contextvars.copy_context().run
+    threading.Thread(target=run, args=[perform], name="importgate-call", daemon=True).start()
     return outcome

@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from importgate._description import PROTOCOL, Description, read_description
@@ -15,6 +15,15 @@ from importgate._record import Record, meets, read_record
 from importgate._report import Report
 from importgate._request import Request
 from importgate._result import Result, read_result
+
+
+@dataclass(slots=True)
+class SeenCall:
+    """A call of a host function, as this client got it and answered it."""
+
+    name: str
+    arguments_sha256: str
+    answer_sha256: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +39,8 @@ class Answer:
     """Of each stream's events, if the answer came as events."""
     file_bytes: int | None = None
     """The size of the file that came with it, if one did."""
+    calls: Mapping[int, SeenCall] = field(default_factory=dict)
+    """By their numbers, which count from 1."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +76,7 @@ def verified_result(request: Request, answer: Answer) -> Result:
         for stream, digest in (answer.output_sha256 or {}).items():
             whole = hashlib.sha256(value[stream].encode()).hexdigest()
             require(digest == whole, f"its {stream} events do not add up to the result")
+        _check_calls(answer.calls, value)
         return result
 
 
@@ -106,7 +118,7 @@ def bound_to(request: Request, answer: Answer) -> dict[str, Any]:
     record = value["record"]
     http = record["http"]
     require(value["version"] == 1 and record["version"] == 1, "its version is unknown")
-    rest = {name: field for name, field in value.items() if name != "record"}
+    rest = {name: part for name, part in value.items() if name != "record"}
     require(record["result_sha256"] == json_digest(rest), "result_sha256 is not its digest")
     require(record["request_sha256"] == json_digest(http), "request_sha256 is not that of `http`")
     require(http["nonce"] == answer.nonce, "its nonce is another request's")
@@ -134,6 +146,21 @@ def check_limits(request: Request, record: Mapping[str, Any]) -> None:
         ("disk_bytes", request.disk_bytes),
     ):
         require(asked in (None, record["limits"][name]), f"{name} is not what was asked for")
+
+
+def _check_calls(seen: Mapping[int, SeenCall], value: Mapping[str, Any]) -> None:
+    # The daemon could not finish the record of a run that it lost.
+    if value["status"] == "lost":
+        return
+    recorded = dict(enumerate(value["record"].get("calls", ()), start=1))
+    require(seen.keys() <= recorded.keys(), "its record lacks a call that was made")
+    for number, call in recorded.items():
+        ours = seen.get(number, SeenCall(call["name"], call["arguments_sha256"]))
+        require(
+            (ours.name, ours.arguments_sha256) == (call["name"], call["arguments_sha256"])
+            and call["answer_sha256"] in (None, ours.answer_sha256),
+            "a call differs from its record",
+        )
 
 
 def _check_terms(request: Request, record: dict[str, Any]) -> None:

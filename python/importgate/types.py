@@ -14,9 +14,11 @@ from importgate._description import (
 from importgate._policy_source import PolicySource
 from importgate._record import (
     AuditEntry,
+    FunctionCall,
     HttpRequest,
     Isolation,
     Limits,
+    NetworkUse,
     Pool,
     Runtime,
     SeenImport,
@@ -33,6 +35,7 @@ __all__ = [
     "AuditEntry",
     "AvailableLanguage",
     "ChangedFile",
+    "FunctionCall",
     "HttpRequest",
     "Isolation",
     "Language",
@@ -40,6 +43,7 @@ __all__ = [
     "Maximums",
     "Mount",
     "MountEntry",
+    "NetworkUse",
     "Package",
     "PendingSession",
     "PolicyDescription",

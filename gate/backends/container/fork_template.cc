@@ -25,6 +25,7 @@ ForkTemplate::ForkTemplate(SandboxSpec spec, const keeper::CgroupHome& cgroups, 
   GuestImage image = guest_image(spec_, InterpreterRole::forks_sandboxes);
   image.filesystem.carried.push_back({forker::kLibraryPath, embedded::forker()});
   guest::Setup& setup = image.setup;
+  setup.has_proxy = false;
 
   // A session may have to start another interpreter, which must not become a template.
   child_setup_ = guest_image(spec_).setup;

@@ -34,7 +34,7 @@ void add_mount(const guest::PrivateMount& mount, Bubblewrap& command) {
 }  // namespace
 
 ContainerWalls::ContainerWalls(const SandboxSpec& spec, const keeper::CgroupHome& cgroups)
-    : mounts(guest::private_mounts(spec.disk_bytes)),
+    : mounts(guest::private_mounts(spec.disk_bytes, spec.interpreter.installs_packages)),
       // Shared memory outside the scratch folders can be held where the watchdog never finds it.
       shared_memory(cgroups.mechanism == LimitMechanism::watchdog ? SharedMemory::files_only
                                                                   : SharedMemory::any),

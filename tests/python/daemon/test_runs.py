@@ -217,7 +217,8 @@ def test_describe_tells_what_runs_will_meet(daemon):
 def test_every_route_of_the_openapi_file_exists(daemon):
     for path, operations in SPEC["paths"].items():
         for method in operations.keys() - {"parameters"}:
-            answer = daemon.request(method.upper(), path.format(id="0" * 32, path="a"))
+            an_id = "0" * 40 + "-1" if path.startswith("/v1/calls/") else "0" * 32
+            answer = daemon.request(method.upper(), path.format(id=an_id, path="a"))
             assert answer.status != 405
             assert b"no such route" not in answer.body
     assert daemon.request("GET", "/v2/runs").status == 404

@@ -1,0 +1,146 @@
+#include "gate/base/streams.h"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+namespace importgate {
+namespace {
+
+constexpr std::size_t kPieceBytes = Streams::kWindowBytes / 4;
+
+bool is_retry(ssize_t result) {
+  return result < 0 && (errno == EAGAIN || errno == EINTR);
+}
+
+bool has_hung_up(int socket) {
+  pollfd entry{socket, 0, 0};
+  return poll(&entry, 1, 0) > 0;
+}
+
+}  // namespace
+
+void Streams::add(const StreamOpen& opened, Fd socket) {
+  if (!streams_.try_emplace(opened.id, Stream{opened.kind, std::move(socket)}).second) {
+    throw wire::Malformed("a stream was opened twice");
+  }
+}
+
+void Streams::refuse(const StreamOpen& opened, std::string answer, Channel& channel) {
+  add(opened, {});
+  Stream& stream = streams_.at(opened.id);
+  stream.can_write = false;
+  stream.has_sent_end = true;
+  channel.post(StreamData{opened.id, std::move(answer), true});
+}
+
+std::size_t Streams::count(StreamKind kind) const {
+  return std::ranges::count_if(streams_,
+                               [&](const auto& entry) { return entry.second.kind == kind; });
+}
+
+bool Streams::awaits_answer(StreamKind kind) const {
+  return std::ranges::any_of(streams_, [&](const auto& entry) {
+    const Stream& stream = entry.second;
+    return stream.kind == kind && stream.has_sent_end && !stream.has_received;
+  });
+}
+
+void Streams::Stream::write_pending() {
+  if (can_write && !pending.empty()) {
+    const ssize_t sent =
+        send(socket.get(), pending.data(), pending.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (is_retry(sent)) return;
+    can_write = sent >= 0;
+    if (can_write) pending.erase(0, sent);
+  }
+  if (!can_write) pending.clear();
+  if (can_write && pending.empty() && has_received_end) shutdown(socket.get(), SHUT_WR);
+}
+
+bool Streams::receive(const wire::Frame& frame) {
+  if (frame.is<StreamCredit>()) {
+    const auto credit = frame.as<StreamCredit>();
+    // It may have crossed the stream's end.
+    const auto found = streams_.find(credit.id);
+    if (found == streams_.end()) return true;
+    Stream& stream = found->second;
+    if (credit.bytes > kWindowBytes - stream.credit) throw wire::Malformed("credit was not owed");
+    stream.credit += credit.bytes;
+    stream.is_unwanted |= credit.is_unwanted;
+    if (credit.is_unwanted && unwanted_ == Unwanted::refused)
+      shutdown(stream.socket.get(), SHUT_RD);
+    return true;
+  }
+  if (!frame.is<StreamData>()) return false;
+  auto data = frame.as<StreamData>();
+  const auto found = streams_.find(data.id);
+  if (found == streams_.end() || found->second.has_received_end) {
+    throw wire::Malformed("data came for no stream");
+  }
+  Stream& stream = found->second;
+  stream.uncredited += data.bytes.size();
+  if (stream.uncredited > kWindowBytes) throw wire::Malformed("a stream passed its window");
+  stream.pending = stream.pending.empty() ? std::move(data.bytes) : stream.pending + data.bytes;
+  stream.has_received = true;
+  stream.has_received_end = data.is_end;
+  stream.write_pending();
+  return true;
+}
+
+void Streams::prepare(Channel& channel, std::vector<pollfd>& entries) {
+  std::erase_if(streams_, [](const auto& entry) {
+    const Stream& stream = entry.second;
+    return stream.has_sent_end && stream.has_received_end && stream.pending.empty();
+  });
+  for (auto& [id, stream] : streams_) {
+    if (stream.has_received_end) continue;
+    if (!stream.can_write) {
+      if (!std::exchange(stream.has_said_unwanted, true)) channel.post(StreamCredit{id, 0, true});
+    } else if (const std::size_t owed = stream.uncredited - stream.pending.size();
+               owed >= kPieceBytes && !channel.has_backlog()) {
+      stream.uncredited -= owed;
+      channel.post(StreamCredit{id, owed});
+    }
+  }
+  for (const auto& [id, stream] : streams_) {
+    const bool can_read =
+        !stream.has_sent_end && (stream.credit > 0 || stream.is_unwanted) && !channel.has_backlog();
+    const auto events =
+        static_cast<short>((can_read ? POLLIN : 0) | (stream.pending.empty() ? 0 : POLLOUT));
+    entries.push_back({events != 0 ? stream.socket.get() : -1, events, 0});
+  }
+}
+
+void Streams::relay(Channel& channel, std::span<const pollfd> entries) {
+  auto entry = entries.begin();
+  for (auto& [id, stream] : streams_) {
+    const pollfd& polled = *entry++;
+    if (polled.revents == 0) continue;
+    if ((polled.events & POLLOUT) != 0) stream.write_pending();
+    if ((polled.events & POLLIN) != 0) read(id, stream, channel);
+  }
+}
+
+void Streams::read(std::uint64_t id, Stream& stream, Channel& channel) {
+  read_buffer_.resize(kPieceBytes);
+  const std::size_t most = stream.is_unwanted ? kPieceBytes : std::min(kPieceBytes, stream.credit);
+  const ssize_t count = recv(stream.socket.get(), read_buffer_.data(), most, MSG_DONTWAIT);
+  if (is_retry(count) || (count > 0 && stream.is_unwanted)) return;
+  if (count > 0) {
+    stream.credit -= count;
+    return channel.post(StreamData{id, read_buffer_.substr(0, count)});
+  }
+  channel.post(StreamData{id, "", true});
+  stream.has_sent_end = true;
+  // The other end may keep its socket open for as long as it likes, but not our descriptor.
+  if (unwanted_ == Unwanted::refused && has_hung_up(stream.socket.get())) {
+    stream.socket.close();
+    stream.can_write = false;
+    stream.pending.clear();
+  }
+}
+
+}  // namespace importgate

@@ -1,0 +1,42 @@
+#include "gate/network/host_network.h"
+
+#include <algorithm>
+
+#include "gate/network/authorities.h"
+
+namespace importgate {
+
+void require_usable_grants(const Policy& policy) {
+  const NetworkGrants* grants = policy.network();
+  if (grants == nullptr || grants->is_empty()) return;
+  grants->require_secrets();
+  UpstreamProxies::from_environment();
+  authority_bundle();
+}
+
+Dialer& HostNetwork::dialer() {
+  const std::lock_guard lock(mutex_);
+  if (!dialer_) dialer_ = std::make_unique<Dialer>();
+  return *dialer_;
+}
+
+ProxyAccess HostNetwork::access_for(const NetworkGrants& grants) {
+  // A script's own servers need no proxy, unless their name is granted, and so means the host's.
+  std::string own_hosts = "sandbox";
+  for (const std::string host : {"localhost", "127.0.0.1", "::1"}) {
+    const bool is_granted = std::ranges::any_of(
+        grants.hosts, [&](const HostGrant& grant) { return grant.endpoint.host == host; });
+    if (!is_granted) own_hosts += "," + host;
+  }
+  const std::lock_guard lock(mutex_);
+  if (!authorities_) authorities_ = std::make_shared<const std::string>(authority_bundle());
+  return {std::move(own_hosts), authorities_};
+}
+
+std::shared_ptr<void> HostNetwork::take_shared_place() {
+  const bool has_room = shared_room_-- > 0;
+  const std::shared_ptr<void> place(this, [this](void* /*unused*/) { ++shared_room_; });
+  return has_room ? place : nullptr;
+}
+
+}  // namespace importgate
