@@ -9,7 +9,7 @@ CMAKE_FLAGS ?=
 PYTHON ?= $(BUILD)/python3.15/bin/python
 SEED ?= 1
 FUZZ_BUILD ?= $(BUILD)-fuzz
-FUZZERS ?= source policy request guest
+FUZZERS ?= source policy request guest calls proxy
 # For each fuzzer.
 FUZZ_SECONDS ?= 1200
 # The parts of `make bench`, and further arguments for bench/runs.py and bench/checks.py.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from command_line import Rows, print_rows
-from run_rows import idle, latency, live_output, memory, peers, throughput
+from run_rows import calls, idle, latency, live_output, memory, peers, throughput, tunnel
 from run_rows.setting import PANDAS, TIERS, TRIVIAL
 
 ROWS: Rows = {
@@ -12,6 +12,8 @@ ROWS: Rows = {
     "sustained": throughput.sustained,
     "cold": latency.cold_runs,
     "output": live_output.live_output,
+    "calls": calls.calls,
+    "tunnel": tunnel.tunnel,
     "memory": memory.memory,
     "idle": idle.idle_sessions,
     "peers": peers.peers,

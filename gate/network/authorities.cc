@@ -26,7 +26,7 @@ void add_certificates(const std::string& path, std::set<std::string>& certificat
 
 }  // namespace
 
-std::string authority_bundle() {
+std::set<std::string> authority_certificates() {
   std::set<std::string> certificates;
   const char* file = std::getenv(X509_get_default_cert_file_env());
   add_certificates(file != nullptr ? file : X509_get_default_cert_file(), certificates);
@@ -43,9 +43,7 @@ std::string authority_bundle() {
         add_certificates(std::string(folder) + "/" + name, certificates);
     }
   }
-  std::string bundle;
-  for (const std::string& certificate : certificates) bundle += certificate + "\n";
-  return bundle;
+  return certificates;
 }
 
 std::shared_ptr<SSL_CTX> make_client_context() {

@@ -5,13 +5,14 @@
 #include <openssl/types.h>
 
 #include <memory>
+#include <set>
 #include <string>
 
 namespace importgate {
 
-// For a sandbox, as PEM. It has only the certificates, although their files may hold keys too.
+// Each as PEM, and without the keys that their files may hold too.
 // Throws std::runtime_error if SSL_CERT_FILE names a file that has none.
-std::string authority_bundle();
+std::set<std::string> authority_certificates();
 
 // For the gate's own connections.
 std::shared_ptr<SSL_CTX> make_client_context();

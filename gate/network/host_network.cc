@@ -1,5 +1,8 @@
 #include "gate/network/host_network.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "gate/network/authorities.h"
@@ -11,7 +14,7 @@ void require_usable_grants(const Policy& policy) {
   if (grants == nullptr || grants->is_empty()) return;
   grants->require_secrets();
   UpstreamProxies::from_environment();
-  authority_bundle();
+  authority_certificates();
 }
 
 Dialer& HostNetwork::dialer() {
@@ -29,7 +32,10 @@ ProxyAccess HostNetwork::access_for(const NetworkGrants& grants) {
     if (!is_granted) own_hosts += "," + host;
   }
   const std::lock_guard lock(mutex_);
-  if (!authorities_) authorities_ = std::make_shared<const std::string>(authority_bundle());
+  if (!authorities_) {
+    authorities_ = std::make_shared<const std::string>(
+        fmt::format("{}\n", fmt::join(authority_certificates(), "\n")));
+  }
   return {std::move(own_hosts), authorities_};
 }
 

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <boost/url/parse.hpp>
+#include <boost/url/scheme.hpp>
 #include <boost/url/url.hpp>
 
 namespace importgate {
@@ -11,17 +12,37 @@ namespace {
 
 namespace urls = boost::urls;
 
-struct UrlOrigin {
+struct SplitUrl {
   Endpoint endpoint;
   bool is_tls = false;
+  // With the query. Starts with '/'.
+  std::string path;
 };
 
-std::optional<UrlOrigin> origin_of(const urls::url_view& url) {
-  const bool is_tls = url.scheme_id() == urls::scheme::https;
-  if (!is_tls && url.scheme_id() != urls::scheme::http) return std::nullopt;
-  const auto endpoint =
-      Endpoint::parse(std::string(url.encoded_host_and_port()), is_tls ? kHttpsPort : kHttpPort);
-  return endpoint ? std::optional(UrlOrigin{*endpoint, is_tls}) : std::nullopt;
+// Boost.URL is not given the host, since release 1.81 reads `1.2.3.4.example.org` as 1.2.3.4. Nor
+// is it given the query, in which clients send brackets and the like unencoded.
+std::optional<SplitUrl> split_url(std::string_view url) {
+  const std::size_t slashes = url.find("://");
+  if (slashes == std::string_view::npos) return std::nullopt;
+  const urls::scheme scheme = urls::string_to_scheme({url.data(), slashes});
+  const bool is_tls = scheme == urls::scheme::https;
+  url.remove_prefix(slashes + 3);
+  const std::size_t end = std::min(url.find_first_of("/?"), url.size());
+  const auto endpoint = Endpoint::parse(url.substr(0, end), is_tls ? kHttpsPort : kHttpPort);
+  if (!endpoint || (!is_tls && scheme != urls::scheme::http)) return std::nullopt;
+  url.remove_prefix(end);
+  return SplitUrl{*endpoint, is_tls, (url.starts_with('/') ? "" : "/") + std::string(url)};
+}
+
+// Nothing unless both are paths.
+std::optional<std::string> resolve_path(const std::string& base, const std::string& reference) {
+  const std::string base_url = "http://origin" + base;
+  const auto from = urls::parse_uri(base_url);
+  const auto to = urls::parse_relative_ref(reference);
+  urls::url resolved;
+  if (!from || !to || to->has_authority() || !urls::resolve(*from, *to, resolved))
+    return std::nullopt;
+  return std::string(resolved.encoded_path());
 }
 
 [[noreturn]] void deny_malformed() {
@@ -73,42 +94,34 @@ Target judge_tunnel(std::string_view authority, const NetworkGrants& grants) {
 Target judge_request(std::string_view method, std::string_view url,
                      const std::optional<Endpoint>& tunnel, const NetworkGrants& grants) {
   url = url.substr(0, url.find('#'));
-  std::optional<UrlOrigin> origin;
-  std::string path;
-  if (tunnel && url.starts_with('/')) {
-    origin = {*tunnel};
-    path = url;
-  } else if (const std::size_t slashes = url.find("://"); slashes != std::string_view::npos) {
-    // Only the origin is parsed. Clients send brackets and the like in a query, unencoded.
-    const std::size_t end = std::min(url.find_first_of("/?", slashes + 3), url.size());
-    const auto parsed = urls::parse_uri({url.data(), end});
-    if (parsed && !parsed->has_userinfo()) origin = origin_of(*parsed);
-    path = (url.substr(end).starts_with('/') ? "" : "/") + std::string(url.substr(end));
-  }
-  if (!origin) deny_malformed();
-  Target target = judge_endpoint(origin->endpoint, grants);
-  if (target.route == nullptr) target.is_tls = origin->is_tls;
-  target.path = target.route != nullptr ? path_on_route(target, method, path) : path;
+  const auto asked =
+      tunnel && url.starts_with('/') ? SplitUrl{*tunnel, false, std::string(url)} : split_url(url);
+  if (!asked) deny_malformed();
+  Target target = judge_endpoint(asked->endpoint, grants);
+  if (target.route == nullptr) target.is_tls = asked->is_tls;
+  target.path = target.route != nullptr ? path_on_route(target, method, asked->path) : asked->path;
   return target;
 }
 
 std::string location_for_script(const Target& target, const std::string& location) {
   const NetworkRoute& route = *target.route;
-  const std::string asked = route.url().substr(0, route.url().size() - route.path.size()) +
-                            target.path.substr(0, target.path.find('?'));
-  // The query is kept as it is, for the same reason as in a request.
   const std::size_t query = std::min(location.find_first_of("?#"), location.size());
-  const auto base = urls::parse_uri(asked);
-  const auto reference = urls::parse_uri_reference({location.data(), query});
-  urls::url resolved;
-  if (!base || !reference || !urls::resolve(*base, *reference, resolved)) return location;
-  const auto origin = origin_of(resolved);
-  const std::string path(resolved.encoded_path());
-  if (!origin || origin->endpoint != route.origin || origin->is_tls != route.is_tls ||
-      !route.holds(path)) {
-    return std::string(resolved.buffer()) + location.substr(query);
+  const std::string scheme = route.is_tls ? "https:" : "http:";
+  std::string reference = (location.starts_with("//") ? scheme : "") + location.substr(0, query);
+  if (const auto absolute = split_url(reference)) {
+    const bool is_at_origin =
+        absolute->endpoint == route.origin && absolute->is_tls == route.is_tls;
+    if (!is_at_origin) return reference + location.substr(query);
+    reference = absolute->path;
   }
-  const std::string_view rest = std::string_view(path).substr(route.path.size());
+  const auto path = resolve_path(target.path.substr(0, target.path.find('?')), reference);
+  if (!path) return location;
+  if (!route.holds(*path)) {
+    return fmt::format("{}//{}{}{}", scheme,
+                       route.origin.text(route.is_tls ? kHttpsPort : kHttpPort), *path,
+                       location.substr(query));
+  }
+  const std::string_view rest = std::string_view(*path).substr(route.path.size());
   return fmt::format("http://{}{}{}{}", target.named.host, rest.starts_with('/') ? "" : "/", rest,
                      location.substr(query));
 }

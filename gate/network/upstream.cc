@@ -1,6 +1,7 @@
 #include "gate/network/upstream.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -33,7 +34,8 @@ std::optional<UpstreamProxy> proxy_in(const Variable& variable) {
   const std::string text =
       (variable.value.find("://") == std::string::npos ? "http://" : "") + variable.value;
   const auto url = boost::urls::parse_uri(text);
-  const auto endpoint = url && url->scheme_id() == boost::urls::scheme::http
+  const auto endpoint = url && url->scheme_id() == boost::urls::scheme::http &&
+                                (url->encoded_path().empty() || url->encoded_path() == "/")
                             ? Endpoint::parse(std::string(url->encoded_host_and_port()), kHttpPort)
                             : std::nullopt;
   if (!endpoint) {
@@ -69,6 +71,15 @@ UpstreamProxies UpstreamProxies::from_environment() {
   for (std::string entry; RE2::FindAndConsume(&rest, kEntry, &entry);)
     proxies.exceptions_.push_back(entry);
   return proxies;
+}
+
+std::vector<std::string> UpstreamProxies::describe() const {
+  std::vector<std::string> lines;
+  if (for_tls_) lines.push_back(for_tls_->endpoint.text() + " for https://");
+  if (for_http_) lines.push_back(for_http_->endpoint.text() + " for http://");
+  if (!lines.empty() && !exceptions_.empty())
+    lines.push_back(fmt::format("but not for {}", fmt::join(exceptions_, ", ")));
+  return lines;
 }
 
 const UpstreamProxy* UpstreamProxies::proxy_for(const Endpoint& origin, bool is_tls) const {

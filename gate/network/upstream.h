@@ -23,6 +23,8 @@ class UpstreamProxies {
 
   // Null if the origin is dialled directly, as loopback always is.
   const UpstreamProxy* proxy_for(const Endpoint& origin, bool is_tls) const;
+  // A line for each proxy and for the exceptions, with no password.
+  std::vector<std::string> describe() const;
 
  private:
   std::optional<UpstreamProxy> for_http_;

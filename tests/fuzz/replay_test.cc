@@ -49,6 +49,14 @@ TEST(FuzzReplay, GuestsKeepTheInvariants) {
   replay("tests/fuzz/corpus/guest", try_guest, kGuestVariants);
 }
 
+TEST(FuzzReplay, CallsKeepTheInvariants) {
+  replay("tests/fuzz/corpus/calls", try_calls, kCallsVariants);
+}
+
+TEST(FuzzReplay, ProxyConnectionsKeepTheInvariants) {
+  replay("tests/fuzz/corpus/proxy", try_proxy, kProxyVariants);
+}
+
 TEST(FuzzInput, RepeatsAreExpanded) {
   EXPECT_EQ(expand_repeats("a<<3*b%,>>c<<2*d>><<e"), "ab0,b1,b2,cdd<<e");
   EXPECT_LT(expand_repeats("<<99999999999*a>><<99999999999*>>").size(), 1U << 20);

@@ -11,6 +11,8 @@ inline constexpr std::size_t kPolicyVariants = 3;
 inline constexpr std::size_t kBodyVariants = 2;
 inline constexpr std::size_t kHttpVariants = 3;
 inline constexpr std::size_t kGuestVariants = 3;
+inline constexpr std::size_t kCallsVariants = 2;
+inline constexpr std::size_t kProxyVariants = 3;
 
 // Checks the bytes as Python and as JavaScript, and renders the reports. The variant chooses the
 // policy and the context.
@@ -36,5 +38,15 @@ void try_http(std::string_view bytes, std::size_t variant);
 // is its type and its fields, parted by `|` and ended by `;` and a line feed. A field is `#` and a
 // number, `=` and bare bytes, or else a string. The variant chooses what was asked for.
 void try_guest(std::string_view bytes, std::size_t variant);
+
+// Lines of `---` part the bytes into calls of host functions, each of which is also tried as an
+// answer. Then the same bytes are a supervisor's stream frames, one a line: `o`, `d`, `e`, `c` or
+// `u` (open, data, end, credit, unwanted), a digit for the stream, and the rest. The variant
+// chooses the limit on calls.
+void try_calls(std::string_view bytes, std::size_t variant);
+
+// A line of `---` parts what a script sends to the proxy from what each origin answers. The variant
+// chooses the limits, and whether an upstream proxy is in between.
+void try_proxy(std::string_view bytes, std::size_t variant);
 
 }  // namespace importgate::fuzz

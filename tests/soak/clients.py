@@ -6,6 +6,7 @@ import json
 import socket
 import time
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from functools import partial
 
 from .connection import PATIENCE, Connection, NoAnswer, encode
 from .evidence import Exchange
@@ -15,6 +16,17 @@ from .plan import Fault
 BACK_OFF_SECONDS = 1
 # Well within the daemon's own patience with an idle connection.
 IDLE_SECONDS = 5
+
+
+def _answer_call(exchange, event):
+    if event["event"] != "call":
+        return
+    exchange.calls.append(event["arguments"]["args"])
+    if event["name"] == "owner":
+        value = [exchange.request.number, *event["arguments"]["args"]]
+        with Connection(exchange.life.port) as connection:
+            connection.send("POST", f"/v1/calls/{event['id']}", encode({"value": value}))
+            connection.receive()
 
 
 class Client:
@@ -83,9 +95,14 @@ class Client:
         exchange = Exchange(request, self._life, hashlib.sha256(body).hexdigest(), time.time())
         try:
             keep_back = int(request.conduct == "cut short")
-            self._connection.send(method, path, body, request.nonce, keep_back=keep_back)
+            has_functions = "functions" in request.fields
+            self._connection.send(
+                method, path, body, request.nonce, keep_back=keep_back, wants_events=has_functions
+            )
             if self._stays_for_the_answer(request):
-                exchange.http_status, answer = self._connection.receive()
+                exchange.http_status, answer = self._connection.receive(
+                    partial(_answer_call, exchange) if has_functions else None
+                )
                 exchange.answer = json.loads(answer)
         except (OSError, NoAnswer) as error:
             exchange.error = repr(error)
@@ -117,7 +134,8 @@ class Client:
         deadline = time.monotonic() + PATIENCE
         while not self._witness.has_started(request.number):
             if self._connection.has_news(0.03) or time.monotonic() > deadline:
-                return False
+                # With events, output comes before the answer.
+                return "functions" in request.fields and self._witness.has_started(request.number)
         return True
 
 

@@ -21,8 +21,6 @@ class Daemon:
         settings = {
             "--listen": "127.0.0.1:0",
             "--min-isolation": "container",
-            "--policy": "data-science",
-            "--allow": "os.fork,os._exit",
             "--timeout": scripts.TIMEOUT_SECONDS,
             "--max-output": scripts.MAX_OUTPUT,
             "--processes": scripts.MAX_PROCESSES,

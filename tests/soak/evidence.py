@@ -28,6 +28,8 @@ class Exchange:
     answer: dict | None = None
     # Why there is no answer, if the client waited for one.
     error: str | None = None
+    # The arguments of each call of a host function.
+    calls: list = field(default_factory=list)
 
 
 @dataclass

@@ -56,6 +56,12 @@ def _falsehoods(exchange, starts):
         yield "the answer does not match its digest"
     if "ran" not in answer:
         return
+    if len({repr(arguments) for arguments in exchange.calls}) < len(exchange.calls):
+        yield f"a call was repeated: {exchange.calls}"
+    if answer["status"] == "completed" and len(record["calls"]) != len(exchange.calls):
+        yield f"the record has {len(record['calls'])} of its {len(exchange.calls)} calls"
+    if answer["status"] == "completed" and bool(record["network"]) != (request.kind == "fetches"):
+        yield f"the record's network is not its own: {record['network']}"
     if answer["ran"] is False and starts:
         yield "it ran, but the answer says that it did not"
     if not starts and (answer["stdout"] or answer["status"] == "completed"):

@@ -8,7 +8,10 @@ from . import scripts
 
 # Of a thousand steps, how many are of each kind on the container tier, and on the kernel tier.
 MIX = {
-    scripts.plain: (570, 24),
+    scripts.plain: (482, 18),
+    scripts.calls: (40, 3),
+    scripts.unanswered: (8, 1),
+    scripts.fetches: (40, 2),
     scripts.exits: (50, 3),
     scripts.files: (60, 4),
     scripts.numpy: (50, 1),

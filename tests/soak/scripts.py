@@ -106,6 +106,35 @@ def flood(number, tier, rng):
     return request
 
 
+def calls(number, tier, rng):
+    count = rng.randrange(1, 6)
+    code = f"""from concurrent.futures import ThreadPoolExecutor
+print(list(ThreadPoolExecutor(2).map(owner, range({count}))))"""
+    prints = f"{[[number, n] for n in range(count)]}\n"
+    return _script("calls", number, tier, code, prints, fields={"functions": ["owner"]})
+
+
+def unanswered(number, tier, rng):
+    """Its client leaves, or its sandbox is killed, at about the time of its call."""
+    request = rng.choice([dropped, victim])(number, tier, rng)
+    request.fields["code"] = request.fields["code"].replace(FOREVER, f"never()\n{FOREVER}")
+    request.fields["functions"] = ["never"]
+    return request
+
+
+def fetches(number, tier, rng):
+    """From a granted host, a route and a refused host. The last download is left unread."""
+    size = rng.randrange(2 << 20)
+    code = f"""import urllib.error, urllib.request
+def fetch(host, size): return urllib.request.urlopen(f'http://{{host}}/{number}/{{size}}')
+route = fetch('own.gate.internal', 0)
+print(route.headers['Run'], len(fetch(route.headers['Authority'], {size}).read()))
+try: fetch('other.invalid', 0)
+except urllib.error.HTTPError as error: print(error.code)
+unread = fetch('own.gate.internal', 8 << 20)"""
+    return _script("fetches", number, tier, code, f"{number} {size}\n403\n")
+
+
 def refused(number, tier, rng):
     code, fields, reason = rng.choice(
         [

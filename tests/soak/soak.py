@@ -1,6 +1,7 @@
 """The soak from start to end. It gathers evidence, and leaves the judging to verdict.py."""
 
 import contextlib
+import os
 import subprocess
 import time
 from dataclasses import replace
@@ -13,6 +14,7 @@ from .clients import Client, perform
 from .daemon import Daemon
 from .evidence import Evidence
 from .faults import Faults
+from .origin import SECRET, start_origin, write_policy
 from .plan import DAEMON_FAULTS, FAULTS, Planner
 from .witness import Witness
 
@@ -31,7 +33,10 @@ class Soak:
         self._log = self._disk / "audit.jsonl"
         venv = stage.make_venv(folder / "venv")
         self._witness = Witness(venv)
-        command = [program, "serve", "--python", venv]
+        origin = stack.enter_context(contextlib.closing(start_origin()))
+        os.environ["SOAK_SECRET"] = SECRET
+        policy = write_policy(folder / "policy.json", origin)
+        command = [program, "serve", "--python", venv, "--policy", policy]
         command += ["--audit-log", self._log, "--audit-key", self._key.private]
         homes = stack.enter_context(stage.cgroup_homes())
         self._daemon = Daemon(command, folder, homes, clients, self.evidence.lives)

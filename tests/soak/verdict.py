@@ -32,6 +32,8 @@ def _judge_the_soak(evidence):
     needs = {
         "forked sandbox": "forked" in kinds,
         "prestarted sandbox": "prestarted" in kinds,
+        "call of a host function": any(record["calls"] for record in records),
+        "use of the network": any(record["network"] for record in records),
         "killed template": any(kill.of == "template" for kill in evidence.kills),
         "killed keeper": any(kill.process == "keeper" for kill in evidence.kills),
         "run that was killed": "killed" in fates,

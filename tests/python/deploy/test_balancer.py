@@ -105,6 +105,15 @@ def site(serve, tmp_path_factory):
     site.close()
 
 
+def test_a_functions_answer_goes_straight_to_its_replica(site):
+    result = site.gate.run(
+        "print(sum(map(double, range(6))))", functions={"double": lambda n: 2 * n}
+    )
+    assert result.stdout == "30\n"
+    statuses = [e["http_status"] for replica in site.replicas for e in replica.events("request")]
+    assert 421 not in statuses
+
+
 def test_sessions_keep_their_replica_and_a_hang_up_cancels(site, in_background):
     sessions = [site.gate.session() for _ in range(3)]
     assert all(site.gauge(replica, "sessions_open") for replica in site.replicas)

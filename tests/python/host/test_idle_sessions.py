@@ -1,19 +1,15 @@
 """Between calls no thread of a session runs, on the host or inside, with or without a cgroup."""
 
 import os
-import shutil
 import signal
-import sys
-import tempfile
 import time
 from pathlib import Path
 
 import pytest
 from support.daemon import NO_POOLS
-from support.program import PROGRAM, descendants, read_proc, status_numbers, wait_until
+from support.ordinary_user import SYSTEM_PYTHON, USERS, as_ordinary_user, open_folder
+from support.program import descendants, read_proc, status_numbers, wait_until
 from support.sessions import await_end, value_of
-
-ORDINARY_ID = 54321
 
 # A timer that resumes the interpreter whenever it is stopped, and a thread that then works.
 RESTLESS = """
@@ -28,18 +24,14 @@ threading.Thread(target=work, daemon=True).start()
 """
 
 
-@pytest.fixture(params=["root", "user"] if os.geteuid() == 0 else ["user"])
+@pytest.fixture(params=USERS)
 def daemon(request, serve, tier):
     flags = "--policy", "none", "--min-isolation", tier, *NO_POOLS
-    if request.param == "root" or os.geteuid() != 0:
+    if request.param == USERS[0]:
         yield serve(*flags)
         return
-    # The checkout may lie in a folder that only root can enter.
-    with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
-        user = {"user": ORDINARY_ID, "group": ORDINARY_ID, "extra_groups": [], "cwd": "/"}
-        python = Path(sys.executable).resolve()
-        yield serve(*flags, "--python", python, executable=shutil.copy(PROGRAM, folder), **user)
+    with open_folder() as folder:
+        yield serve(*flags, "--python", SYSTEM_PYTHON, **as_ordinary_user(folder))
 
 
 def await_stillness(daemon_pid):

@@ -1,37 +1,26 @@
 """What a session keeps when it passes a limit, and its life between calls."""
 
-import os
 import shutil
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 import pytest
 from support.daemon import NO_POOLS, create_token
 from support.http_session import HttpSession
-from support.program import PROGRAM, wait_until
+from support.ordinary_user import SYSTEM_PYTHON, USERS, as_ordinary_user, open_folder
+from support.program import wait_until
 
 HOG = "held = []\nwhile True: held.append(bytes(range(256)) * 4096)"
-ORDINARY_ID = 54321
 
 
-@pytest.fixture(params=["root", "user"] if os.geteuid() == 0 else ["user"])
+@pytest.fixture(params=USERS)
 def either_daemon(request, serve, daemon, open_policy):
     """An ordinary user has no cgroup here, and so has the watchdog."""
-    if request.param == "root" or os.geteuid() != 0:
+    if request.param == USERS[0]:
         yield daemon
         return
-    with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
-        flags = (
-            "--policy",
-            shutil.copy(open_policy, folder),
-            "--python",
-            Path(sys.executable).resolve(),
-        )
-        user = {"user": ORDINARY_ID, "group": ORDINARY_ID, "extra_groups": [], "cwd": "/"}
-        yield serve(*flags, *NO_POOLS, executable=shutil.copy(PROGRAM, folder), **user)
+    with open_folder() as folder:
+        flags = "--policy", shutil.copy(open_policy, folder), "--python", SYSTEM_PYTHON
+        yield serve(*flags, *NO_POOLS, **as_ordinary_user(folder))
 
 
 def outcome(result):

@@ -42,7 +42,7 @@ class Answer:
 class Daemon:
     """A real `importgate serve`. By default on a free loopback port, and the container tier."""
 
-    def __init__(self, folder, *arguments, **popen_options):
+    def __init__(self, folder, *arguments, program=PROGRAM, launcher=(), **popen_options):
         arguments = [str(argument) for argument in arguments]
         usual = {
             "--listen": "127.0.0.1:0",
@@ -55,7 +55,7 @@ class Daemon:
         self.log_path = folder / "daemon.log"
         with self.log_path.open("wb") as log:
             self.process = subprocess.Popen(
-                [PROGRAM, "serve", *arguments], stderr=log, **popen_options
+                [*launcher, program, "serve", *arguments], stderr=log, **popen_options
             )
         try:
             self.urls = wait_until(self._ready_urls, "the daemon is ready")
