@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from importgate._displays import output_and_value
 from importgate._errors import GateError
-from importgate._for_models import MOST_CHARACTERS, shorten, size_text
+from importgate._for_models import MOST_CHARACTERS, listed, shorten, size_text
+from importgate._record import NetworkUse
 from importgate._result import Refusal, Result, own_result
 
 VARIABLES_LOST = "The interpreter was restarted: all variables and imports were lost. Files stay."
 SESSION_ENDED = "The session has ended: its variables and files are gone."
+PIP_WORKS = "In a shell command, pip installs packages if its index is a granted host."
 
 _MOST_FILES = 32
+_FAULTS_ROOM = 1500
+_HOSTS_ROOM = 2000
 _MOST_PATH_CHARACTERS = 300
 _ENDINGS = {
     "timed_out": "The code was stopped: it ran out of time.",
@@ -37,6 +42,9 @@ class Advice:
     """What becomes of the files that the code wrote and that were not returned."""
     on_packages: str = ""
     """Which packages there are."""
+    hosts: tuple[str, ...] = ()
+    """The granted hosts and routes."""
+    has_pip: bool = False
 
 
 def not_run(error: GateError | OSError | ValueError) -> Result:
@@ -49,6 +57,20 @@ def lacks_package(result: Result) -> bool:
     return result.status == "failed" and bool(
         _MISSING_PACKAGE.search(result.stderr[-MOST_CHARACTERS:])
     )
+
+
+def needs_terms(result: Result) -> bool:
+    """Whether the advice on it draws on the daemon's description."""
+    return lacks_package(result) or bool(_network_faults(result))
+
+
+def network_notes(result: Result, hosts: Sequence[str]) -> list[str]:
+    """Why requests did not get through, which curl and git do not show."""
+    faults = [shorten(_fault_text(use), _MOST_PATH_CHARACTERS) for use in _network_faults(result)]
+    if not faults:
+        return []
+    notes = [f"Some network requests did not get through: {listed(faults, _FAULTS_ROOM)}."]
+    return [*notes, f"Granted: {listed(hosts, _HOSTS_ROOM)}."] if hosts else notes
 
 
 def result_dict(result: Result, advice: Advice) -> dict[str, Any]:
@@ -85,7 +107,9 @@ def result_dict(result: Result, advice: Advice) -> dict[str, Any]:
     if result.displays_truncated:
         notes.append("Some displays were left out: there were too many, or they were too large.")
     if lacks_package(result):
-        notes += ["A module is missing, and nothing can be installed.", advice.on_packages]
+        remedy = f". {PIP_WORKS}" if advice.has_pip else ", and nothing can be installed."
+        notes += [f"A module is missing{remedy}", advice.on_packages]
+    notes += network_notes(result, advice.hosts)
     fields["note"] = " ".join(filter(None, notes))
     head: dict[str, Any] = {"ran": result.ran, "status": result.status}
     if result.exit_code is not None:
@@ -133,6 +157,17 @@ def outcome_text(result: Result) -> str:
     elif result.variables_lost:
         parts.append(VARIABLES_LOST)
     return "\n".join(parts)
+
+
+def _network_faults(result: Result) -> list[NetworkUse]:
+    uses = () if result.record is None else result.record.network
+    return [use for use in uses if use.decision != "allowed"]
+
+
+def _fault_text(use: NetworkUse) -> str:
+    target = "a request" if use.host is None else f"{use.host}:{use.port}"
+    ending = "was refused" if use.decision == "refused" else "failed"
+    return f"{target} {ending} ({use.reason})" if use.reason else f"{target} {ending}"
 
 
 def _files_text(fields: dict[str, Any], name: str) -> str:

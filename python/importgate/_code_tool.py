@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from importgate._answers import Advice, not_run
+from importgate._answers import not_run
 from importgate._errors import GateError
-from importgate._for_models import OnOutput, checked_files, described_with_limits
+from importgate._for_models import (
+    OnOutput,
+    checked_files,
+    described_with_limits,
+    listed,
+    run_keywords,
+)
+from importgate._functions import Functions
 from importgate._gate import AsyncGate, Gate, as_async, as_sync
 from importgate._options import Files, RunOptions
 from importgate._result import Refusal, Result
-from importgate._terms import packages_text, terms
-from importgate._tool_arguments import CheckArguments, RunArguments
+from importgate._script_tools import Signature, signatures_text
+from importgate._terms import advice_for, terms
+from importgate._tool_arguments import CheckArguments, RunArguments, with_note_on_code
 
 NAME = "run_code"
 FRESH_PURPOSE = (
     "Runs a script in a fresh sandbox. Nothing persists between calls. Print what you need to see. "
     "Figures that are shown or left open are returned as image files."
 )
+_NAMES_ROOM = 80
 _FILES_ARE_GONE = "They are gone now. To get one, run again with it in artifact_paths."
 
 
@@ -32,6 +42,7 @@ class CodeTool:
         purpose: str = FRESH_PURPOSE,
         *,
         streams_files: bool = False,
+        signatures: Sequence[Signature] = (),
     ) -> None:
         """With `streams_files`, the files are for a session, and need not fit in one request."""
         self.gate, self.async_gate = as_sync(gate), as_async(gate)
@@ -40,22 +51,43 @@ class CodeTool:
         self.daemon = described_with_limits(
             gate, replace(options, files=None) if streams_files else options
         )
+        self.arguments = RunArguments
+        """What a model gives. Its schema has the signatures, as a description lacks room."""
+        if signatures:
+            self.arguments = with_note_on_code(signatures_text(signatures, javascript=True))
+            names = listed([each.name for each in signatures], _NAMES_ROOM)
+            purpose += f" It can call the functions that `code` describes: {names}."
         self.description = terms(
             purpose, gate, self.daemon, files=self.files, languages=("python", "javascript")
         )
-        self.advice = Advice(_FILES_ARE_GONE, packages_text(gate, self.daemon))
+        self.advice = advice_for(gate, self.daemon, _FILES_ARE_GONE)
 
-    def run(self, arguments: RunArguments, on_output: OnOutput | None = None) -> Result:
+    def run(
+        self,
+        arguments: RunArguments,
+        on_output: OnOutput | None = None,
+        functions: Functions | None = None,
+    ) -> Result:
         # A gate raises these only before it sends anything, as for a file that has gone.
         try:
-            return self.gate.run(arguments.code, **self._keywords(arguments), on_output=on_output)
+            keywords = self._keywords(arguments)
+            return self.gate.run(
+                arguments.code, **keywords, functions=functions, on_output=on_output
+            )
         except (GateError, OSError, ValueError) as error:
             return not_run(error)
 
-    async def arun(self, arguments: RunArguments, on_output: OnOutput | None = None) -> Result:
+    async def arun(
+        self,
+        arguments: RunArguments,
+        on_output: OnOutput | None = None,
+        functions: Functions | None = None,
+    ) -> Result:
         try:
             keywords = self._keywords(arguments)
-            return await self.async_gate.run(arguments.code, **keywords, on_output=on_output)
+            return await self.async_gate.run(
+                arguments.code, **keywords, functions=functions, on_output=on_output
+            )
         except (GateError, OSError, ValueError) as error:
             return not_run(error)
 
@@ -70,7 +102,7 @@ class CodeTool:
         return files
 
     def _keywords(self, arguments: RunArguments) -> dict[str, Any]:
-        return vars(self.options) | {
+        return run_keywords(self.options) | {
             "language": arguments.language,
             "files": {**self.files, **self.models_files(arguments)},
             "artifact_paths": arguments.artifact_paths,

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import ParamSpec
+from typing import Any, ParamSpec
 
 from importgate._description import Description
 from importgate._failures import NotRun
@@ -62,6 +62,11 @@ def with_limits(
     if memory_bytes is not None:
         limits = replace(limits, memory_bytes=memory_bytes)
     return replace(description, limits=limits)
+
+
+def run_keywords(options: RunOptions) -> dict[str, Any]:
+    """For `Gate.run`, which takes the functions themselves in place of their names."""
+    return {name: value for name, value in vars(options).items() if name != "function_names"}
 
 
 def checked_files(files: Files | None) -> Files:

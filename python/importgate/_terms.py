@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from importgate._answers import PIP_WORKS, Advice
 from importgate._description import AvailableLanguage, Description, Mount, PolicyLists
 from importgate._for_models import listed, size_text
 from importgate._gate import AsyncGate, Gate
@@ -16,7 +17,7 @@ from importgate._module_names import (
     is_worth_naming,
     packages_first,
 )
-from importgate._rules import binding_rules
+from importgate._rules import binding_rules, granted_hosts
 
 # Azure OpenAI takes 1,024 characters in a tool's description.
 _MOST_CHARACTERS = 1023
@@ -32,19 +33,25 @@ def terms(
     *,
     files: Iterable[str] = (),
     languages: Sequence[str] = ("python",),
+    has_shell: bool = False,
 ) -> str:
-    """`purpose`, then the terms. Their lists are all shortened until the whole fits. No I/O."""
+    """`purpose`, then the terms. Their lists are all shortened until the whole fits. No I/O.
+
+    `has_shell` says whether the model can run commands in a session.
+    """
     limits = description.limits
-    head = (
-        f"{purpose}\nNo network, and nothing can be installed. Limits: "
-        f"{limits.timeout_ms / 1000:g} s, {limits.memory_bytes >> 20} MiB of memory. "
+    on_limits = (
+        f"Limits: {limits.timeout_ms / 1000:g} s, {limits.memory_bytes >> 20} MiB of memory. "
         "Imports are checked first, and a refusal says what to change."
     )
+    hosts = granted_hosts(gate, description)
     policies = binding_rules(gate, description)
     effects = sorted({effect for rules in policies for effect in rules.denied_effects})
     names = [repr(name) for name in files]
     room = _MOST_CHARACTERS
     while True:
+        # A model cannot find a host out for itself, as it can a module, so hosts get more room.
+        head = f"{purpose}\n{network_terms(hosts, has_shell, 2 * room)} {on_limits}"
         lines = [head, *_data_lines(description.mounts, names, room)]
         if effects:
             lines.append(f"Code with these effects is refused: {', '.join(effects)}.")
@@ -57,12 +64,26 @@ def terms(
         room = room * 9 // 10
 
 
+def network_terms(hosts: Sequence[str], has_shell: bool, room: int = _MOST_CHARACTERS) -> str:
+    if not hosts:
+        return "No network, and nothing can be installed."
+    installing = PIP_WORKS if has_shell else "Nothing can be installed."
+    return f"HTTP(S) reaches only: {listed(hosts, room)}. {installing}"
+
+
+def advice_for(
+    gate: Gate | AsyncGate, description: Description, on_files: str, *, has_shell: bool = False
+) -> Advice:
+    hosts = granted_hosts(gate, description)
+    return Advice(on_files, _packages_text(gate, description), hosts, has_shell and bool(hosts))
+
+
 def data_terms(description: Description, files: Iterable[str]) -> list[str]:
     """Only the lines on mounts and files."""
     return _data_lines(description.mounts, [repr(name) for name in files], _MOST_CHARACTERS // 3)
 
 
-def packages_text(gate: Gate | AsyncGate, description: Description) -> str:
+def _packages_text(gate: Gate | AsyncGate, description: Description) -> str:
     """The answer to a missing package: those that are both installed and allowed."""
     policies = [rules.lists["python"] for rules in binding_rules(gate, description)]
     pythons = [language for language in description.languages if language.name == "python"]

@@ -8,7 +8,7 @@ from __future__ import annotations
 import base64
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, create_model, field_validator, model_validator
 
 from importgate._report import Language
 
@@ -59,6 +59,12 @@ class RunArguments(CheckArguments):
     artifact_paths: list[str] = Field(
         default_factory=list, description="Files in the working folder to return afterwards."
     )
+
+
+def with_note_on_code(note: str) -> type[RunArguments]:
+    description = f"{RunArguments.model_fields['code'].description}\n{note}"
+    code = Field(description=description)
+    return create_model(RunArguments.__name__, __base__=RunArguments, code=(str, code))
 
 
 def inline_schema(arguments: type[BaseModel]) -> dict[str, Any]:

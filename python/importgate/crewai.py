@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import contextvars
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from importgate._answers import result_dict
 from importgate._for_models import OnOutput, OnResult, guarded, needs_extra
+from importgate._functions import Functions
 from importgate._gate import AsyncGate, Gate
 from importgate._options import RunOptions
 from importgate._result import Result
@@ -25,10 +27,15 @@ with needs_extra("crewai"):
 
     from importgate._code_tool import FRESH_PURPOSE, NAME, CodeTool
     from importgate._tool_arguments import RunArguments
+    from importgate._tools_of_crewai import ScriptTools
 
 __all__ = ["GateCodeTool"]
 
 _PURPOSE = f'{FRESH_PURPOSE} The answer is JSON, in which `ran` is true, false or "unknown".'
+# Only a hook is told the agent, task and crew of a call, which the hooks of a script's calls need.
+_coming_call: contextvars.ContextVar[ToolCallHookContext | None] = contextvars.ContextVar(
+    "importgate_coming_call", default=None
+)
 
 
 class GateCodeTool(BaseTool):
@@ -38,6 +45,7 @@ class GateCodeTool(BaseTool):
     """
 
     _tool: CodeTool = PrivateAttr()
+    _tools: ScriptTools = PrivateAttr()
     _on_result: OnResult | None = PrivateAttr()
     _on_output: OnOutput | None = PrivateAttr()
 
@@ -45,6 +53,7 @@ class GateCodeTool(BaseTool):
         self,
         gate: Gate | AsyncGate,
         *,
+        tools: Iterable[BaseTool] = (),
         files: Mapping[str, bytes | str | os.PathLike[str]] | None = None,
         timeout_seconds: float | None = None,
         memory_bytes: int | None = None,
@@ -54,6 +63,7 @@ class GateCodeTool(BaseTool):
     ) -> None:
         """`files` go into every sandbox, and `on_result` gets every whole result.
 
+        Scripts call `tools` as functions, which run in this process.
         `fields` are BaseTool's own, such as `name`. Raises GateError if no daemon answers.
         """
         # BaseTool would pass over an unknown field, such as a policy that belongs on the gate.
@@ -63,26 +73,31 @@ class GateCodeTool(BaseTool):
         options = RunOptions(
             files=files, timeout_seconds=timeout_seconds, memory_bytes=memory_bytes
         )
-        tool = CodeTool(gate, options, _PURPOSE)
+        script_tools = ScriptTools(tools)
+        tool = CodeTool(gate, options, _PURPOSE, signatures=script_tools.signatures)
         usual: dict[str, Any] = {"name": NAME, "description": tool.description}
-        super().__init__(args_schema=RunArguments, cache_function=_never, **usual | fields)
-        self._tool = tool
+        super().__init__(args_schema=tool.arguments, cache_function=_never, **usual | fields)
+        self._tool, self._tools = tool, script_tools
         self._on_result = guarded("on_result", on_result)
         self._on_output = guarded("on_output", on_output)
 
     def to_structured_tool(self) -> CrewStructuredTool:
         # An agent calls this before each task, so the hook outlasts a clearing of all hooks.
-        if _evict not in get_before_tool_call_hooks():
-            register_before_tool_call_hook(_evict)
+        if _before_call not in get_before_tool_call_hooks():
+            register_before_tool_call_hook(_before_call)
         return super().to_structured_tool()
 
     def _run(self, code: str, **others: Any) -> str:
-        return self._answer(self._tool.run(RunArguments(code=code, **others), self._on_output))
+        arguments = RunArguments(code=code, **others)
+        return self._answer(self._tool.run(arguments, self._on_output, self._functions()))
 
     async def _arun(self, code: str, **others: Any) -> str:
-        return self._answer(
-            await self._tool.arun(RunArguments(code=code, **others), self._on_output)
-        )
+        arguments = RunArguments(code=code, **others)
+        return self._answer(await self._tool.arun(arguments, self._on_output, self._functions()))
+
+    def _functions(self) -> Functions:
+        # It is left set, since CrewAI may call again without running the hooks again.
+        return self._tools.functions(_coming_call.get())
 
     def _answer(self, result: Result) -> str:
         if self._on_result is not None:
@@ -94,10 +109,14 @@ def _never(_arguments: object = None, _result: object = None) -> bool:
     return False
 
 
+def _before_call(call: ToolCallHookContext) -> None:
+    if isinstance(getattr(call.tool, "_original_tool", None), GateCodeTool):
+        _coming_call.set(call)
+        _evict(call)
+
+
 def _evict(call: ToolCallHookContext) -> None:
     """`cache_function` governs only writes: an entry from elsewhere would stand in for a run."""
-    if not isinstance(getattr(call.tool, "_original_tool", None), GateCodeTool):
-        return
     cache = getattr(getattr(call.agent, "tools_handler", None), "cache", None)
     key = json.dumps(call.tool_input) if call.tool_input else ""
     if cache is not None and cache.read(call.tool_name, key) is not None:

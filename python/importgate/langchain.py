@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Annotated, Any
 
 from importgate._answers import result_text
 from importgate._for_models import OnOutput, guarded, needs_extra
@@ -13,13 +15,16 @@ from importgate._options import RunOptions
 
 with needs_extra("langchain"):
     from langchain_core.messages import ToolMessage
-    from langchain_core.tools import BaseTool
-    from pydantic import PrivateAttr
+    from langchain_core.tools import BaseTool, InjectedToolArg
+    from pydantic import Field, PrivateAttr, create_model
 
     from importgate._code_tool import NAME, CodeTool
     from importgate._tool_arguments import RunArguments
+    from importgate._tools_of_langchain import RUNTIME, Caller, ScriptTools
 
 __all__ = ["GateCodeTool"]
+
+_caller: ContextVar[Caller] = ContextVar("importgate_caller")
 
 
 class GateCodeTool(BaseTool):
@@ -29,12 +34,15 @@ class GateCodeTool(BaseTool):
     """
 
     _tool: CodeTool = PrivateAttr()
+    _tools: ScriptTools = PrivateAttr()
     _on_output: OnOutput | None = PrivateAttr()
 
     def __init__(
         self,
         gate: Gate | AsyncGate,
         *,
+        tools: Iterable[BaseTool | Callable[..., object]] = (),
+        middleware: Iterable[object] | None = None,
         files: Mapping[str, bytes | str | os.PathLike[str]] | None = None,
         timeout_seconds: float | None = None,
         memory_bytes: int | None = None,
@@ -43,6 +51,8 @@ class GateCodeTool(BaseTool):
     ) -> None:
         """`files` go into every sandbox. `fields` are BaseTool's own, such as `name`.
 
+        Scripts call `tools` as functions, which run in this process. If the agent has middleware
+        for tool calls, give it as `middleware` too: until then, no script's call is made.
         Raises GateError if no daemon answers.
         """
         # BaseTool would pass over an unknown field, such as a policy that belongs on the gate.
@@ -52,27 +62,53 @@ class GateCodeTool(BaseTool):
         options = RunOptions(
             files=files, timeout_seconds=timeout_seconds, memory_bytes=memory_bytes
         )
-        tool = CodeTool(gate, options)
+        script_tools = ScriptTools(tools, middleware)
+        tool = CodeTool(gate, options, signatures=script_tools.signatures)
+        arguments = _with_runtime(tool.arguments) if script_tools.signatures else tool.arguments
         usual: dict[str, Any] = {"name": NAME, "description": tool.description}
         super().__init__(
-            args_schema=RunArguments, response_format="content_and_artifact", **usual | fields
+            args_schema=arguments, response_format="content_and_artifact", **usual | fields
         )
-        self._tool = tool
+        self._tool, self._tools = tool, script_tools
         self._on_output = guarded("on_output", on_output)
 
     def run(self, *arguments: Any, **options: Any) -> Any:
-        return _with_status(super().run(*arguments, **options))
+        with self._called(arguments, options) as given:
+            return _with_status(super().run(*given, **options))
 
     async def arun(self, *arguments: Any, **options: Any) -> Any:
-        return _with_status(await super().arun(*arguments, **options))
+        with self._called(arguments, options) as given:
+            return _with_status(await super().arun(*given, **options))
+
+    @contextmanager
+    def _called(self, arguments: Sequence[Any], options: dict[str, Any]) -> Iterator[Sequence[Any]]:
+        """Notes the caller, while its stack is still ours, and takes its runtime from the input."""
+        tool_input = arguments[0] if arguments else options.pop("tool_input")
+        token = _caller.set(self._tools.caller(tool_input))
+        if self._tools.signatures and isinstance(tool_input, dict):
+            tool_input = {key: value for key, value in tool_input.items() if key != RUNTIME}
+        try:
+            yield [tool_input, *arguments[1:]]
+        finally:
+            _caller.reset(token)
 
     def _run(self, code: str, **others: Any) -> tuple[str, dict[str, Any]]:
-        result = self._tool.run(RunArguments(code=code, **others), self._on_output)
+        functions = self._tools.functions(_caller.get(), is_async=False)
+        result = self._tool.run(RunArguments(code=code, **others), self._on_output, functions)
         return result_text(result, self._tool.advice), result.to_json()
 
     async def _arun(self, code: str, **others: Any) -> tuple[str, dict[str, Any]]:
-        result = await self._tool.arun(RunArguments(code=code, **others), self._on_output)
+        functions = self._tools.functions(_caller.get(), is_async=True)
+        result = await self._tool.arun(
+            RunArguments(code=code, **others), self._on_output, functions
+        )
         return result_text(result, self._tool.advice), result.to_json()
+
+
+def _with_runtime(arguments: type[RunArguments]) -> type[RunArguments]:
+    """A graph then hands over its state and store, which the script's tools may ask for."""
+    field: dict[str, Any] = {RUNTIME: (Annotated[Any, InjectedToolArg], Field(None, exclude=True))}
+    return create_model(arguments.__name__, __base__=arguments, **field)
 
 
 def _with_status(answer: object) -> object:

@@ -92,7 +92,7 @@ def gate_server(
     async def list_tools(
         _context: ServerRequestContext[Any], _page: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
-        run = _listing(NAME, tool.description, RunArguments)
+        run = _listing(NAME, tool.description, RunArguments, has_network=bool(tool.advice.hosts))
         return types.ListToolsResult(tools=[run, _listing(_CHECK, _CHECK_DESCRIPTION)])
 
     async def call_tool(
@@ -121,10 +121,14 @@ def gate_server(
 
 
 def _listing(
-    name: str, description: str, arguments: type[CheckArguments] = CheckArguments
+    name: str,
+    description: str,
+    arguments: type[CheckArguments] = CheckArguments,
+    *,
+    has_network: bool = False,
 ) -> types.Tool:
     hints = types.ToolAnnotations(
-        read_only_hint=name == _CHECK, destructive_hint=False, open_world_hint=False
+        read_only_hint=name == _CHECK, destructive_hint=has_network, open_world_hint=has_network
     )
     schema = inline_schema(arguments)
     return types.Tool(name=name, description=description, input_schema=schema, annotations=hints)

@@ -11,15 +11,18 @@ from google.adk.agents import Context
 from google.adk.environment import BaseEnvironment, EnvironmentScope, ExecutionResult
 from google.adk.models.llm_request import LlmRequest
 
+from importgate._answers import network_notes
+from importgate._description import Description
 from importgate._for_models import checked_files
 from importgate._gate import AsyncGate, Gate, as_async, as_sync, gate_of
 from importgate._options import Files, SessionOptions
 from importgate._record import Isolation
 from importgate._result import Result
+from importgate._rules import granted_hosts
 from importgate._sandboxes import Key, Sandbox, Sandboxes
 from importgate._session import AsyncSession, Session, as_async_session
 from importgate._session_protocol import expect_valid
-from importgate._terms import data_terms
+from importgate._terms import data_terms, network_terms
 from importgate._threads import in_thread
 from importgate.adk._attachments import Attachments
 from importgate.adk._invocations import conversation_of, outermost, refuse_ways_around
@@ -91,7 +94,7 @@ class GateEnvironment(BaseEnvironment):
         self._source = source
         self._files = {}
         self._sandboxes = Sandboxes()
-        self._longest_seconds: float | None = None
+        self._description: Description | None = None
 
     @property
     def scope(self) -> EnvironmentScope:
@@ -108,7 +111,9 @@ class GateEnvironment(BaseEnvironment):
         attachments = Attachments(invocation, most_bytes=0)
         attachments.log_warning()
         description = await self._async_gate.describe()
-        lines = [f"The environment has no network.{attachments.warning}"]
+        hosts = granted_hosts(self._gate, description)
+        network = network_terms(hosts, True) if hosts else "The environment has no network."
+        lines = [network + attachments.warning]
         lines += data_terms(description, self._files)
         if description.mounts:
             lines.append("Read /data with commands: the file tools reach only /workspace.")
@@ -133,9 +138,10 @@ class GateEnvironment(BaseEnvironment):
         self, command: str, *, timeout: float | None = None, ctx: Context | None = None
     ) -> GateExecutionResult:
         """The daemon's maximum applies if `timeout` is None, or is above that maximum."""
-        if self._longest_seconds is None:
-            self._longest_seconds = (await self._async_gate.describe()).maximums.timeout_ms / 1000
-        seconds = self._longest_seconds if timeout is None else min(timeout, self._longest_seconds)
+        if self._description is None:
+            self._description = await self._async_gate.describe()
+        longest = self._description.maximums.timeout_ms / 1000
+        seconds = longest if timeout is None else min(timeout, longest)
         workspace = self._workspace(ctx)
         result = await workspace.run(
             lambda session: session.run_command(command, timeout_seconds=seconds)
@@ -148,6 +154,7 @@ class GateEnvironment(BaseEnvironment):
             notes.append(workspace.ended_note)
         if result.refusal is not None:
             notes.append(f"Nothing ran: {result.refusal.message}")
+        notes += network_notes(result, granted_hosts(self._gate, self._description))
         return GateExecutionResult(
             exit_code=_exit_code(result),
             stdout=result.stdout,

@@ -20,9 +20,10 @@ from google.adk.code_executors.code_executor_context import CodeExecutorContext
 from google.adk.models.llm_request import LlmRequest
 from pydantic import ConfigDict, Field, PrivateAttr
 
-from importgate._answers import Advice, lacks_package, result_text
+from importgate._answers import Advice, needs_terms, result_text
 from importgate._errors import GateError
-from importgate._for_models import checked_files, guarded, with_limits
+from importgate._for_models import checked_files, guarded, run_keywords, with_limits
+from importgate._functions import Functions
 from importgate._gate import AsyncGate, Gate, as_async, as_sync, client_of_gate
 from importgate._options import RunOptions, SessionOptions
 from importgate._record import Isolation
@@ -30,10 +31,11 @@ from importgate._request import expect_positive
 from importgate._result import Result
 from importgate._sandboxes import Sandboxes
 from importgate._session_protocol import expect_valid
-from importgate._terms import packages_text, terms
+from importgate._terms import advice_for, terms
 from importgate._threads import in_thread
 from importgate.adk._artifacts import with_storable_names
 from importgate.adk._attachments import Attachments
+from importgate.adk._block_tools import functions_for_block, offer_to_blocks
 from importgate.adk._invocations import (
     Aborted,
     conversation_of,
@@ -43,6 +45,7 @@ from importgate.adk._invocations import (
 )
 from importgate.adk._notebook import Notebook
 from importgate.adk._outcomes import NOT_SAVED, ONLY_IMAGES, raise_if_gate_failed
+from importgate.adk._script_tools import ScriptTools, checked_tools
 from importgate.adk._skills import is_skill_script, skill_result
 
 _NEW_SANDBOX = "The sandbox is new: the variables and files of earlier blocks are gone."
@@ -62,6 +65,8 @@ class GateCodeExecutor(BaseCodeExecutor):
     model_config = ConfigDict(arbitrary_types_allowed=True, extra="forbid", frozen=True)
 
     gate: Gate | AsyncGate = Field(exclude=True)
+    tools: tuple[Any, ...] = Field((), exclude=True, repr=False)
+    """Functions, tools and toolsets that blocks call as functions. They need `before_model`."""
     files: Mapping[str, Any] | None = Field(None, exclude=True, repr=False)
     """For every sandbox: each path's bytes, text, or `Path` on this machine."""
     timeout_seconds: float | None = None  # type: ignore[assignment]  # ADK's is an int
@@ -85,6 +90,7 @@ class GateCodeExecutor(BaseCodeExecutor):
         super().__init__(**{"gate": gate, **settings})
         self._check_settings()
         checked_files(self.files)
+        checked_tools(self.tools)
         if self.optimize_data_file:
             self._check_pandas()
 
@@ -104,6 +110,10 @@ class GateCodeExecutor(BaseCodeExecutor):
             with_limits(description, self.timeout_seconds, self.memory_bytes),
             files=[*(self.files or ()), *attachments.files],
         )
+        if self.tools:
+            tools = await ScriptTools.of(self.tools, callback_context)
+            offer_to_blocks(invocation, tools)
+            instruction += f"\n{tools.text}"
         # GatePlugin calls this too.
         if instruction not in str(llm_request.config.system_instruction):
             llm_request.append_instructions([instruction])
@@ -125,18 +135,19 @@ class GateCodeExecutor(BaseCodeExecutor):
         )
         is_skill = is_skill_script(code)
         on_output = None if is_skill else guarded("on_output", self.on_output)
+        functions = {} if is_skill else self._functions(invocation)
         cancel = Aborted(invocation)
         notes = []
         if self.stateful:
             notebook = self._notebook(invocation)
-            result, is_new = notebook.run(code, files, options, on_output, cancel)
+            result, is_new = notebook.run(code, files, options, functions, on_output, cancel)
             if is_new and (notebook.opened > 1 or _has_run_code(invocation)):
                 notes.append(_NEW_SANDBOX)
             shown = result if is_skill else notebook.without_unchanged(result, self.artifact_paths)
         else:
-            keywords = vars(replace(options, files={**(self.files or {}), **files}))
+            keywords = run_keywords(replace(options, files={**(self.files or {}), **files}))
             shown = result = as_sync(self.gate).run(
-                code, **keywords, on_output=on_output, cancel=cancel
+                code, **keywords, functions=functions, on_output=on_output, cancel=cancel
             )
         if self.on_result is not None:
             self.on_result(result, invocation)
@@ -158,6 +169,16 @@ class GateCodeExecutor(BaseCodeExecutor):
     async def close(self) -> None:
         """Destroys every sandbox, and leaves the gate open. After a GateError, call it again."""
         await in_thread(lambda _: self._notebooks.release())
+
+    def _functions(self, invocation: InvocationContext) -> Functions:
+        functions = functions_for_block(invocation) if self.tools else {}
+        # With optimize_data_file, ADK runs blocks of its own before it calls the model.
+        if functions is None and not self.optimize_data_file:
+            raise ValueError(
+                "an executor with tools must tell the model of them: give the agent "
+                "before_model_callback=executor.before_model, or the app a GatePlugin"
+            )
+        return functions or {}
 
     def _purpose(self) -> str:
         opening, closing = self.code_block_delimiters[0]
@@ -183,11 +204,10 @@ class GateCodeExecutor(BaseCodeExecutor):
         fate = "They stay for later blocks." if self.stateful else "They are gone now."
         images = "So too with images that are shown, as by plt.show()."
         delivery = f"{self._saved_files()} {images}" if self.artifact_paths else f" {ONLY_IMAGES}"
-        packages = ""
-        if lacks_package(result):
+        if needs_terms(result):
             with suppress(GateError):
-                packages = packages_text(self.gate, as_sync(self.gate).describe())
-        return Advice(fate + delivery, packages)
+                return advice_for(self.gate, as_sync(self.gate).describe(), fate + delivery)
+        return Advice(fate + delivery)
 
     def _attachments(self, invocation: InvocationContext) -> Attachments:
         # With optimize_data_file, ADK takes CSV files itself.
@@ -210,7 +230,8 @@ class GateCodeExecutor(BaseCodeExecutor):
     def _notebook(self, invocation: InvocationContext) -> Notebook:
         # Copies of an executor share their sandboxes, but only if their settings are equal.
         gate, options, files = as_sync(self.gate), self._options(), self.files or {}
-        key = (*conversation_of(outermost(invocation)), self.gate, options, tuple(files))
+        # The options hold a mapping, and so have no hash.
+        key = (*conversation_of(outermost(invocation)), self.gate, repr(options), tuple(files))
         return cast(Notebook, self._notebooks.get(key, lambda: Notebook(gate, options, files)))
 
     def _check_settings(self) -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from importgate._answers import not_run
 from importgate._errors import GateError
 from importgate._for_models import OnOutput
+from importgate._functions import Functions
 from importgate._gate import Gate
 from importgate._options import Files, RunOptions, SessionOptions
 from importgate._result import Result
@@ -37,6 +38,7 @@ class Notebook(Sandbox):
         code: str,
         files: Mapping[str, bytes],
         options: RunOptions,
+        functions: Functions,
         on_output: OnOutput | None,
         cancel: threading.Event,
     ) -> tuple[Result, bool]:
@@ -56,6 +58,7 @@ class Notebook(Sandbox):
                 files=unsent,
                 artifact_paths=options.artifact_paths,
                 timeout_seconds=options.timeout_seconds,
+                functions=functions,
                 on_output=on_output,
                 cancel=cancel,
             )

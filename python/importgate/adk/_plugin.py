@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from weakref import WeakValueDictionary
 
 from google.adk.agents import Context, InvocationContext
@@ -28,6 +28,7 @@ from importgate.adk._attachments import Attachments
 from importgate.adk._executor import GateCodeExecutor
 from importgate.adk._invocations import conversation_of, outermost, refuse_cfc
 from importgate.adk._outcomes import allows_shell
+from importgate.adk._script_tools import AnyTool, checked_tools
 from importgate.adk._tools import Answer, GateTool, file_tools, run
 from importgate.adk._workspace import Workspace
 
@@ -44,6 +45,7 @@ class GatePlugin(BasePlugin):
         self,
         gate: Gate | AsyncGate,
         *,
+        tools: Iterable[AnyTool] = (),
         files: Mapping[str, bytes | str | os.PathLike[str]] | None = None,
         lifetime_seconds: float | None = None,
         idle_seconds: float | None = None,
@@ -52,11 +54,15 @@ class GatePlugin(BasePlugin):
         minimum_isolation: Isolation | None = None,
         name: str = "importgate",
     ) -> None:
-        """The timeout is for code too. By default it is 60 s, or the daemon's maximum if less."""
+        """The timeout is for code too. By default it is 60 s, or the daemon's maximum if less.
+
+        The code of `run_code` calls `tools` as functions.
+        """
         super().__init__(name)
         if command_timeout_seconds is not None:
             expect_positive("command_timeout_seconds", command_timeout_seconds, int, float)
         self._gate = as_sync(gate)
+        self._tools = checked_tools(tools)
         self._files = checked_files(files)
         self._timeout_seconds = command_timeout_seconds
         self._options = expect_valid(
@@ -81,13 +87,15 @@ class GatePlugin(BasePlugin):
         if timeout > longest:
             raise ValueError(f"command_timeout_seconds is above the daemon's maximum, {longest:g}")
         limited = with_limits(description, timeout, self._options.memory_bytes)
+        has_shell = allows_shell(self._gate, description)
 
         async def instruction(context: ToolContext, request: LlmRequest) -> str:
             self._key_of_running(context)
             attachments = self._attachments(context)
             attachments.replace_data_parts(request)
             purpose = f"The tool `run_code` has these terms.{attachments.warning}"
-            return terms(purpose, self._gate, limited, files=[*self._files, *attachments.files])
+            files = [*self._files, *attachments.files]
+            return terms(purpose, self._gate, limited, files=files, has_shell=has_shell)
 
         async def run_code(code: str, tool_context: ToolContext) -> Answer:
             """Runs Python in a sandbox. Variables and files last until the user's next message.
@@ -96,7 +104,15 @@ class GatePlugin(BasePlugin):
               code: The source. Its last expression comes back as `value`.
             """
             workspace = self._workspace(tool_context)
-            return await run(workspace, tool_context, code, shell=False, timeout_seconds=timeout)
+            return await run(
+                workspace,
+                tool_context,
+                code,
+                shell=False,
+                has_shell=has_shell,
+                tools=self._tools,
+                timeout_seconds=timeout,
+            )
 
         async def run_command(command: str, tool_context: ToolContext) -> Answer:
             """Runs a shell command in the sandbox's /workspace.
@@ -105,10 +121,17 @@ class GatePlugin(BasePlugin):
               command: For `sh -c`.
             """
             workspace = self._workspace(tool_context)
-            return await run(workspace, tool_context, command, shell=True, timeout_seconds=timeout)
+            return await run(
+                workspace,
+                tool_context,
+                command,
+                shell=True,
+                has_shell=True,
+                timeout_seconds=timeout,
+            )
 
-        shell = [GateTool(run_command)] if allows_shell(self._gate, description) else []
-        return [GateTool(run_code, instruction), *shell, *file_tools(self._workspace)]
+        shell = [GateTool(run_command)] if has_shell else []
+        return [GateTool(run_code, instruction, self._tools), *shell, *file_tools(self._workspace)]
 
     async def before_run_callback(self, *, invocation_context: InvocationContext) -> None:
         refuse_cfc(invocation_context)

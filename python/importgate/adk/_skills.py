@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from google.adk.code_executors.code_execution_utils import CodeExecutionResult
 
-from importgate._answers import Advice, lacks_package, outcome_text, result_text
+from importgate._answers import Advice, lacks_package, network_notes, outcome_text, result_text
 from importgate._for_models import shorten
 from importgate._result import Result
 
@@ -33,4 +33,5 @@ def skill_result(result: Result, advice: Advice, notes: list[str]) -> CodeExecut
         lines.append(outcome_text(result))
     if lacks_package(result):
         lines.append(advice.on_packages)
+    lines += network_notes(result, advice.hosts)
     return CodeExecutionResult(result.stdout, "\n".join(filter(None, lines)), exit_code=exit_code)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import base64
+import functools
 import os
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal
 
@@ -13,17 +14,18 @@ from google.adk.tools.function_tool import FunctionTool
 from google.adk.tools.tool_context import ToolContext
 from google.genai import types
 
-from importgate._answers import VARIABLES_LOST, Advice, lacks_package, result_dict
+from importgate._answers import VARIABLES_LOST, Advice, needs_terms, result_dict
 from importgate._errors import GateError
 from importgate._for_models import MOST_CHARACTERS, checked_files, shorten, write_files
 from importgate._gate import gate_of
 from importgate._handle import client_of
 from importgate._result import Result
 from importgate._session import AsyncSession, Session, as_async_session
-from importgate._terms import packages_text, terms
+from importgate._terms import advice_for, terms
 from importgate.adk._attachments import Attachments
 from importgate.adk._invocations import refuse_ways_around, saves_artifacts
 from importgate.adk._outcomes import NOT_SAVED, ONLY_IMAGES
+from importgate.adk._script_tools import AnyTool, ScriptTools, checked_tools, merge_into
 from importgate.adk._workspace import Workspace
 
 Answer = dict[str, Any]
@@ -40,9 +42,11 @@ class GateTool(FunctionTool):
         self,
         function: Callable[..., Awaitable[Answer]],
         instruction: Callable[[ToolContext, LlmRequest], Awaitable[str]] | None = None,
+        script_tools: Sequence[AnyTool] = (),
     ) -> None:
         super().__init__(function)
         self._instruction = instruction
+        self._script_tools = script_tools
 
     async def process_llm_request(
         self, *, tool_context: ToolContext, llm_request: LlmRequest
@@ -51,18 +55,23 @@ class GateTool(FunctionTool):
         await super().process_llm_request(tool_context=tool_context, llm_request=llm_request)
         if self._instruction is not None:
             llm_request.append_instructions([await self._instruction(tool_context, llm_request)])
+        if self._script_tools:
+            tools = await ScriptTools.of(self._script_tools, tool_context)
+            llm_request.append_instructions([f"In the Python of `{self.name}`: {tools.text}"])
 
 
 def gate_tools(
     session: Session | AsyncSession,
     *,
+    tools: Iterable[AnyTool] = (),
     files: Mapping[str, bytes | str | os.PathLike[str]] | None = None,
 ) -> list[FunctionTool]:
     """`execute`, `read_file`, `write_file` and `list_files`. The session stays the caller's.
 
-    `files` are written into it before this returns.
+    `files` are written into it before this returns. Python code calls `tools` as functions.
     """
     shared = as_async_session(session)
+    script_tools = checked_tools(tools)
     write_files(Session(client_of(shared)), checked_files(files))
     workspace = Workspace(shared)
     first_files: list[str] | None = None
@@ -73,7 +82,9 @@ def gate_tools(
         Args:
           code: The source. Its last expression comes back as `value`.
         """
-        return await run(workspace, tool_context, code, shell=False)
+        return await run(
+            workspace, tool_context, code, shell=False, has_shell=False, tools=script_tools
+        )
 
     async def execute_either(
         code: str, tool_context: ToolContext, language: Literal["python", "shell"] = "python"
@@ -86,7 +97,14 @@ def gate_tools(
         """
         if language not in ("python", "shell"):
             return _error("language must be 'python' or 'shell'")
-        return await run(workspace, tool_context, code, shell=language == "shell")
+        return await run(
+            workspace,
+            tool_context,
+            code,
+            shell=language == "shell",
+            has_shell=True,
+            tools=script_tools,
+        )
 
     execute_either.__name__ = execute.__name__
 
@@ -119,10 +137,12 @@ def gate_tools(
         attachments.log_warning()
         gate = gate_of(shared)
         purpose = f"The tool `execute` has these terms.{attachments.warning}"
-        return terms(purpose, gate, await gate.describe(), files=first_files)
+        return terms(
+            purpose, gate, await gate.describe(), files=first_files, has_shell=shared.shell
+        )
 
     return [
-        GateTool(execute_either if shared.shell else execute, instruction),
+        GateTool(execute_either if shared.shell else execute, instruction, script_tools),
         *file_tools(lambda _: workspace),
         GateTool(list_files),
     ]
@@ -164,25 +184,33 @@ async def run(
     code: str,
     *,
     shell: bool,
+    has_shell: bool,
+    tools: Sequence[AnyTool] = (),
     timeout_seconds: float | None = None,
 ) -> Answer:
     if error := _not_text(**{"command" if shell else "code": code}):
         return error
-    method = AsyncSession.run_command if shell else AsyncSession.run
-    result = await workspace.run(
-        lambda session: method(session, code, timeout_seconds=timeout_seconds)
-    )
-    packages = ""
-    if lacks_package(result):
+
+    async def work(session: AsyncSession) -> Result:
+        if shell:
+            return await session.run_command(code, timeout_seconds=timeout_seconds)
+        functions = (await ScriptTools.of(tools, context)).functions(
+            context.get_invocation_context(), functools.partial(merge_into, context)
+        )
+        return await session.run(code, timeout_seconds=timeout_seconds, functions=functions)
+
+    result = await workspace.run(work)
+    advice = Advice(_FILES_STAY)
+    if needs_terms(result):
         with suppress(GateError):
             gate = workspace.gate
-            packages = packages_text(gate, await gate.describe())
+            advice = advice_for(gate, await gate.describe(), _FILES_STAY, has_shell=has_shell)
     notes = []
     if result.session_ended:
         notes.append(workspace.ended_note)
     elif result.variables_lost:
         notes.append(VARIABLES_LOST)
-    answer = result_dict(result, Advice(_FILES_STAY, packages))
+    answer = result_dict(result, advice)
     if saves_artifacts(context.get_invocation_context()):
         await _save_artifacts(result, context)
     elif answer.pop("artifacts", None):

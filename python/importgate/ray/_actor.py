@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 from typing import Any
 
 from importgate._errors import GateError
+from importgate._for_models import run_keywords
 from importgate._gate import AsyncGate
 from importgate._request import tier_shortfall
 from importgate._result import Refusal, Result
@@ -44,7 +45,7 @@ class NodeGate:
         """Its answer shows that the node is still there."""
 
     async def run(self, script: Script) -> Result:
-        return await self._gate.run(script.code, **vars(options_of(script)))
+        return await self._gate.run(script.code, **run_keywords(options_of(script)))
 
     async def close(self) -> None:
         await self._held.aclose()

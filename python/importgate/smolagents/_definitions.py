@@ -37,9 +37,9 @@ def variable_cell(name: str, value: object) -> str:
 
 
 def tool_cell(name: str, tool: object) -> str:
-    problem = f"{name!r} cannot run in the sandbox, which cannot call back to this process"
+    problem = f"{name!r} cannot be copied into the sandbox, and needs GateExecutor(tools='host')"
     if not isinstance(tool, Tool):
-        raise TypeError(f"{problem}: it is not a Tool, and managed agents are not supported")
+        raise TypeError(f"{problem}: it is not a Tool, and managed agents run only in this process")
     constructor = inspect.unwrap(type(tool).__init__)
     if constructor is not Tool.__init__ and len(inspect.signature(constructor).parameters) > 1:
         raise ValueError(f"{problem}: it is made anew there, without its constructor's arguments")

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from smolagents import FinalAnswerTool, Tool
 from smolagents.local_python_executor import CodeOutput, InterpreterError, PythonExecutor
 
-from importgate._answers import Advice, remarks, result_dict, result_text
+from importgate._answers import remarks, result_dict, result_text
 from importgate._errors import GateError
 from importgate._for_models import OnOutput, checked_files, described_with_limits, guarded
+from importgate._functions import Functions
 from importgate._gate import AsyncGate, Gate, as_sync
 from importgate._options import RunOptions, SessionOptions
 from importgate._result import Result
 from importgate._sandboxes import open_with_files
 from importgate._session import Session
-from importgate._terms import packages_text, terms
+from importgate._terms import advice_for, terms
 from importgate.smolagents import _final_answer
 from importgate.smolagents._definitions import tool_cell, variable_cell
+from importgate.smolagents._dropped_state import dropped_state
+from importgate.smolagents._host_tools import HostTools
 
 _PREAMBLE = (
     "Your code runs in a sandbox, where variables and files persist between steps. "
@@ -38,6 +42,7 @@ class GateExecutor(PythonExecutor):  # type: ignore[misc]  # smolagents has no t
         self,
         gate: Gate | AsyncGate,
         *,
+        tools: Literal["sandbox", "host"] = "sandbox",
         files: Mapping[str, bytes | str | os.PathLike[str]] | None = None,
         timeout_seconds: float | None = None,
         memory_bytes: int | None = None,
@@ -48,14 +53,21 @@ class GateExecutor(PythonExecutor):  # type: ignore[misc]  # smolagents has no t
     ) -> None:
         """`files` go into each new session, and `on_result` gets each step's whole result.
 
+        `tools` says where the agent's tools run: as copies of their source in the sandbox, or with
+        their state in this process, as managed agents and MCP tools must.
         Raises GateError if no daemon answers.
         """
+        if tools not in ("sandbox", "host"):
+            raise ValueError(
+                "tools must be 'sandbox' or 'host': the tools themselves go to the agent"
+            )
+        self._host_tools = HostTools() if tools == "host" else None
         self._files = checked_files(files)
         options = RunOptions(timeout_seconds=timeout_seconds, memory_bytes=memory_bytes)
         description = described_with_limits(gate, options)
         self.instructions = terms(_PREAMBLE, gate, description, files=self._files)
         """For CodeAgent's `instructions`: the model's files, and what it may import."""
-        self._advice = Advice(_FILES_STAY, packages_text(gate, description))
+        self._advice = advice_for(gate, description, _FILES_STAY)
         self._gate = as_sync(gate)
         self._session_options = SessionOptions(
             lifetime_seconds=lifetime_seconds, idle_seconds=idle_seconds, memory_bytes=memory_bytes
@@ -75,15 +87,24 @@ class GateExecutor(PythonExecutor):  # type: ignore[misc]  # smolagents has no t
         self._define({f"the variable {n!r}": variable_cell(n, v) for n, v in variables.items()})
 
     def send_tools(self, tools: dict[str, Tool]) -> None:
-        """All but `final_answer` run in the sandbox, so their source must pass the policy."""
+        """In the sandbox, their source must pass the policy. `final_answer` always runs here."""
         others = {name: tool for name, tool in tools.items() if name != "final_answer"}
-        self._define({f"the tool {n!r}": tool_cell(n, tool) for n, tool in others.items()})
+        if self._host_tools is None:
+            self._define({f"the tool {n!r}": tool_cell(n, tool) for n, tool in others.items()})
+            _warn_of_dropped_state(others)
+        else:
+            for name, tool in others.items():
+                if getattr(tool, "python_executor", None) is self:
+                    raise ValueError(f"the managed agent {name!r} needs an executor of its own")
+            self._host_tools.replace(others)
+            self._prepare()
         self._finish = tools.get("final_answer", self._finish)
 
     def __call__(self, code_action: str) -> CodeOutput:
         """Unless the cell completes, raises InterpreterError, which the model is shown."""
         self._prepare()
-        result = self._run(code_action, self._timeout_seconds, self._on_output)
+        functions = None if self._host_tools is None else self._host_tools.functions
+        result = self._run(code_action, self._timeout_seconds, self._on_output, functions)
         if self._on_result is not None:
             self._on_result(result)
         fields = result_dict(result, self._advice)
@@ -92,6 +113,8 @@ class GateExecutor(PythonExecutor):  # type: ignore[misc]  # smolagents has no t
         is_intact = result.ran is True and self._defined
         call = self._take_final_answer(result) if is_intact else None
         if call is not None:
+            if self._host_tools is not None:
+                call = self._host_tools.with_images(call)
             answer = self._finish(*call[0], **call[1])
             return CodeOutput(answer, notice + _logs(fields), is_final_answer=True)
         if result.status != "completed" or result.variables_lost or result.session_ended:
@@ -131,10 +154,16 @@ class GateExecutor(PythonExecutor):  # type: ignore[misc]  # smolagents has no t
             self._defined[what] = cell
 
     def _run(
-        self, code: str, timeout_seconds: float | None = None, on_output: OnOutput | None = None
+        self,
+        code: str,
+        timeout_seconds: float | None = None,
+        on_output: OnOutput | None = None,
+        functions: Functions | None = None,
     ) -> Result:
         try:
-            result = self._opened().run(code, timeout_seconds=timeout_seconds, on_output=on_output)
+            result = self._opened().run(
+                code, timeout_seconds=timeout_seconds, functions=functions, on_output=on_output
+            )
         except BaseException:
             # After a KeyboardInterrupt, nothing says whether the interpreter is still there.
             self._defined = {}
@@ -154,7 +183,12 @@ class GateExecutor(PythonExecutor):  # type: ignore[misc]  # smolagents has no t
         self._session, self._defined = None, {}
 
     def _take_final_answer(self, step: Result) -> tuple[tuple[Any, ...], dict[str, Any]] | None:
-        taken = self._run(_final_answer.TAKE)
+        delivered: list[str | None] = []
+        if self._host_tools is None:
+            taken = self._run(_final_answer.TAKE)
+        else:
+            functions = {_final_answer.DELIVER: delivered.append}
+            taken = self._run(_final_answer.TAKE_BY_CALL, functions=functions)
         if taken.status != "completed":
             self._defined.pop("final_answer", None)
             raise InterpreterError(
@@ -163,10 +197,23 @@ class GateExecutor(PythonExecutor):  # type: ignore[misc]  # smolagents has no t
             )
         if taken.value_truncated:
             raise InterpreterError("The final answer is too large: give a shorter one.")
+        text = delivered[0] if delivered else taken.value
         try:
-            return None if taken.value is None else _final_answer.read_call(taken.value)
+            return None if text is None else _final_answer.read_call(text)
         except ValueError as error:
             raise InterpreterError(str(error)) from None
+
+
+def _warn_of_dropped_state(tools: Mapping[str, Tool]) -> None:
+    for name, tool in tools.items():
+        if attributes := dropped_state(tool):
+            warnings.warn(
+                f"the tool {name!r} runs as a new copy in the sandbox, which does not share its "
+                f"state ({', '.join(attributes)}) with your instance. "
+                "To call the instance itself, pass GateExecutor(gate, tools='host')",
+                RuntimeWarning,
+                stacklevel=3,
+            )
 
 
 def _logs(fields: dict[str, Any]) -> str:

@@ -56,6 +56,9 @@ _importgate_final_answer, _importgate_take = _importgate_answers()
 final_answer = _importgate_final_answer
 """
 TAKE = "final_answer = _importgate_final_answer\n_importgate_take()"
+# A call has room for an image, which a cell's value under the output limit may not.
+DELIVER = "_importgate_deliver"
+TAKE_BY_CALL = f"final_answer = _importgate_final_answer\n{DELIVER}(_importgate_take())"
 
 _KINDS: dict[str, Callable[[Any], object]] = {
     "int": lambda digits: int(digits, 16),

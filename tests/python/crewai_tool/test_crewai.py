@@ -2,14 +2,25 @@
 
 import asyncio
 import copy
+import datetime
 import json
 
 import pytest
 from crewai import Agent, BaseLLM, Crew, Task
+from crewai.hooks import (
+    HookAborted,
+    clear_all_tool_call_hooks,
+    register_after_tool_call_hook,
+    register_before_tool_call_hook,
+)
+from crewai.tools import BaseTool
+from crewai.tools import tool as as_tool
+from pydantic import BaseModel
 from support.adapters import (
     LONG_SECONDS,
     SLEEP,
     assert_cancelling_stops_the_sandbox,
+    attempts,
     output_of_example,
 )
 from support.daemon import Daemon
@@ -194,3 +205,72 @@ def test_artifacts_are_named_and_their_content_is_left_out(gate):
         "artifacts": [{"path": "a.txt", "mime_type": "text/plain", "size_bytes": 3}],
         "missing_artifacts": [{"path": "b.txt", "reason": "not_found"}],
     }
+
+
+class Entry(BaseModel):
+    balance: int
+    day: datetime.date
+
+
+class Ledger(BaseTool):
+    name: str = "Book Amount"
+    description: str = "Books an amount."
+    entries: list
+
+    def _run(self, amount: int, times: int = 1) -> Entry:
+        self.entries += [amount] * times
+        return Entry(balance=sum(self.entries), day=datetime.date(2020, 1, 2))
+
+
+@pytest.fixture
+def hooks():
+    yield
+    clear_all_tool_call_hooks()
+
+
+def test_a_script_calls_tools_within_their_schemas_and_usage_limits(gate, crew_of):
+    @as_tool
+    async def double(number: int) -> int:
+        """Doubles a number."""
+        return 2 * number
+
+    ledger = Ledger(entries=[100], max_usage_count=2)
+    code_tool = GateCodeTool(gate, tools=[ledger, double])
+    calls = "book_amount('2', 3)", "book_amount('x')", "book_amount(double(2))", "book_amount(1)"
+    crew, model = crew_of(code_tool, {"code": attempts(*calls)})
+    crew.kickoff()
+    first, invalid, second, spent = model.answers()[0]["stdout"].splitlines()
+    assert first == "{'balance': 106, 'day': '2020-01-02'}" and "110" in second
+    assert invalid.startswith("ValueError") and "usage limit" in spent
+    assert ledger.entries == [100, 2, 2, 2, 4]
+    assert "def book_amount(amount: int, times: int = 1) -> dict:" in str(model.prompts[0])
+    assert len(code_tool.description) < 1024
+    with pytest.raises(ValueError, match="both be book_amount"):
+        GateCodeTool(gate, tools=[ledger, Ledger(name="book-amount", entries=[])])
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_hooks_approve_and_rewrite_a_scripts_calls(gate, crew_of, hooks, monkeypatch, is_async):
+    answers = iter(["no", "yes", "yes"])
+    monkeypatch.setattr("builtins.input", lambda: next(answers))
+
+    def approve(call):
+        if (call.tool_name, call.agent.role) != ("book_amount", "Analyst"):
+            return None
+        if call.tool_input["amount"] > 50:
+            raise HookAborted("too much")
+        return call.request_human_input("Book it?") == "yes"
+
+    def redact(call):
+        return "hidden" if call.tool_input == {"amount": 3} else None
+
+    register_before_tool_call_hook(approve)
+    register_after_tool_call_hook(redact)
+    ledger = Ledger(entries=[])
+    calls = (f"book_amount({amount})" for amount in (99, 1, 2, 3))
+    crew, model = crew_of(GateCodeTool(gate, tools=[ledger]), {"code": attempts(*calls)})
+    asyncio.run(crew.akickoff()) if is_async else crew.kickoff()
+    large, declined, approved, redacted = model.answers()[0]["stdout"].splitlines()
+    assert large == declined == "PermissionError 'book_amount() was not called: a hook blocked it'"
+    assert "'balance': 2" in approved and redacted == "hidden"
+    assert ledger.entries == [2, 3]

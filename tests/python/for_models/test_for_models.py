@@ -1,6 +1,7 @@
 """What every adapter tells a model, seen through LangChain's tool."""
 
 import re
+import socket
 import subprocess
 import sys
 from contextlib import closing
@@ -120,6 +121,44 @@ def test_the_applications_files_may_be_paths_and_its_output_is_live(gate_to, dae
     assert "nothing ran" in tool.invoke(code)
     with pytest.raises(FileNotFoundError):
         GateExecutor(gate, files=files)
+
+
+def test_grants_are_named_and_so_is_why_a_request_failed(gate_to, tool):
+    # Bound, so that it is no one else's, and not listening.
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{closed.getsockname()[1]}"
+        routes = {"crm": {"url": f"http://{host}/", "methods": ["GET"]}}
+        policy = {
+            "extends": "agent",
+            "shell": True,
+            "network": {"allow": ["a.invalid"], "routes": routes},
+        }
+        gate = gate_to(policy=policy, pool_memory_bytes=0)
+        granted = GateCodeTool(gate)
+        told = granted.invoke("""import urllib.request
+for url in "http://b.invalid/", "http://crm.gate.internal/":
+    try: urllib.request.urlopen(url)
+    except OSError: pass""")
+    grants = "a.invalid, http://crm.gate.internal/ (GET)."
+    assert "b.invalid:80 was refused (b.invalid:80 is not granted)" in told
+    assert "crm.gate.internal:80 failed (" in told and told.endswith(f"Granted: {grants}")
+    for text in granted.description, GateExecutor(gate).instructions:
+        assert f"HTTP(S) reaches only: {grants} Nothing can be installed. Limits" in text
+    assert "\nNo network, and nothing can be installed. Limits" in tool.description
+
+
+def test_many_grants_are_counted_and_a_gates_own_policy_narrows_them(serve, gate_to, tmp_path):
+    hosts = [f"host-{number:03}.invalid" for number in range(200)]
+    (policy := tmp_path / "policy.toml").write_text(
+        f'extends = "agent"\n[network]\nallow = {hosts}'
+    )
+    url = serve("--policy", policy, *NO_POOLS).url
+    text = GateCodeTool(gate_to(url), tools=[re.escape]).description
+    assert len(text) < 1024 and re.search(r"only: host-000.invalid.* and \d+ more\. Nothing", text)
+    narrow = {"extends": "agent", "network": {"allow": [hosts[7], "other.invalid"]}}
+    assert f"only: {hosts[7]}. Nothing" in GateCodeTool(gate_to(url, policy=narrow)).description
+    assert "No network" in GateCodeTool(gate_to(url, policy="agent")).description
 
 
 def test_a_denylist_is_given_as_one():

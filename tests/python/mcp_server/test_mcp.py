@@ -309,3 +309,14 @@ def test_the_example(tmp_path):
     output = output_of_example("mcp_client.py", tmp_path)
     assert "Refused (policy)" in output
     assert "mean: 4" in output
+
+
+def test_a_grant_is_in_the_description_and_the_hints(gate_to, daemon):
+    def run_code_of(gate):
+        return talk(gate_server(gate), lambda client: client.list_tools()).tools[0]
+
+    policy = {"extends": "agent", "network": {"allow": ["a.invalid"]}}
+    granted = run_code_of(gate_to(policy=policy, pool_memory_bytes=0))
+    assert "reaches only: a.invalid. Nothing can be installed." in granted.description
+    assert granted.annotations.open_world_hint and granted.annotations.destructive_hint
+    assert not run_code_of(gate_to(daemon.url)).annotations.open_world_hint

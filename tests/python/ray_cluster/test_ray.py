@@ -373,3 +373,11 @@ def test_the_example(cluster, tmp_path):
         "endless: timed_out, mark 0",
         "curious: refused, mark 0",
     ]
+
+
+def test_a_policys_grant_reaches_the_nodes(cluster):
+    fetch = "import urllib.request as u; u.urlopen('https://%s.invalid/' % chr(98))"
+    with open_gate(policy={"extends": "agent", "network": {"allow": ["a.invalid"]}}) as gate:
+        [result] = gate.map([fetch])
+    assert "granted: a.invalid" in result.stderr
+    assert [(use.host, use.decision) for use in result.record.network] == [("b.invalid", "refused")]

@@ -1,9 +1,13 @@
 """GateExecutor under a real CodeAgent."""
 
+import datetime
 import math
+import random
+import warnings
 from typing import Any
 
 import pytest
+from PIL import Image
 from smolagents import ChatMessage, CodeAgent, FinalAnswerTool, LogLevel, Model, Tool, tool
 from smolagents.local_python_executor import InterpreterError
 from support.adapters import PLOT, PNG, output_of_example
@@ -79,6 +83,37 @@ class Configured(Greeter):
     def __init__(self, word="hello"):
         super().__init__()
         self.word = word
+
+
+class Ledger(Tool):
+    name = "book"
+    description = "Books an amount, and gives the balance."
+    inputs = {"amount": {"type": "integer", "description": "To add."}}  # noqa: RUF012
+    output_type = "integer"
+
+    def __init__(self):
+        super().__init__()
+        self.entries = []
+
+    def forward(self, amount):
+        if amount == 0:
+            raise ValueError("nothing to book")
+        self.entries.append(amount)
+        return sum(self.entries)
+
+
+class Scaler(Tool):
+    name = "scale"
+    description = "Scales 1."
+    inputs = {}  # noqa: RUF012
+    output_type = "integer"
+
+    def __init__(self):
+        super().__init__()
+        self.factor = 2
+
+    def forward(self):
+        return self.factor
 
 
 @pytest.fixture(scope="module")
@@ -223,6 +258,101 @@ def test_figures_reach_the_application_and_arrays_come_back_as_lists(agent_of, s
     agent.cleanup()
     assert results[0].artifacts[0].content.startswith(PNG)
     assert "figure-1.png" in agent.model.told_after(1)
+
+
+def quiet_agent(executor, tools, *steps, **settings):
+    model = ScriptedModel(*steps)
+    return CodeAgent(tools, model, executor=executor, verbosity_level=LogLevel.OFF, **settings)
+
+
+def test_a_stateful_tool_and_a_managed_agent_give_the_local_executors_answer(gate):
+    def outcome(new_executor):
+        ledger = Ledger()
+        ledger.entries.append(100)
+        about = {"name": "clerk", "description": "Books fees."}
+        clerk = quiet_agent(new_executor(), [ledger], "final_answer(book(fee))", **about)
+        steps = (
+            "first = book(5)\ntry:\n    book(0)\nexcept ValueError as e:\n    why = str(e)",
+            "report = clerk(task='Book the fee', additional_args={'fee': -2})",
+            "final_answer([first, why, report, book({'amount': 1})])",
+        )
+        with clerk, quiet_agent(new_executor(), [ledger], *steps, managed_agents=[clerk]) as agent:
+            return agent.run("Book"), ledger.entries, agent.model.prompts[0]
+
+    local = outcome(lambda: None)
+    assert outcome(lambda: GateExecutor(gate, tools="host")) == local
+    (first, why, report, last), entries, _ = local
+    assert (first, why, last, entries) == (105, "nothing to book", 104, [100, 5, -2, 1])
+    assert report.endswith("103")
+
+
+def test_a_script_gives_a_tool_only_the_arguments_in_its_signature(gate):
+    clerk = quiet_agent(
+        GateExecutor(gate), [], "final_answer(fee)", name="clerk", description="Echoes."
+    )
+    steps = (
+        "clerk('Echo', max_steps=99)",
+        "book(1, sanitize_inputs_outputs=True)",
+        "final_answer(clerk('Echo', {'fee': 7}))",
+    )
+    executor, ledger = GateExecutor(gate, tools="host"), Ledger()
+    with clerk, quiet_agent(executor, [ledger], *steps, managed_agents=[clerk]) as agent:
+        assert agent.run("Echo").endswith("7")
+        assert "unexpected keyword argument 'max_steps'" in agent.model.told_after(1)
+        assert "unexpected keyword argument 'sanitize" in agent.model.told_after(2)
+        assert ledger.entries == []
+        with pytest.raises(ValueError, match="executor of its own"):
+            executor.send_tools({"itself": agent})
+    with pytest.raises(ValueError, match="go to the agent"):
+        GateExecutor(gate, tools=[ledger])
+
+
+def test_images_and_dates_cross_and_a_custom_final_answer_gets_the_image(gate):
+    # As a PNG it is past the output limit.
+    noise = Image.frombytes("RGB", (600, 600), random.Random(0).randbytes(3 * 600 * 600))
+
+    @tool
+    def photo() -> dict:
+        """Takes a photo."""
+        return {"image": noise, "taken": datetime.date(2020, 1, 2)}
+
+    @tool
+    def width(image: Image.Image) -> int:
+        """Measures an image.
+
+        Args:
+            image: The image.
+        """
+        return image.width
+
+    class Checked(FinalAnswerTool):
+        def forward(self, answer):
+            return [answer[0].tobytes() == noise.tobytes(), *answer[1:]]
+
+    step = "p = photo(); i = p['image']; final_answer([i, i[:4], width(i), p['taken']])"
+    with quiet_agent(GateExecutor(gate, tools="host"), [photo, width, Checked()], step) as agent:
+        assert agent.run("Look") == [True, PNG, 600, "2020-01-02"]
+
+
+def test_by_default_a_tool_is_copied_and_its_dropped_state_is_warned_of(agent_of):
+    ledger, scaler = Ledger(), Scaler()
+    scaler.factor = 3
+    with pytest.warns(RuntimeWarning, match="tools='host'") as caught:
+        assert agent_of("final_answer([book(1), scale()])", tools=[ledger, scaler]).run("") == [
+            1,
+            2,
+        ]
+    assert ledger.entries == []
+    assert "(entries)" in str(caught[0].message) and "(factor)" in str(caught[1].message)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", RuntimeWarning)
+        assert agent_of("final_answer(scale())", tools=[Scaler(), Greeter(), double]).run("") == 2
+
+
+def test_the_example_with_a_stateful_tool(tmp_path):
+    assert "says 3 and the stock is {'bolt': 3}" in output_of_example(
+        "smolagents_tools.py", tmp_path
+    )
 
 
 def test_the_example(tmp_path):

@@ -27,6 +27,12 @@ async def assert_cancelling_stops_the_sandbox(call, pid):
     await asyncio.to_thread(wait_until, lambda: not scripts_below(pid), "the script is gone")
 
 
+def attempts(*calls):
+    """Code that prints a line for each expression: its value, or its exception."""
+    attempt = "try: print({})\nexcept Exception as e: print(type(e).__name__, repr(str(e)))"
+    return "\n".join(map(attempt.format, calls))
+
+
 def output_of_example(name, folder, *arguments):
     command = [sys.executable, ROOT / "examples" / name, *arguments]
     environment = os.environ | {"PYTHONPYCACHEPREFIX": str(BYTECODE), "PYTHONDONTWRITEBYTECODE": ""}
