@@ -22,7 +22,7 @@ SOAK_FLAGS ?=
 CGROUP2_FLAGS ?=
 # For `make sanitize`. Each has a build of its own, and `address` brings UBSan with it.
 SANITIZERS ?= address thread
-SANITIZE_TESTS ?= $(addprefix tests/python/,daemon audit sessions client pools)
+SANITIZE_TESTS ?= $(addprefix tests/python/,daemon audit sessions client pools functions network)
 # For `make web`: Emscripten 4, and two libraries' sources. These ones are fetched.
 EMCC ?= $(BUILD)/emscripten/bin/emcc
 RE2_SOURCE ?= $(BUILD)/sources/re2

@@ -92,7 +92,7 @@ void Channel::receive_exactly(char* into, std::size_t count) {
 
 wire::Frame Channel::receive() {
   Header header{};
-  await(POLLIN);
+  if (cancel_fd_ >= 0 || timer_) await(POLLIN);
   receive_exactly(reinterpret_cast<char*>(&header), sizeof header);
   if (header.size > kMaxPayload) throw wire::Malformed("a message is too long");
   wire::Frame frame{header.type, std::string(header.size, '\0')};

@@ -65,6 +65,11 @@ class Channel {
     add_to_backlog(wire::Frame::of(message));
     send_backlog();
   }
+  // As `post`, but sends nothing yet, so that several messages can share a system call.
+  template <wire::Record Message>
+  void queue(const Message& message) {
+    add_to_backlog(wire::Frame::of(message));
+  }
   bool has_backlog() const { return !backlog_.empty(); }
   std::size_t backlog_bytes() const { return backlog_.size(); }
   // Sends as much of the backlog as the socket has room for.

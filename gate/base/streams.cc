@@ -28,6 +28,13 @@ void Streams::add(const StreamOpen& opened, Fd socket) {
   }
 }
 
+void Streams::open(const StreamOpen& opened, Fd socket, Channel& channel) {
+  add(opened, std::move(socket));
+  channel.queue(opened);
+  read(opened.id, streams_.at(opened.id), channel);
+  channel.send_backlog();
+}
+
 void Streams::refuse(const StreamOpen& opened, std::string answer, Channel& channel) {
   add(opened, {});
   Stream& stream = streams_.at(opened.id);
@@ -122,6 +129,7 @@ void Streams::relay(Channel& channel, std::span<const pollfd> entries) {
     if ((polled.events & POLLOUT) != 0) stream.write_pending();
     if ((polled.events & POLLIN) != 0) read(id, stream, channel);
   }
+  channel.send_backlog();
 }
 
 void Streams::read(std::uint64_t id, Stream& stream, Channel& channel) {
@@ -129,12 +137,15 @@ void Streams::read(std::uint64_t id, Stream& stream, Channel& channel) {
   const std::size_t most = stream.is_unwanted ? kPieceBytes : std::min(kPieceBytes, stream.credit);
   const ssize_t count = recv(stream.socket.get(), read_buffer_.data(), most, MSG_DONTWAIT);
   if (is_retry(count) || (count > 0 && stream.is_unwanted)) return;
-  if (count > 0) {
-    stream.credit -= count;
-    return channel.post(StreamData{id, read_buffer_.substr(0, count)});
-  }
-  channel.post(StreamData{id, "", true});
-  stream.has_sent_end = true;
+  const std::size_t size = std::max<ssize_t>(count, 0);
+  stream.credit -= size;
+  // A call's end follows its text at once, and a frame of its own would wake the other end again.
+  char next = 0;
+  stream.has_sent_end =
+      size == 0 || (stream.kind == StreamKind::call &&
+                    recv(stream.socket.get(), &next, 1, MSG_DONTWAIT | MSG_PEEK) == 0);
+  channel.queue(StreamData{id, read_buffer_.substr(0, size), stream.has_sent_end});
+  if (!stream.has_sent_end) return;
   // The other end may keep its socket open for as long as it likes, but not our descriptor.
   if (unwanted_ == Unwanted::refused && has_hung_up(stream.socket.get())) {
     stream.socket.close();

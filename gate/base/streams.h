@@ -58,6 +58,8 @@ class Streams {
 
   explicit Streams(Unwanted unwanted) : unwanted_(unwanted) {}
 
+  // For the supervisor: tells the gate of a new stream, and sends what its socket holds already.
+  void open(const StreamOpen& opened, Fd socket, Channel& channel);
   void add(const StreamOpen& opened, Fd socket);
   // For a stream that gets no socket, but only this short answer.
   void refuse(const StreamOpen& opened, std::string answer, Channel& channel);

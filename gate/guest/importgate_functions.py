@@ -30,7 +30,8 @@ def exchange(call: bytes) -> bytes:
     # A socket for each call, so that threads and forks never get each other's answers.
     channel = socket(AF_UNIX, SOCK_STREAM)
     try:
-        channel.setblocking(True)
+        if channel.gettimeout() is not None:
+            channel.setblocking(True)
         channel.connect(ADDRESS)
         channel.sendall(call)
         channel.shutdown(SHUT_WR)

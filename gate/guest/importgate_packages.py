@@ -35,6 +35,9 @@ def install_into(prefix: str) -> None:
         return
     folder = f"{prefix}/lib/{VERSION}/site-packages"
     os.makedirs(folder, exist_ok=True)
+    if not os.path.exists(f"{prefix}/pyvenv.cfg"):
+        with open(f"{prefix}/pyvenv.cfg", "w") as settings:
+            settings.write("include-system-site-packages = false\n")
     sys.prefix = sys.exec_prefix = prefix
     places = (i for i, path in enumerate(sys.path) if path.endswith("-packages"))
     sys.path.insert(next(places, len(sys.path)), folder)

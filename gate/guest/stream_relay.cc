@@ -57,9 +57,7 @@ void StreamRelay::accept(const Fd& listener, StreamKind kind, Channel& gate) {
   if (const int yes = 1; kind == StreamKind::connection) {
     setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
   }
-  const StreamOpen opened{++last_id_, kind};
-  streams_.add(opened, std::move(socket));
-  gate.post(opened);
+  streams_.open({++last_id_, kind}, std::move(socket), gate);
 }
 
 }  // namespace importgate::guest

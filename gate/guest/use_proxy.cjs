@@ -7,8 +7,9 @@ const https = require("node:https");
 const net = require("node:net");
 const tls = require("node:tls");
 
-const proxy = new URL(process.env.HTTP_PROXY);
-const ownHosts = process.env.NO_PROXY.split(",");
+// A worker or a child loads this file too, and may have been given an empty environment.
+const proxy = new URL(process.env.HTTP_PROXY ?? "http://127.0.0.1:61080");
+const ownHosts = (process.env.NO_PROXY ?? "").split(",");
 
 function openTunnel(host, port) {
   const path = `${net.isIPv6(host) ? `[${host}]` : host}:${port}`;

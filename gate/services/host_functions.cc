@@ -49,6 +49,7 @@ void HostFunctions::serve(Socket script) {
       calls_.at(number - 1).has_raised = answer->is_error;
     }
     script.write(answer->text);
+    script.end_writing();
   } catch (const RefusedCall& refusal) {
     script.write(failure_answer(refusal.what()));
   }

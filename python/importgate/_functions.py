@@ -6,6 +6,7 @@ import contextvars
 import inspect
 import keyword
 import os
+import queue
 import re
 import threading
 from collections.abc import Awaitable, Callable, Mapping
@@ -89,10 +90,12 @@ class Runner:
         self._loop = loop
         self._on_abort = on_abort
         self._tasks: set[Future[Any]] = set()
+        self._queued: queue.SimpleQueue[IncomingCall | None] = queue.SimpleQueue()
+        self._idle_threads = threading.Semaphore(0)
         self._context = contextvars.copy_context()
         self._context.run(_enclosing.set, (*_enclosing.get(), self))
 
-    def perform(self, call: IncomingCall, on_return: Callable[[], None] = lambda: None) -> None:
+    def perform(self, call: IncomingCall, on_return: Callable[[], None]) -> None:
         """On this thread. What is no Exception, such as KeyboardInterrupt, is raised from here."""
         if self.is_over:
             return
@@ -102,19 +105,26 @@ class Runner:
             call.answer(answer)
 
     def start(self, call: IncomingCall) -> None:
-        def perform() -> None:
-            try:
-                self.perform(call)
-            except BaseException as error:
-                self._on_abort(error)
-
-        start_thread(perform)
+        """On a thread of ours: one that an earlier call has left idle, or else a new one."""
+        self._queued.put(call)
+        if not self._idle_threads.acquire(blocking=False):
+            start_thread(self._perform_queued)
 
     def end(self) -> None:
         """No call starts from now on. Async functions are cancelled, and threads run on."""
         self.is_over = True
         for task in list(self._tasks):
             task.cancel()
+        self._queued.put(None)
+
+    def _perform_queued(self) -> None:
+        try:
+            while call := self._queued.get():
+                self.perform(call, on_return=self._idle_threads.release)
+        except BaseException as error:
+            self._on_abort(error)
+        # For the next thread.
+        self._queued.put(None)
 
     def _answer_to(self, call: IncomingCall) -> bytes:
         try:

@@ -61,4 +61,4 @@ class SessionOptions:
     disk_bytes: int | None = None
     minimum_isolation: Isolation | None = None
     policy: PolicySource | None = None
-    functions: Mapping[str, Callable[..., object]] = field(default_factory=dict)
+    functions: Mapping[str, Callable[..., object]] = field(default_factory=dict, hash=False)

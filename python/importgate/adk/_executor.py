@@ -230,8 +230,7 @@ class GateCodeExecutor(BaseCodeExecutor):
     def _notebook(self, invocation: InvocationContext) -> Notebook:
         # Copies of an executor share their sandboxes, but only if their settings are equal.
         gate, options, files = as_sync(self.gate), self._options(), self.files or {}
-        # The options hold a mapping, and so have no hash.
-        key = (*conversation_of(outermost(invocation)), self.gate, repr(options), tuple(files))
+        key = (*conversation_of(outermost(invocation)), self.gate, options, tuple(files))
         return cast(Notebook, self._notebooks.get(key, lambda: Notebook(gate, options, files)))
 
     def _check_settings(self) -> None:
