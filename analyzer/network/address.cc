@@ -15,8 +15,10 @@ constexpr unsigned kIpv4PrefixBits = 8 * kIpv4Offset;
 constexpr unsigned kAddressBits = 128;
 
 IpAddress masked(IpAddress address, unsigned prefix_bits) {
-  for (unsigned bit = prefix_bits; bit < kAddressBits; ++bit) {
-    address.bytes.at(bit / 8) &= ~(0x80U >> (bit % 8));
+  for (std::uint8_t& byte : address.bytes) {
+    const unsigned kept = std::min(prefix_bits, 8U);
+    byte &= static_cast<std::uint8_t>(0xff00U >> kept);
+    prefix_bits -= kept;
   }
   return address;
 }

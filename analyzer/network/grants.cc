@@ -25,16 +25,6 @@ boost::json::array array_of(const std::set<std::string>& texts) {
   return array;
 }
 
-bool includes(const HostGrant& wide, const HostGrant& narrow) {
-  if (!narrow.is_wildcard) return wide.covers(narrow.endpoint);
-  return wide.is_wildcard && (wide.endpoint == narrow.endpoint || wide.covers(narrow.endpoint));
-}
-
-bool includes(const PrivateRange& wide, const PrivateRange& narrow) {
-  return wide.range.prefix_bits <= narrow.range.prefix_bits &&
-         wide.range.contains(narrow.range.first);
-}
-
 // Of two hosts or two ranges that overlap, one always includes the other.
 template <typename Entry>
 std::vector<Entry> in_common(const std::vector<Entry>& first, const std::vector<Entry>& second) {
@@ -42,7 +32,7 @@ std::vector<Entry> in_common(const std::vector<Entry>& first, const std::vector<
   const auto keep_included = [&](const std::vector<Entry>& entries, const auto& others) {
     std::copy_if(entries.begin(), entries.end(), std::back_inserter(common), [&](const Entry& one) {
       return std::any_of(others.begin(), others.end(),
-                         [&](const Entry& other) { return includes(other, one); });
+                         [&](const Entry& other) { return other.includes(one); });
     });
   };
   keep_included(first, second);
@@ -58,12 +48,31 @@ std::optional<std::string_view> route_name_of(std::string_view host) {
 }
 
 bool HostGrant::covers(const Endpoint& wanted) const {
-  return is_wildcard ? wanted.port == endpoint.port && wanted.host.ends_with("." + endpoint.host)
-                     : wanted == endpoint;
+  if (!is_wildcard) return wanted == endpoint;
+  const std::string_view host = wanted.host;
+  return wanted.port == endpoint.port && host.ends_with(endpoint.host) &&
+         host.substr(0, host.size() - endpoint.host.size()).ends_with('.');
+}
+
+bool HostGrant::includes(const HostGrant& other) const {
+  if (!other.is_wildcard) return covers(other.endpoint);
+  return is_wildcard && (endpoint == other.endpoint || covers(other.endpoint));
+}
+
+bool PrivateRange::includes(const PrivateRange& other) const {
+  return range.prefix_bits <= other.range.prefix_bits && range.contains(other.range.first);
 }
 
 std::string HostGrant::text() const {
   return (is_wildcard ? "*." : "") + endpoint.text(kHttpsPort);
+}
+
+std::string RouteHeader::key() const {
+  std::string lower = name;
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
 }
 
 std::string RouteHeader::expanded() const {
@@ -107,10 +116,10 @@ const NetworkRoute* NetworkGrants::route_for(const Endpoint& endpoint) const {
 }
 
 bool NetworkGrants::reaches(const IpAddress& address) const {
+  const IpAddress unwrapped = address.unwrapped();
   return address.is_public() ||
-         std::any_of(private_ranges.begin(), private_ranges.end(), [&](const PrivateRange& entry) {
-           return entry.range.contains(address.unwrapped());
-         });
+         std::any_of(private_ranges.begin(), private_ranges.end(),
+                     [&](const PrivateRange& entry) { return entry.range.contains(unwrapped); });
 }
 
 void NetworkGrants::require_secrets() const {

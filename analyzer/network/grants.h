@@ -27,12 +27,17 @@ struct HostGrant {
   Place place;
 
   bool covers(const Endpoint& wanted) const;
+  // Whether it covers all that the other does.
+  bool includes(const HostGrant& other) const;
   std::string text() const;
 };
 
 struct PrivateRange {
   AddressRange range;
   Place place;
+
+  bool includes(const PrivateRange& other) const;
+  std::string text() const { return range.text(); }
 };
 
 struct RouteHeader {
@@ -41,6 +46,8 @@ struct RouteHeader {
   std::string value;
   Place place;
 
+  // The name in lower case, which is how HTTP compares it.
+  std::string key() const;
   // With the secrets of this process's environment. Throws a PolicyError that names the line.
   std::string expanded() const;
 };

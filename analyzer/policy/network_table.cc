@@ -25,6 +25,10 @@ constexpr std::size_t kMostNetworkEntries = 4096;
 HostGrant read_host(std::string_view text, const Place& place) {
   const bool is_wildcard = text.starts_with("*.");
   const auto endpoint = Endpoint::parse(text.substr(is_wildcard ? 2 : 0), kHttpsPort);
+  if (text.find('@') != std::string_view::npos) {
+    // Not quoted, as it may hold a password.
+    reject(place, "a host in `allow` has no user or password: a secret belongs in a route");
+  }
   if (!endpoint || (is_wildcard && endpoint->address())) {
     const bool is_ascii =
         std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; });
@@ -44,8 +48,9 @@ HostGrant read_host(std::string_view text, const Place& place) {
 
 // A message never quotes the URL, which may hold a password.
 NetworkRoute read_url(const std::string& url, const Place& place) {
-  static const RE2 kUrl(
-      R"((?i)(https?)://([^/?#@]*)((?:/(?:[\w.~!$&'()*+,=:@-]|%[0-9a-f]{2})*)*))");
+  // In UTF-8, `(?i)` would let U+017F pass for `s`, and U+212A for `k`.
+  static const RE2 kUrl(R"((?i)(https?)://([^/?#@]*)((?:/(?:[\w.~!$&'()*+,=:@-]|%[0-9a-f]{2})*)*))",
+                        RE2::Latin1);
   static const RE2 kDotSegment(R"((?i)/(?:\.|%2e){1,2}(?:/|$))");
   std::string scheme;
   std::string authority;
@@ -60,7 +65,7 @@ NetworkRoute read_url(const std::string& url, const Place& place) {
   if (route.path.empty()) route.path = "/";
   const auto origin = Endpoint::parse(authority, route.is_tls ? kHttpsPort : kHttpPort);
   if (!origin || route_name_of(origin->host)) {
-    reject(place, backticked(authority) + " in a route's `url` is not a host that can be reached");
+    reject(place, "a route's `url` has no host that can be reached");
   }
   if (!route.is_tls && !origin->is_loopback()) {
     reject(place,
@@ -150,10 +155,14 @@ NetworkRoute PolicyFile::route(const Value& table) const {
   }
   if (const Value* headers = member(table, "headers")) {
     expect(*headers, Value::Type::table, "`headers`");
+    std::map<std::string, RouteHeader> by_name;
     for (const Value& header : headers->items) {
       expect(header, Value::Type::string, "the header " + backticked(header.key));
-      found.headers.push_back(read_header(header, {name_, header.line}));
+      RouteHeader read = read_header(header, {name_, header.line});
+      if (!by_name.try_emplace(read.key(), read).second)
+        reject(read.place, "the header " + backticked(header.key) + " is given twice");
     }
+    for (auto& [key, header] : by_name) found.headers.push_back(std::move(header));
   }
   return found;
 }
