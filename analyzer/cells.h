@@ -9,7 +9,7 @@
 
 namespace importgate {
 
-// What the cells so far may have left behind. It knows no policy.
+// What the cells so far may have left behind. It holds no verdict of any policy.
 class CellHistory {
  public:
   CellHistory();
@@ -18,7 +18,8 @@ class CellHistory {
   ~CellHistory();
 
   // As check_source does for text, with the earlier cells in mind. Every position in the report is
-  // in this cell.
+  // in this cell. From the first check under a [network] table on, the history keeps what bears on
+  // HTTP requests too, so two checks may not run at once.
   FileReport check(std::string path, std::string_view text, const Policy& policy,
                    const CheckContext& context) const;
 

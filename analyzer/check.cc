@@ -94,9 +94,13 @@ bool refuses_nothing(const Policy& policy, Language language) {
 FileReport check_source(const std::string& path, std::string_view bytes, Language language,
                         const Policy& policy, const CheckContext& context) {
   const FrontEnd& front_end = front_end_for(language, path);
-  FileReport report = check_with(
-      path, bytes, front_end, policy, context,
-      [&](const SourceText& source) { return front_end.find_facts(source, path, context); });
+  FileReport report =
+      check_with(path, bytes, front_end, policy, context, [&](const SourceText& source) {
+        if (policy.network() == nullptr) return front_end.find_facts(source, path, context);
+        CheckContext with_requests = context;
+        with_requests.finds_requests = true;
+        return front_end.find_facts(source, path, with_requests);
+      });
   if (context.purpose == Purpose::lint && may_have_suppressions(report.text) &&
       was_scanned(report)) {
     Suppressor suppressor(report);

@@ -33,6 +33,8 @@ struct CheckContext {
   std::function<bool(std::string_view path)> exists;
   // The bytes are a string in UTF-8, not a file's, so a coding line in them means nothing.
   bool is_text = false;
+  // Whether a front end looks for HTTP requests. check_source sets it, by the policy.
+  bool finds_requests = false;
 };
 
 // By the extension, in either case. analyzer/languages/front_ends.cc lists them.

@@ -26,7 +26,8 @@ void report_fault(FileReport& report, const SourceError& error);
 // Whether a script or cell could be read as code, whatever the verdict.
 bool was_scanned(const FileReport& report);
 
-// Whether nothing that a scan could find would change the verdict.
+// Whether nothing that a scan could find would change the verdict. Requests do not count,
+// since the proxy judges those that a scan misses.
 bool refuses_nothing(const Policy& policy, Language language);
 
 }  // namespace importgate

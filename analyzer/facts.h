@@ -46,6 +46,7 @@ enum class FactKind : std::uint8_t {
   route,    // `via` leads to a module that is not written down
   exec,     // `via` runs text as code
   effect,   // `via` probably has `effect`
+  request,  // `via` sends `method` to one of the endpoints in `name`, with spaces between them
 };
 
 // How the script gives a module's name, a member's name, or the text to run.
@@ -95,6 +96,8 @@ struct Fact {
   bool tentative = false;
   // For code from an earlier cell that this one changes: how, in words. `span` is then the cause.
   std::string_view earlier;
+  // Of a request, in upper case; empty where it is unknown.
+  std::string_view method;
 };
 
 // One name of an import statement. The import facts with the same span decide whether it is
@@ -115,6 +118,7 @@ class Facts {
     fact.name = keep(fact.name);
     fact.via = keep(fact.via);
     fact.earlier = keep(fact.earlier);
+    fact.method = keep(fact.method);
     facts_.push_back(fact);
   }
   const std::vector<Fact>& all() const { return facts_; }

@@ -38,6 +38,8 @@ class ConstantFolder {
   Constants concatenate(const Constants& left, std::string_view middle, const Constants& right);
   // Whether the node is one string as written.
   bool is_literal(NodeId id) const;
+  // The variable that a name reads, if its writes are all in sight; otherwise null.
+  const Variable* trusted_variable(NodeId id) const;
 
  private:
   // How a node's value comes from those of other nodes.
@@ -55,7 +57,6 @@ class ConstantFolder {
   Recipe recipe_for_variable(const Variable& variable);
   Recipe recipe_for_call(NodeId id);
   Recipe recipe_for_index(NodeId id);
-  const Variable* trusted_variable(NodeId id) const;
   bool is_initialised(const Variable& variable, NodeId read) const;
   std::optional<std::vector<NodeId>> elements_of(NodeId id);
   bool leaves_array_alone(NodeId read) const;

@@ -31,6 +31,9 @@ Findings Flow::run() && {
       for (const NodeId call : plain_calls_of(node)) send(call, Stage::computed, value);
     }
   }
+  // Last, so that folding URLs takes nothing from the budget of the other rules.
+  if (!requests_.empty())
+    find_requests(tree_, scopes_, constant_folder_, requests_, findings_.facts);
   return std::move(findings_);
 }
 

@@ -13,6 +13,7 @@
 #include "analyzer/check.h"
 #include "analyzer/javascript/constant_folder.h"
 #include "analyzer/javascript/names.h"
+#include "analyzer/javascript/requests.h"
 
 namespace importgate::javascript {
 
@@ -124,6 +125,7 @@ class Flow {
   ConstantFolder constant_folder_;
   Findings findings_;
   std::vector<WorkItem> pending_;
+  std::vector<RequestCall> requests_;
   std::size_t steps_left_;
   bool may_rename_own_file_;
   std::unordered_set<std::string> names_;

@@ -56,6 +56,11 @@ void Flow::invoke(const Call& call, Value callee) {
   const NodeId function = tree_.child(call.node, Field::callee);
   if (callee.is_listed) add(function, {.kind = FactKind::use, .name = callee.name}, callee);
   note_effects(function, callee, call.argument(1));
+  if (context_.finds_requests && makes_request(callee.name)) {
+    requests_.push_back(
+        {call.node, callee.name,
+         tree_.unit_of(call.node).provenance | Provenance{.folded_name = callee.is_folded}});
+  }
   switch (role_of(callee.name)) {
     case Role::importer:
       return import_by_call(call, callee);

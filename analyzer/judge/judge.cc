@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "analyzer/judge/name_judge.h"
+#include "analyzer/judge/request_judge.h"
 #include "analyzer/judge/wording.h"
 
 namespace importgate {
@@ -41,6 +42,7 @@ class Judge {
         language_(language),
         is_lint_(context.purpose == Purpose::lint),
         names_(policy, language, context),
+        requests_(policy),
         unrestricted_(policy.mode(language) == Mode::none),
         skips_type_checking_(is_lint_ && policy.ignores_type_checking_blocks()) {}
 
@@ -108,6 +110,10 @@ class Judge {
         break;
       case FactKind::exec:
         decide_exec(fact);
+        break;
+      case FactKind::request:
+        // In every mode, as the proxy judges it.
+        if (auto refusal = requests_.refusal_of(fact)) add(fact, std::move(*refusal));
         break;
       default:
         if (!unrestricted_) decide_reach(fact);
@@ -252,6 +258,7 @@ class Judge {
   Language language_;
   bool is_lint_;
   NameJudge names_;
+  RequestJudge requests_;
   bool unrestricted_;
   bool skips_type_checking_;
   // Refused names whose further uses need no findings of their own.

@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "analyzer/network/grants.h"
 #include "analyzer/policy/module_name.h"
 #include "analyzer/words.h"
 
@@ -23,6 +24,8 @@ struct Row {
 
 // In `needs`: the policy denies neither `open` nor an effect on files.
 constexpr std::string_view kFiles = "<files>";
+// In `needs`: the policy grants a host or route, and does not deny the effect `network`.
+constexpr std::string_view kGrants = "<grants>";
 
 constexpr std::string_view kPathClasses = "pathlib$ pathlib.Path pathlib.PosixPath";
 constexpr std::string_view kListing = "glob os.listdir os.scandir os.walk";
@@ -71,6 +74,9 @@ constexpr auto kPython = std::to_array<Row>({
      "sklearn.datasets.load_iris sklearn.datasets.make_blobs"},
     {"socket.gethostname", "use platform.node", "platform.node"},
     {"socket.inet_*", "use ipaddress", "ipaddress"},
+    {kHttpClients, "use urllib.request", "<grants> urllib.request.urlopen"},
+    {"socket ssl asyncio.open_connection", "only HTTP leaves the sandbox, so use urllib.request",
+     "<grants> urllib.request.urlopen"},
     {kHttpClients, kNoNetwork, "", kHttpClients},
     {"socket socketserver ssl ftplib imaplib poplib smtplib telnetlib http.server "
      "asyncio.open_connection asyncio.start_server",
@@ -114,6 +120,8 @@ constexpr auto kNode = std::to_array<Row>({
     {"process$", "use the global `process`, which needs no import"},
     {"child_process cluster", "no program can be started, so do the work in JavaScript", "",
      "child_process/spawn"},
+    {"dgram dns http$ http2$ https$ net tls", "only HTTP leaves the sandbox, so use fetch",
+     kGrants},
     {kNodeNetwork, "no socket can be opened, so take the data as input, and print the result", "",
      "net/connect"},
     {"test", "use assert", "assert"},
@@ -143,6 +151,11 @@ bool allows_files(const Policy& policy) {
          !policy.denies_by_name(Language::python, "builtins.open");
 }
 
+bool has_grants(const Policy& policy) {
+  return policy.network() != nullptr && !policy.network()->is_empty() &&
+         !policy.denies(Effect::network);
+}
+
 }  // namespace
 
 std::optional<Substitute> substitute_for(const Policy& policy, Language language,
@@ -150,6 +163,7 @@ std::optional<Substitute> substitute_for(const Policy& policy, Language language
   name = without_scheme(language, name);
   const char separator = separator_of(language);
   const auto is_allowed = [&](std::string_view other) {
+    if (other == kGrants) return has_grants(policy);
     return other == kFiles ? allows_files(policy) : policy.match(language, other).allowed;
   };
   for (const Row& row : rows_of(language)) {

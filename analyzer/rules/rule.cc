@@ -44,6 +44,10 @@ RuleInfo info_of(Rule rule) {
     case Rule::denied_effect:
       return {"denied-effect", RuleKind::construct, "A call has an effect that the policy denies.",
               "Remove the call, or take the effect out of `deny_effects`."};
+    case Rule::ungranted_url:
+      return {"ungranted-url", RuleKind::construct,
+              "A request goes to a URL that the policy's [network] table does not grant.",
+              "Use a granted host or route, or add this one to the table."};
     case Rule::unscanned_module:
       return {"unscanned-module", RuleKind::construct,
               "JavaScript loads code that is not checked with it.",

@@ -22,6 +22,7 @@ enum class Rule : std::uint8_t {
   introspection,
   exec,
   denied_effect,
+  ungranted_url,
   unscanned_module,
   shell,
   unscanned_magic,

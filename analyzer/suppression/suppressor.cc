@@ -135,6 +135,7 @@ Suppressor::Allowance* Suppressor::covering(const Finding& finding) {
   std::vector<std::string_view> names;  // its own, then its ancestors'
   for (std::string_view name = finding.name ? plain(*finding.name) : ""; !name.empty();) {
     names.push_back(name);
+    if (finding.rule == Rule::ungranted_url) break;  // a host has no ancestors among modules
     const std::size_t cut = name.rfind(separator_of(report_.language));
     name = name.substr(0, cut == std::string_view::npos ? 0 : cut);
   }

@@ -30,6 +30,8 @@ const Policy& policy_of(std::size_t variant) {
                        "type_checking": "ignore"})"),
       parse_policy(R"({"allow": ["@stdlib", "re:a\\w*"], "deny": ["ssl", "os.system", "re:.*\\.b"],
                        "reasons": {"ssl": "no network"},
+                       "network": {"allow": ["example.org", "10.1.2.3:80"], "routes":
+                                   {"crm": {"url": "https://example.com", "methods": ["GET"]}}},
                        "javascript": {"allow": ["*"], "deny": ["net", "fs/promises"]}})")};
   return policies.at(variant);
 }

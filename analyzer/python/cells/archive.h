@@ -151,6 +151,7 @@ class Archive {
   bool is_too_large() const;
 
   Environment environment;
+  bool finds_requests = false;  // as in CheckContext
   // What the stored code does to variables with no cell at all.
   Tampering resting_tampering;
   // For each kind of tampering, the version up to which everything has been judged under it.

@@ -24,6 +24,7 @@ FileReport CellHistory::check(std::string path, std::string_view text, const Pol
   const bool has_gap =
       state_->is_full || (state_->misses_unreadable_cell && context.purpose == Purpose::run);
   const bool gives_up = has_gap && !refuses_nothing(policy, Language::python);
+  if (policy.network() != nullptr) state_->archive.finds_requests = true;
   CheckContext as_text = context;
   as_text.is_text = true;
   FileReport report = check_with(

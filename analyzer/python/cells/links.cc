@@ -147,7 +147,7 @@ class LinkFinder {
 
   // What Flow::follow_into_function would hand to a global function.
   void find_argument(const Use& use) {
-    if (use.referent.shape != Shape::instance && !flow_.is_module(use.referent)) return;
+    if (!flow_.is_followed_into_functions(use.referent)) return;
     const NodeId parent = tree_.parent(use.node);
     const NodeId argument = tree_.kind(parent) == Kind::keyword ? parent : use.node;
     const NodeId call = tree_.parent(argument);

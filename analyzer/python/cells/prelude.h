@@ -25,6 +25,7 @@ struct FactKey {
   bool tentative;
   std::string name;
   std::string via;
+  std::string method;
 
   explicit FactKey(const Fact& fact)
       : span(fact.span),
@@ -33,7 +34,8 @@ struct FactKey {
         effect(fact.effect),
         tentative(fact.tentative),
         name(fact.name),
-        via(fact.via) {}
+        via(fact.via),
+        method(fact.method) {}
   auto operator<=>(const FactKey&) const = default;
 };
 

@@ -103,6 +103,7 @@ class PreludeWriter {
     inherited.modules = &archive_.modules();
     inherited.tampering = environment.tampering;
     inherited.exposed_builtins = environment.exposed_builtins;
+    inherited.finds_requests = archive_.finds_requests;
     prelude_.bytes = archive_.bytes();
   }
 

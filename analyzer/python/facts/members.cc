@@ -210,6 +210,8 @@ void find_member_routes(Scan& scan) {
           rules.check_getter(use.node, scan.flow.name_of(use.referent));
         }
         break;
+      case Shape::client:
+        break;
       case Shape::members:
         check_members(scan, use);
         break;

@@ -102,6 +102,8 @@ void scan_script(Tree& script, std::string_view package, const Inherited& inheri
     find_effects(scan);
     const bool grew = program.add_texts(scan);
     if (!grew && (scan.tampering | scan.passing) == model.tampering) {
+      // Last, so that folding URLs takes nothing from the budget of the other rules.
+      if (inherited.finds_requests) find_requests(scan);
       finish(scan);
       return;
     }

@@ -64,5 +64,6 @@ void find_member_routes(Scan& scan);
 void find_introspection(Scan& scan);
 void find_exec(Scan& scan);
 void find_effects(Scan& scan);
+void find_requests(Scan& scan);
 
 }  // namespace importgate::python

@@ -85,6 +85,11 @@ bool Flow::may_be_module(const Referent& referent) const {
          (referent.shape == Shape::named && !is_inspected_module(first_part(name_of(referent))));
 }
 
+bool Flow::is_followed_into_functions(const Referent& referent) const {
+  return referent.shape == Shape::instance || referent.shape == Shape::client ||
+         is_module(referent);
+}
+
 std::vector<Referent> Flow::results_of(const ImportRequest& request, Provenance provenance) {
   provenance.folded_name = provenance.folded_name || request.spelling == Spelling::folded;
   std::vector<Referent> results;

@@ -57,6 +57,8 @@ class Flow {
   bool is_module(std::string_view name) const;
   // True also of whatever is in a package that was not inspected.
   bool may_be_module(const Referent& referent) const;
+  // Whether, as an argument, it is followed into the script's own functions.
+  bool is_followed_into_functions(const Referent& referent) const;
 
  private:
   using Holders = std::unordered_map<std::uint32_t, std::vector<Referent>>;
@@ -89,6 +91,7 @@ class Flow {
   UseKind follow_value(NodeId id, NodeId parent, const Referent& referent);
   UseKind follow_container(NodeId id, const Referent& referent);
   UseKind follow_instance(NodeId id, const Referent& referent);
+  UseKind follow_client(NodeId id, const Referent& referent);
   UseKind follow_item(NodeId id, const Referent& referent);
   UseKind follow_argument(NodeId id, const Referent& referent);
   void follow_into_function(NodeId call, NodeId argument, const Referent& referent);

@@ -4,6 +4,7 @@
 
 #include "analyzer/python/effect_table.h"
 #include "analyzer/python/flow/flow.h"
+#include "analyzer/python/http_clients.h"
 #include "analyzer/python/limits.h"
 #include "analyzer/python/module_table.h"
 #include "analyzer/python/words.h"
@@ -96,6 +97,7 @@ UseKind Flow::follow(NodeId id, const Referent& referent) {
     return UseKind::followed;
   }
   if (referent.shape == Shape::instance) return follow_instance(id, referent);
+  if (referent.shape == Shape::client) return follow_client(id, referent);
   if (referent.shape != Shape::named || name_of(referent) == "sys.modules") {
     return follow_container(id, referent);
   }
@@ -219,6 +221,17 @@ UseKind Flow::follow_instance(NodeId id, const Referent& referent) {
   return UseKind::followed;
 }
 
+// A client is followed only from name to name. Its members get no names for the lists to judge.
+UseKind Flow::follow_client(NodeId id, const Referent& referent) {
+  const NodeId parent = tree_.parent(id);
+  if (tree_.is_child(id, Kind::as, 0)) {
+    bind(tree_.child(parent, 1), referent);
+  } else if (tree_.kind(parent) != Kind::attribute && !model_.is_called(id)) {
+    follow_value(id, parent, referent);
+  }
+  return UseKind::followed;
+}
+
 // `a, b = os, sys` and `for m in (os, sys)` only give modules other names.
 UseKind Flow::follow_item(NodeId id, const Referent& referent) {
   const NodeId sequence = tree_.parent(id);
@@ -240,9 +253,7 @@ UseKind Flow::follow_argument(NodeId id, const Referent& referent) {
   const NodeId call = tree_.parent(argument);
   if (tree_.kind(call) != Kind::call) return UseKind::escaped;
   const NodeId callee = tree_.child(call, 0);
-  if (referent.shape == Shape::instance || is_module(referent)) {
-    follow_into_function(call, argument, referent);
-  }
+  if (is_followed_into_functions(referent)) follow_into_function(call, argument, referent);
   if (tree_.child(call, 1) != id) return UseKind::escaped;
 
   const std::vector<Referent> callees(referents(callee).begin(), referents(callee).end());
@@ -281,6 +292,10 @@ void Flow::follow_into_function(NodeId call, NodeId argument, const Referent& re
 void Flow::follow_call(NodeId call, const Referent& callee) {
   if (const auto made = class_of_result(name_of(callee))) {
     add(call, {tree_.intern(*made), Shape::instance, false, callee.provenance});
+  }
+  if (model_.inherited.finds_requests && makes_http_client(name_of(callee)) &&
+      !is_diverted(tree_, call)) {
+    add(call, {callee.name, Shape::client, false, callee.provenance});
   }
   const Route* route = route_of(callee);
   if (route == nullptr) return;

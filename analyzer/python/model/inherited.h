@@ -1,4 +1,4 @@
-// What a scan takes on trust from the scans of earlier cells. For a script it is empty.
+// What a scan takes on trust from the scans of earlier cells. A script has none.
 #pragma once
 
 #include <functional>
@@ -27,6 +27,7 @@ struct Inherited {
   std::vector<TextId> libraries;            // imported top-level modules
   Tampering tampering;
   bool exposed_builtins = false;
+  bool finds_requests = false;  // as in CheckContext
 };
 
 }  // namespace importgate::python

@@ -10,6 +10,7 @@ namespace importgate::python {
 enum class Shape : std::uint8_t {
   named,      // the module or object `name`
   instance,   // an instance of the class `name`
+  client,     // an HTTP client that the class or function `name` made
   members,    // the dict of the module `name`
   variables,  // the dict of the scope whose id is in `name`
 };
