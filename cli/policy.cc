@@ -76,8 +76,8 @@ void add_readers(Parser policy, Arguments& arguments) {
       "Exit status: 0 printed, 1 one file cannot say it exactly, 2 usage or policy error.");
 
   Parser explain =
-      add_reader(policy, "explain", "Say which entry decides a name, and why", request);
-  explain.add_option("NAME", arguments.subject, "A module, or a member such as os.system")
+      add_reader(policy, "explain", "Say which entry decides a name or URL, and why", request);
+  explain.add_option("NAME", arguments.subject, "A module, a member such as os.system, or a URL")
       .required();
   add_positional_policy(explain, "POLICY", request);
   explain.add_verbatim_option("--path", arguments.path, "Apply the overrides for this file")
@@ -116,6 +116,8 @@ std::string chosen_command(Parser policy) {
 int execute(const std::string& command, const Arguments& arguments) {
   if (command == "lint") return lint_policy(arguments.request);
   if (command == "show") return show_policy(arguments.request);
+  if (command == "explain" && arguments.subject.find("://") != std::string::npos)
+    return explain_url(arguments.request, arguments.subject, arguments.path);
   if (command == "explain")
     return explain_name(arguments.request, arguments.subject, arguments.path);
   if (command == "test") return test_policy(arguments.request, arguments.examples);

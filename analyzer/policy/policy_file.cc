@@ -30,10 +30,15 @@ std::string misplaced(std::string_view key) {
   return fmt::format("{} belongs at the top level, above the first [table]", backticked(key));
 }
 
-}  // namespace
-
 bool is_policy_key(std::string_view key) {
   return std::find(kTopKeys.begin(), kTopKeys.end(), key) != kTopKeys.end();
+}
+
+}  // namespace
+
+// A reason for a module named `network` is older than the table of that name.
+bool is_misplaced_in_reasons(std::string_view key) {
+  return is_policy_key(key) && key != "network";
 }
 
 PolicyFile::PolicyFile(std::string name, Value root)
@@ -196,8 +201,7 @@ void PolicyFile::apply_reasons(const Value& table, Settings& settings) const {
     const auto [prefix, parent] = std::move(pending.back());
     pending.pop_back();
     for (const Value& item : parent->items) {
-      // A reason for a module named `network` is older than the table of that name.
-      if (prefix.empty() && is_policy_key(item.key) && item.key != "network")
+      if (prefix.empty() && is_misplaced_in_reasons(item.key))
         fail_at(name_, item.line, misplaced(item.key));
       if (item.type == Value::Type::table) {
         pending.emplace_back(prefix + item.key + ".", &item);

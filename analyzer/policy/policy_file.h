@@ -11,8 +11,8 @@
 
 namespace importgate {
 
-// Whether the key belongs at a policy's top level.
-bool is_policy_key(std::string_view key);
+// Whether a key under [reasons] is taken for one that belongs at the top level.
+bool is_misplaced_in_reasons(std::string_view key);
 
 // Every member throws a PolicyError that names the file and the line.
 class PolicyFile {

@@ -31,6 +31,8 @@ int lint_policy(const PolicyRequest& request);
 int show_policy(const PolicyRequest& request);
 int explain_name(const PolicyRequest& request, const std::string& name,
                  const std::optional<std::string>& path);
+int explain_url(const PolicyRequest& request, const std::string& url,
+                const std::optional<std::string>& path);
 int test_policy(PolicyRequest request, std::vector<std::string> paths);
 // `request` chooses the new policy.
 int diff_policies(const std::string& old_policy, const PolicyRequest& request);

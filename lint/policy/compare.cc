@@ -212,6 +212,7 @@ std::vector<Change> compare(const Settings& before, const Settings& after) {
   compare_keys(make_policy("", before), make_policy("", after), changes);
   find_dropped(before, after, true, changes);
   find_dropped(after, before, false, changes);
+  std::ranges::move(compare_network(before, after), std::back_inserter(changes));
   for (const Language language : kLanguages) {
     if (takes_overrides(language)) {
       compare_with_overrides(language, before, after, changes);

@@ -28,6 +28,9 @@ struct Change {
 // Errs towards `looser`. Both policies' paths are taken to start at the same folder.
 std::vector<Change> compare(const Settings& before, const Settings& after);
 
+// Only the [network] tables.
+std::vector<Change> compare_network(const Settings& before, const Settings& after);
+
 // Only the lists of one language, without overrides.
 std::vector<Change> compare_lists(Language language, const Settings& before, const Settings& after);
 

@@ -31,6 +31,7 @@ int lint_policy(const PolicyRequest& request) {
   Problems problems;
   lint_lists(chosen, problems);
   lint_spelling(chosen, problems);
+  lint_network(chosen, problems);
   // Nobody can edit a built-in that is only extended, but its holes are the policy's own.
   std::erase_if(problems, [&](const Problem& problem) {
     return problem.place.file != chosen.name && is_built_in_policy(problem.place.file);

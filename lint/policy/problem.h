@@ -27,6 +27,8 @@ using Problems = std::vector<Problem>;
 void lint_lists(const ChosenPolicy& chosen, Problems& problems);
 // Packages' names, letter case and typos.
 void lint_spelling(const ChosenPolicy& chosen, Problems& problems);
+// Grants that never work, repeat others, or give away more than is likely meant.
+void lint_network(const ChosenPolicy& chosen, Problems& problems);
 void lint_holes(const ChosenPolicy& chosen, Problems& problems);
 
 }  // namespace importgate::lint

@@ -47,14 +47,28 @@ std::string toml_list(const Value& list) {
   return text + (list.items.empty() ? "]" : "\n]");
 }
 
+std::string toml_key(const std::string& key) {
+  const bool bare = key.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string::npos;
+  return bare ? key : string_literal(key);
+}
+
 std::string toml_keys(const Value& table) {
   std::string text;
   for (const Value& item : table.items) {
     if (item.type == Value::Type::table || is_table_list(item)) continue;
-    const bool bare =
-        item.key.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string::npos;
-    text.append(bare ? item.key : string_literal(item.key)).append(" = ");
+    text.append(toml_key(item.key)).append(" = ");
     text.append(item.type == Value::Type::list ? toml_list(item) : scalar(item)).append("\n");
+  }
+  return text;
+}
+
+// The recursion is only as deep as a route's headers.
+std::string toml_table(const std::string& path, const Value& table) {
+  const std::string keys = toml_keys(table);
+  // The tables inside it imply its heading.
+  std::string text = keys.empty() && !table.items.empty() ? "" : "\n[" + path + "]\n" + keys;
+  for (const Value& item : table.items) {
+    if (item.type == Value::Type::table) text += toml_table(path + "." + toml_key(item.key), item);
   }
   return text;
 }
@@ -83,7 +97,7 @@ Value reasons_value(const Settings& settings) {
       const std::optional<Entry> key = try_entry(language, List::allow, reason.key);
       if (!key || settings.lists(language).reasons.at(key->canonical) != reason.text) continue;
       // The loader would take a bare `shell` for a misplaced key.
-      reasons[is_policy_key(reason.key) ? reason.key + ".*" : reason.key] = reason.text;
+      reasons[is_misplaced_in_reasons(reason.key) ? reason.key + ".*" : reason.key] = reason.text;
     }
   }
   Members members;
@@ -97,6 +111,30 @@ Value without_empty_members(Value table) {
            (item.type == Value::Type::list || item.type == Value::Type::table);
   });
   return table;
+}
+
+template <typename Entries>
+Value sorted_value(const Entries& entries) {
+  std::set<std::string> texts;
+  for (const auto& entry : entries) texts.insert(entry.text());
+  return texts_value({texts.begin(), texts.end()});
+}
+
+Value network_value(const NetworkGrants& grants) {
+  Members routes;
+  for (const auto& [name, route] : grants.routes) {
+    Members headers;
+    for (const RouteHeader& header : route.headers)
+      headers.emplace_back(header.name, text_value(header.value));
+    routes.emplace_back(name,
+                        without_empty_members(table_value(
+                            {{"url", text_value(route.url())},
+                             {"methods", texts_value({route.methods.begin(), route.methods.end()})},
+                             {"headers", table_value(std::move(headers))}})));
+  }
+  return without_empty_members(table_value({{"allow", sorted_value(grants.hosts)},
+                                            {"private", sorted_value(grants.private_ranges)},
+                                            {"routes", table_value(std::move(routes))}}));
 }
 
 Value whole_document(const Settings& settings) {
@@ -189,7 +227,7 @@ std::string write_toml(const Value& root) {
     if (is_table_list(item)) {
       for (const Value& table : item.items) text += "\n[[" + item.key + "]]\n" + toml_keys(table);
     } else if (item.type == Value::Type::table) {
-      text += "\n[" + item.key + "]\n" + toml_keys(item);
+      text += toml_table(item.key, item);
     }
   }
   return text;
@@ -197,11 +235,15 @@ std::string write_toml(const Value& root) {
 
 Value document_of(const Settings& settings, Defaults defaults) {
   Value document = without_empty_members(whole_document(settings));
-  if (defaults == Defaults::written) return document;
-  const Value blank = whole_document({});
-  std::erase_if(document.items, [&](const Value& item) {
-    return item.items.empty() && item.text == member(blank, item.key)->text;
-  });
+  if (defaults == Defaults::left_out) {
+    const Value blank = whole_document({});
+    std::erase_if(document.items, [&](const Value& item) {
+      return item.items.empty() && item.text == member(blank, item.key)->text;
+    });
+  }
+  // Even an empty table counts: it makes the scan refuse every URL.
+  if (settings.network)
+    document.items.emplace_back(network_value(*settings.network)).key = "network";
   return document;
 }
 

@@ -23,7 +23,7 @@ Value table_value(std::vector<std::pair<std::string, Value>> members);
 // In double quotes, as JSON, TOML and JavaScript all read it.
 std::string string_literal(std::string_view text);
 std::string write_json(const Value& root);
-// For a policy's shape: tables, and lists of them, only at the top level.
+// For a policy's shape: lists of tables only at the top level.
 std::string write_toml(const Value& root);
 
 enum class Defaults { written, left_out };
