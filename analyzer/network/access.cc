@@ -3,18 +3,9 @@
 #include <algorithm>
 
 #include "analyzer/policy/spelling.h"
-#include "analyzer/words.h"
 
 namespace importgate {
 namespace {
-
-// The gate puts the same hosts in NO_PROXY.
-bool means_sandbox(const NetworkGrants& grants, const std::string& host) {
-  return host == "sandbox" || (is_one_of(host, "localhost 127.0.0.1 ::1") &&
-                               std::ranges::none_of(grants.hosts, [&](const HostGrant& grant) {
-                                 return grant.endpoint.host == host;
-                               }));
-}
 
 bool may_reach(const NetworkGrants& grants, const Endpoint& endpoint) {
   if (const auto address = endpoint.address()) return grants.reaches(*address);
@@ -26,7 +17,7 @@ bool may_reach(const NetworkGrants& grants, const Endpoint& endpoint) {
 
 NetworkAccess access_to(const NetworkGrants& grants, const Endpoint& endpoint,
                         std::string_view method) {
-  if (means_sandbox(grants, endpoint.host)) return NetworkAccess::sandbox;
+  if (std::ranges::count(grants.sandbox_hosts(), endpoint.host) > 0) return NetworkAccess::sandbox;
   if (const NetworkRoute* route = grants.route_for(endpoint)) {
     return method.empty() || route->methods.contains(std::string(method))
                ? NetworkAccess::route

@@ -122,6 +122,15 @@ bool NetworkGrants::reaches(const IpAddress& address) const {
                      [&](const PrivateRange& entry) { return entry.range.contains(unwrapped); });
 }
 
+std::vector<std::string> NetworkGrants::sandbox_hosts() const {
+  std::vector<std::string> own{"localhost", "127.0.0.1", "::1"};
+  for (const HostGrant& grant : hosts) {
+    if (!grant.is_wildcard) std::erase(own, grant.endpoint.host);
+  }
+  own.emplace_back("sandbox");
+  return own;
+}
+
 void NetworkGrants::require_secrets() const {
   for (const auto& [name, route] : routes) {
     for (const RouteHeader& header : route.headers) header.expanded();

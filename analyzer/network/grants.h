@@ -78,6 +78,9 @@ struct NetworkGrants {
   const NetworkRoute* route_for(const Endpoint& endpoint) const;
   // Whether an entry of `allow` may lead to this address.
   bool reaches(const IpAddress& address) const;
+  // The hosts that mean the sandbox itself, and so need no proxy. One that is granted means the
+  // gate's machine instead.
+  std::vector<std::string> sandbox_hosts() const;
   // Throws a PolicyError that names the line, unless this process has every route's secrets.
   void require_secrets() const;
 

@@ -209,7 +209,9 @@ def await_script() -> None:
         settings = io.FileIO(int(handshake), closefd=False).readall()
         stdin, arguments, variables, functions = parse_settings(settings)
         if functions:
-            own_module("importgate_functions").define(functions, vars(sys.modules["__main__"]))
+            import __main__
+
+            own_module("importgate_functions").define(functions, vars(__main__))
         if stdin:
             redirect_stdin(stdin)
         sys.argv += arguments

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "gate/network/authorities.h"
 
 namespace importgate {
@@ -24,19 +22,12 @@ Dialer& HostNetwork::dialer() {
 }
 
 ProxyAccess HostNetwork::access_for(const NetworkGrants& grants) {
-  // A script's own servers need no proxy, unless their name is granted, and so means the host's.
-  std::string own_hosts = "sandbox";
-  for (const std::string host : {"localhost", "127.0.0.1", "::1"}) {
-    const bool is_granted = std::ranges::any_of(
-        grants.hosts, [&](const HostGrant& grant) { return grant.endpoint.host == host; });
-    if (!is_granted) own_hosts += "," + host;
-  }
   const std::lock_guard lock(mutex_);
   if (!authorities_) {
     authorities_ = std::make_shared<const std::string>(
         fmt::format("{}\n", fmt::join(authority_certificates(), "\n")));
   }
-  return {std::move(own_hosts), authorities_};
+  return {fmt::to_string(fmt::join(grants.sandbox_hosts(), ",")), authorities_};
 }
 
 std::shared_ptr<void> HostNetwork::take_shared_place() {

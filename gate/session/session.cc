@@ -183,7 +183,9 @@ void Session::refresh_runtime() try {
 }
 
 Report Session::scan_cell(Request& request) {
-  auto python = runnable_cell(request.script.path, request.script.bytes, allows_shell());
+  SessionShell shell = allows_shell() ? SessionShell::runs_commands : SessionShell::none;
+  if (sandbox_->spec().interpreter.installs_packages) shell = SessionShell::installs_packages;
+  auto python = runnable_cell(request.script.path, request.script.bytes, shell);
   if (auto* invalid = std::get_if<FileReport>(&python)) {
     return {policies_.front().name(), {std::move(*invalid)}};
   }

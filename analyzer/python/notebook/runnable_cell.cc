@@ -79,7 +79,7 @@ bool installs_packages(Piece command) {
 
 class CellRewriter {
  public:
-  explicit CellRewriter(bool has_commands) : has_commands_(has_commands) {}
+  explicit CellRewriter(SessionShell shell) : shell_(shell) {}
 
   // Throws UnsupportedMagic.
   std::string rewrite(std::string_view cell) {
@@ -263,12 +263,15 @@ class CellRewriter {
   [[noreturn]] void refuse_command(Piece written, Piece command, const Magic* magic) const {
     if (installs_packages(command)) {
       refuse(written, "cannot install packages here",
-             "remove this line, and import what is installed");
+             shell_ == SessionShell::installs_packages
+                 ? "run `pip install` as a shell command and not as a cell, then import the package"
+                 : "remove this line, and import what is installed");
     }
     if (magic != nullptr && magic->action == Action::shell) {
       refuse(written, "runs a shell command, which a cell cannot",
-             has_commands_ ? "do this in Python, or run it as a shell command and not as a cell"
-                           : "do this in Python");
+             shell_ != SessionShell::none
+                 ? "do this in Python, or run it as a shell command and not as a cell"
+                 : "do this in Python");
     }
     refuse(written, "is not a magic that works here",
            "write this as Python; %time, %timeit, %%capture and %%writefile do work");
@@ -286,7 +289,7 @@ class CellRewriter {
         std::string(help)};
   }
 
-  const bool has_commands_;
+  const SessionShell shell_;
   std::string python_;
   // Of the body of `%%timeit`.
   std::string indent_;
@@ -296,7 +299,7 @@ class CellRewriter {
 }  // namespace notebook
 
 std::variant<std::string, FileReport> runnable_cell(const std::string& path, std::string_view cell,
-                                                    bool has_commands) {
+                                                    SessionShell shell) {
   // The scan reports any fault but one of syntax.
   const Decoded decoded = decode_python_text(cell);
   const auto* source = std::get_if<SourceText>(&decoded);
@@ -305,7 +308,7 @@ std::variant<std::string, FileReport> runnable_cell(const std::string& path, std
   const auto* error = std::get_if<SourceError>(&parsed);
   if (error == nullptr || error->cause != SourceError::Cause::syntax) return std::string(cell);
   try {
-    return notebook::CellRewriter(has_commands).rewrite(source->text());
+    return notebook::CellRewriter(shell).rewrite(source->text());
   } catch (const notebook::UnsupportedMagic& magic) {
     FileReport report{.path = path, .text = source->text()};
     report_fault(report, {SourceError::Cause::syntax, source->position_of(magic.span.begin),

@@ -138,6 +138,14 @@ def test_a_scripts_own_server_needs_no_grant(gate):
     assert (lines_of(result), result.record.network) == (["204"], ())
 
 
+def test_a_literal_url_outside_the_grant_is_refused_before_anything_runs(site, gate_to):
+    code = f"import requests\nrequests.get('{site.secure}/first')\nrequests.get('{site.urls[2]}')"
+    result = gate_to(site.daemon.url).run(code)
+    assert (result.ran, result.refusal.reason) == (False, "policy")
+    assert "granted: api.test:" in result.refusal.message
+    assert "/first" not in site.tls.paths()
+
+
 def test_curl_and_git(gate, site):
     with gate.session() as session:
         fetched = session.run_command(
@@ -155,6 +163,7 @@ def test_curl_and_git(gate, site):
 def test_pip_installs_for_one_session_and_the_lists_still_apply(gate, site):
     with gate.session() as session:
         assert "ModuleNotFoundError" in session.run("import greeter").stderr
+        assert "as a shell command" in session.run("%pip install greeter").refusal.message
         installed = session.run_command(
             f"pip install -q -i {site.secure}/simple greeter forbidden six==99.0 && greeter",
             timeout_seconds=200,
