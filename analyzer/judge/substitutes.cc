@@ -77,6 +77,8 @@ constexpr auto kPython = std::to_array<Row>({
     {kHttpClients, "use urllib.request", "<grants> urllib.request.urlopen"},
     {"socket ssl asyncio.open_connection", "only HTTP leaves the sandbox, so use urllib.request",
      "<grants> urllib.request.urlopen"},
+    {kHttpClients, "the policy grants hosts, but allows no HTTP client, so take the data as input",
+     kGrants, kHttpClients},
     {kHttpClients, kNoNetwork, "", kHttpClients},
     {"socket socketserver ssl ftplib imaplib poplib smtplib telnetlib http.server "
      "asyncio.open_connection asyncio.start_server",

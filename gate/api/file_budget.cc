@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "gate/base/posix.h"
+#include "gate/services/proxy.h"
 
 namespace importgate::server {
 namespace {
@@ -67,7 +68,8 @@ std::uint64_t raise_limit(const ApiOptions& options) {
   const std::uint64_t needed =
       fds_for_runs(options) + kFdsPerIdleSandbox * options.capacity.sessions +
       kFdsPerConnection * wanted_connections(options.capacity) + 8 * options.capacity.concurrency +
-      kFdsPerConnection * kSharedNetworkConnections;
+      kFdsPerConnection *
+          (kSharedNetworkConnections + Proxy::kOwnConnections * options.capacity.sessions);
   rlimit files{};
   checked(getrlimit(RLIMIT_NOFILE, &files), "getrlimit");
   files.rlim_cur = std::clamp<rlim_t>(needed, files.rlim_cur, files.rlim_max);

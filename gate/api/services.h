@@ -26,7 +26,7 @@ struct Services {
   Auditor auditor{options.audit_log, options.audit_key, log};
   Engine engine;
   Admission admission{options.capacity, options.limits.usual};
-  Sessions sessions{engine, callers, options.capacity};
+  Sessions sessions{engine, callers, auditor, options.capacity};
   WaitingCalls waiting_calls;
   Metrics metrics;
   Recorder recorder{options, auditor, admission, metrics};

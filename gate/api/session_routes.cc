@@ -69,7 +69,7 @@ Reply close_session(Services& services, Call& call) {
   const auto found = services.sessions.find(call.session_id, *call.caller);
   Recorded reply{found ? found->session->describe() : services.recorder.blank_result(call),
                  fixed_fields({{"version", 1}})};
-  services.sessions.close(call.session_id, *call.caller);
+  reply.result.record.network = services.sessions.close(call.session_id, *call.caller);
   return reply;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "gate/api/http_refusal.h"
+#include "gate/result_json.h"
 
 namespace importgate::server {
 namespace {
@@ -24,11 +25,13 @@ constexpr int kRevokedSweeps = 5;
 OpenSession::OpenSession(Lease taken_slot, const Caller& caller, const Capacity& capacity)
     : slot(std::move(taken_slot)),
       owner(caller.token_sha256),
+      token_name(caller.token_name),
       turns({.concurrency = 1, .queue = kMostWaitingCalls, .wait = capacity.wait}, "the session") {}
 
-Sessions::Sessions(Engine& engine, Callers& callers, const Capacity& capacity)
+Sessions::Sessions(Engine& engine, Callers& callers, Auditor& auditor, const Capacity& capacity)
     : engine_(engine),
       callers_(callers),
+      auditor_(auditor),
       capacity_(capacity),
       slots_(capacity.sessions, 1),
       sweeper_([this] {
@@ -41,6 +44,7 @@ Sessions::Sessions(Engine& engine, Callers& callers, const Capacity& capacity)
 Sessions::~Sessions() {
   stop_.set();
   sweeper_.join();
+  for (const auto& entry : all()) end(*entry);
 }
 
 Lease Sessions::take_slot(const Caller& caller) {
@@ -94,16 +98,29 @@ std::vector<std::shared_ptr<OpenSession>> Sessions::list(const Caller& caller) {
   return entries;
 }
 
-void Sessions::close(const std::string& id, const Caller& caller) {
-  if (const auto entry = owned(id, caller)) end(*entry);
+NetworkLog Sessions::close(const std::string& id, const Caller& caller) {
+  const auto entry = owned(id, caller);
+  return entry ? remove(*entry) : NetworkLog();
+}
+
+void Sessions::end(OpenSession& entry) {
+  NetworkLog traffic = remove(entry);
+  if (traffic.uses.empty()) return;
+  Result result = entry.session->describe();
+  result.record.request = HttpOrigin();
+  result.record.token_name = entry.token_name;
+  result.record.network = std::move(traffic);
+  boost::json::object fields = to_json(result);
+  auditor_.enter(fields.at("record").as_object(), Auditor::Weight::may_have_run);
 }
 
 // The caller holds a pointer to the entry, so that the entry is not destroyed under the lock.
-void Sessions::end(OpenSession& entry) {
-  entry.session->end();
+NetworkLog Sessions::remove(OpenSession& entry) {
+  NetworkLog traffic = entry.session->end();
   const std::lock_guard lock(mutex_);
   entry.slot = {};
   entries_.erase(entry.session->id());
+  return traffic;
 }
 
 std::vector<std::shared_ptr<OpenSession>> Sessions::all() {

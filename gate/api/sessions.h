@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gate/api/admission.h"
+#include "gate/api/auditor.h"
 #include "gate/api/engine.h"
 #include "gate/api/quota.h"
 #include "gate/api/turn_queue.h"
@@ -25,6 +26,7 @@ struct OpenSession {
   Lease slot;
   // The digest of the owner's token.
   std::string owner;
+  const std::optional<std::string> token_name;
   // Calls wait here, where they are counted and can be cancelled.
   TurnQueue turns;
   std::unique_ptr<Session> session;
@@ -36,7 +38,7 @@ struct OpenSession {
 // between threads.
 class Sessions {
  public:
-  Sessions(Engine& engine, Callers& callers, const Capacity& capacity);
+  Sessions(Engine& engine, Callers& callers, Auditor& auditor, const Capacity& capacity);
   Sessions(const Sessions&) = delete;
   Sessions& operator=(const Sessions&) = delete;
   ~Sessions();
@@ -49,13 +51,15 @@ class Sessions {
   // Those that `find` would give.
   std::vector<std::shared_ptr<OpenSession>> list(const Caller& caller);
   // Returns when nothing of the sandbox is left. Ignores another token's session.
-  void close(const std::string& id, const Caller& caller);
+  NetworkLog close(const std::string& id, const Caller& caller);
 
   std::size_t count();
 
  private:
   Lease take_slot(const Caller& caller);
   std::shared_ptr<OpenSession> owned(const std::string& id, const Caller& caller);
+  NetworkLog remove(OpenSession& entry);
+  // For a session that no request closes, whose last traffic then gets an audit entry of its own.
   void end(OpenSession& entry);
   std::vector<std::shared_ptr<OpenSession>> all();
   void end_expired();
@@ -63,6 +67,7 @@ class Sessions {
 
   Engine& engine_;
   Callers& callers_;
+  Auditor& auditor_;
   Capacity capacity_;
   Quota slots_;
   std::mutex mutex_;

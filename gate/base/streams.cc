@@ -15,15 +15,11 @@ bool is_retry(ssize_t result) {
   return result < 0 && (errno == EAGAIN || errno == EINTR);
 }
 
-bool has_hung_up(int socket) {
-  pollfd entry{socket, 0, 0};
-  return poll(&entry, 1, 0) > 0;
-}
-
 }  // namespace
 
-void Streams::add(const StreamOpen& opened, Fd socket) {
-  if (!streams_.try_emplace(opened.id, Stream{opened.kind, std::move(socket)}).second) {
+void Streams::add(const StreamOpen& opened, Fd socket, std::shared_ptr<void> place) {
+  if (!streams_.try_emplace(opened.id, Stream{opened.kind, std::move(socket), std::move(place)})
+           .second) {
     throw wire::Malformed("a stream was opened twice");
   }
 }
@@ -49,10 +45,20 @@ std::size_t Streams::count(StreamKind kind) const {
 }
 
 bool Streams::awaits_answer(StreamKind kind) const {
-  return std::ranges::any_of(streams_, [&](const auto& entry) {
-    const Stream& stream = entry.second;
-    return stream.kind == kind && stream.has_sent_end && !stream.has_received;
-  });
+  bool awaits = false;
+  for (const auto& [id, stream] : streams_) {
+    if (stream.kind != kind || stream.has_received) continue;
+    if (!stream.has_sent_end) return false;
+    awaits = true;
+  }
+  return awaits;
+}
+
+void Streams::Stream::close() {
+  socket.close();
+  place.reset();
+  can_write = false;
+  pending.clear();
 }
 
 void Streams::Stream::write_pending() {
@@ -117,7 +123,9 @@ void Streams::prepare(Channel& channel, std::vector<pollfd>& entries) {
         !stream.has_sent_end && (stream.credit > 0 || stream.is_unwanted) && !channel.has_backlog();
     const auto events =
         static_cast<short>((can_read ? POLLIN : 0) | (stream.pending.empty() ? 0 : POLLOUT));
-    entries.push_back({events != 0 ? stream.socket.get() : -1, events, 0});
+    // The other end may keep its socket open for as long as it likes, but not our descriptor.
+    const bool awaits_hang_up = unwanted_ == Unwanted::refused && stream.has_sent_end;
+    entries.push_back({events != 0 || awaits_hang_up ? stream.socket.get() : -1, events, 0});
   }
 }
 
@@ -126,6 +134,7 @@ void Streams::relay(Channel& channel, std::span<const pollfd> entries) {
   for (auto& [id, stream] : streams_) {
     const pollfd& polled = *entry++;
     if (polled.revents == 0) continue;
+    if (stream.has_sent_end && (polled.revents & (POLLHUP | POLLERR)) != 0) stream.close();
     if ((polled.events & POLLOUT) != 0) stream.write_pending();
     if ((polled.events & POLLIN) != 0) read(id, stream, channel);
   }
@@ -145,13 +154,6 @@ void Streams::read(std::uint64_t id, Stream& stream, Channel& channel) {
       size == 0 || (stream.kind == StreamKind::call &&
                     recv(stream.socket.get(), &next, 1, MSG_DONTWAIT | MSG_PEEK) == 0);
   channel.queue(StreamData{id, read_buffer_.substr(0, size), stream.has_sent_end});
-  if (!stream.has_sent_end) return;
-  // The other end may keep its socket open for as long as it likes, but not our descriptor.
-  if (unwanted_ == Unwanted::refused && has_hung_up(stream.socket.get())) {
-    stream.socket.close();
-    stream.can_write = false;
-    stream.pending.clear();
-  }
 }
 
 }  // namespace importgate

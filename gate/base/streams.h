@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <tuple>
@@ -60,12 +61,14 @@ class Streams {
 
   // For the supervisor: tells the gate of a new stream, and sends what its socket holds already.
   void open(const StreamOpen& opened, Fd socket, Channel& channel);
-  void add(const StreamOpen& opened, Fd socket);
+  // `place` is held for as long as the socket is.
+  void add(const StreamOpen& opened, Fd socket, std::shared_ptr<void> place = nullptr);
   // For a stream that gets no socket, but only this short answer.
   void refuse(const StreamOpen& opened, std::string answer, Channel& channel);
   std::size_t count() const { return streams_.size(); }
   std::size_t count(StreamKind kind) const;
-  // Whether such a stream has sent all that it had, and has received nothing yet.
+  // Whether such a stream has sent all that it had, and has received nothing yet. False while
+  // another is still sending, as that one may be what holds the answer up.
   bool awaits_answer(StreamKind kind) const;
 
   // False for a frame of another type. Sends nothing. Throws wire::Malformed past a window.
@@ -79,6 +82,7 @@ class Streams {
   struct Stream {
     StreamKind kind = StreamKind::call;
     Fd socket;
+    std::shared_ptr<void> place;
 
     std::size_t credit = kWindowBytes;
     bool has_sent_end = false;
@@ -94,6 +98,7 @@ class Streams {
     bool has_said_unwanted = false;
 
     void write_pending();
+    void close();
   };
 
   void read(std::uint64_t id, Stream& stream, Channel& channel);

@@ -66,10 +66,16 @@ def perform(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[A
         kind = TypeError if isinstance(fault, TypeError) else ValueError
         return None, kind(f"an argument of {name}() cannot be sent, as {fault}")
     try:
-        answer = plain_data.decode(exchange(name.encode() + b"\n" + arguments))
-    except (ConnectionError, FileNotFoundError, ValueError):
+        text = exchange(name.encode() + b"\n" + arguments)
+    except (ConnectionError, FileNotFoundError):
+        text = b""
+    if not text:
         cause = "a host function answers only while a script or cell that was given it runs"
         return None, RuntimeError(f"importgate: {name}() got no answer: {cause}")
+    try:
+        answer = plain_data.decode(text)
+    except (TypeError, ValueError) as fault:
+        return None, ValueError(f"{name}() ran, but its answer cannot be read: {fault}")
     if "error" in answer:
         return None, error_for(
             str(answer["error"].get("type")), str(answer["error"].get("message"))

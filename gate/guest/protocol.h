@@ -104,6 +104,7 @@ struct Setup {
   // The interpreter loads modules before there is a script, so it may print nothing.
   bool must_start_quietly = false;
   bool has_proxy = false;
+  bool is_session = false;
 
   // The backend sets the rest.
 
@@ -121,8 +122,9 @@ struct Setup {
   bool is_template() const { return template_fd >= 0; }
   static auto fields(auto& m) {
     return std::tie(m.runtime_paths, m.data_paths, m.mounts, m.argv, m.environment,
-                    m.interpreter_environment, m.must_start_quietly, m.has_proxy, m.seccomp_program,
-                    m.process_rlimit, m.maps_script_to_root, m.adopts_interpreter, m.template_fd);
+                    m.interpreter_environment, m.must_start_quietly, m.has_proxy, m.is_session,
+                    m.seccomp_program, m.process_rlimit, m.maps_script_to_root,
+                    m.adopts_interpreter, m.template_fd);
   }
 };
 

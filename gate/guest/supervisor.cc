@@ -39,8 +39,8 @@ void obey(wire::Frame frame, Worker& worker, ChangeTracker& changes, Channel& ga
   }
 }
 
-// Returns only when the channel closes, so that the keeper takes its last readings while the
-// sandbox still stands.
+// Once there is work, returns only when the channel closes, so that the keeper takes its last
+// readings while the sandbox still stands.
 void supervise(Channel& gate) {
   const auto setup = gate.receive().as<Setup>();
   std::optional<Worker> worker;
@@ -55,6 +55,11 @@ void supervise(Channel& gate) {
     return;
   }
   gate.send(Ready{worker->loaded_folders()});
+  while (!setup.is_template() && !worker->await_first_order()) {
+    // A pool replaces a sandbox that has gone, but would not notice one that is useless.
+    if (!setup.is_session) return;
+    worker->replace_interpreter();
+  }
   ChangeTracker changes;
   while (true) obey(gate.receive(), *worker, changes, gate);
 }

@@ -68,13 +68,17 @@ function makeDispatcher() {
 }
 
 const fetchDirectly = globalThis.fetch;
-globalThis.fetch = function fetch(input, options = undefined) {
+globalThis.fetch = async function fetch(input, options = undefined) {
   dispatcher ??= makeDispatcher();
-  return fetchDirectly(input, { dispatcher, ...options }).catch((error) => {
+  try {
+    // The options may be a Request, whose members a spread would lose.
+    const request = new globalThis.Request(input, options);
+    return await fetchDirectly(request, { dispatcher: options?.dispatcher ?? dispatcher });
+  } catch (error) {
     // Scripts print the message, and seldom its cause.
     if (error?.cause?.message?.startsWith("importgate: ")) {
       error.message += `: ${error.cause.message}`;
     }
     throw error;
-  });
+  }
 };

@@ -134,6 +134,20 @@ std::vector<std::string> Worker::await_start_up(Child& interpreter) {
   return {parts.begin() + 1, parts.end() - 1};
 }
 
+bool Worker::await_first_order() const {
+  std::array<pollfd, 2> fds{
+      {{state_.gate.fd(), POLLIN, 0}, {interpreter_->control.get(), POLLIN, 0}}};
+  checked(TEMP_FAILURE_RETRY(poll(fds.data(), fds.size(), -1)), "poll");
+  return fds[0].revents != 0;
+}
+
+void Worker::replace_interpreter() {
+  if (interpreter_) state_.processes.kill(*std::exchange(interpreter_, nullptr));
+  auto replacement = state_.processes.start_interpreter();
+  await_start_up(*replacement);
+  interpreter_ = std::move(replacement);
+}
+
 bool Worker::perform(const Start& start) {
   Channel& gate = state_.gate;
   Processes& processes = state_.processes;
@@ -151,11 +165,7 @@ bool Worker::perform(const Start& start) {
         throw std::runtime_error("the interpreter died while it waited for the script");
       processes.kill(*std::exchange(interpreter_, nullptr));
     }
-    if (start.work == Work::cell && !interpreter_) {
-      auto replacement = processes.start_interpreter();
-      await_start_up(*replacement);
-      interpreter_ = std::move(replacement);
-    }
+    if (start.work == Work::cell && !interpreter_) replace_interpreter();
     if (!start.functions.empty()) state_.streams.listen_for_calls();
     if (start.work == Work::command) {
       earlier = processes.list();

@@ -18,6 +18,10 @@ class Worker {
   // The folders of the modules that the first interpreter loaded before it had a script.
   const std::vector<std::string>& loaded_folders() const { return loaded_folders_; }
 
+  // Waits for the gate's first message. False if the interpreter dies before that comes.
+  bool await_first_order() const;
+  // For a session. Throws if the new interpreter does not start.
+  void replace_interpreter();
   // Answers Start with Started, output and Exited, and gives true; or else with Failure.
   bool perform(const Start& start);
   // Answers Resume.

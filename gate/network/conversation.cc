@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "gate/base/channel.h"
 #include "gate/network/client_hello.h"
 #include "gate/network/exchange.h"
 #include "gate/network/http_reader.h"
@@ -38,6 +39,17 @@ class Conversation {
                  tunnel_.value_or(Endpoint()));
   }
 
+  // The record has the host even if no request follows, since a look-up alone can carry data out.
+  OriginConnection dial(const Target& target) try {
+    OriginConnection origin = dial_(target, script_);
+    ledger_.note_allowed(target.named, 0);
+    return origin;
+  } catch (const Interrupted&) {
+    ledger_.note(
+        {kUnreachableStatus, "the sandbox ended while the gate was connecting", target.named});
+    throw;
+  }
+
   // Some clients ask for a tunnel even for http://. What follows is then judged request by request.
   bool connect(const MessageHead& request) {
     if (tunnel_ || request.has_body)
@@ -48,7 +60,7 @@ class Conversation {
     ledger_.admit_request(endpoint);
     // Before the answer, which is the only way to say why the host cannot be reached. Port 80 is
     // for plain HTTP, to which an upstream proxy would refuse a tunnel.
-    if (endpoint.port != kHttpPort) dialled_ = dial_(target, script_);
+    if (endpoint.port != kHttpPort) dialled_ = dial(target);
     script_.write("HTTP/1.1 200 Connection established\r\n\r\n");
     tunnel_ = endpoint;
     if (!await_first_bytes()) return false;
@@ -56,7 +68,7 @@ class Conversation {
 
     can_answer_ = false;
     const std::string hello = read_hello_for(endpoint, script_, reader_.take_unread());
-    if (!dialled_) dialled_ = dial_(target, script_);
+    if (!dialled_) dialled_ = dial(target);
     ledger_.note_allowed(endpoint);
     ledger_.count_sent(endpoint, hello.size());
     dialled_->socket.write(hello);
@@ -80,7 +92,7 @@ class Conversation {
     const Target target = judge_request(request.method, request.target, tunnel_, grants_);
     ledger_.admit_request(target.named);
     std::optional<OriginConnection> origin = std::exchange(dialled_, std::nullopt);
-    if (!origin || target.named != tunnel_ || target.is_tls) origin = dial_(target, script_);
+    if (!origin || target.named != tunnel_ || target.is_tls) origin = dial(target);
     ledger_.note_allowed(target.named);
     Exchange exchange(request, target, script_, ledger_);
     try {

@@ -25,6 +25,8 @@ constexpr std::chrono::seconds kConnectTime{20};
 // While there are other addresses to try.
 constexpr std::chrono::seconds kTimeForOneOfMany{3};
 
+constexpr long kMostLookUps = 256;
+
 using Addresses = std::vector<IpAddress>;
 
 Addresses look_up(const std::string& name) {
@@ -47,18 +49,23 @@ Addresses look_up(const std::string& name) {
   return addresses;
 }
 
-// A look-up cannot be cancelled, so it has a thread that the end of a run does not wait for.
-Addresses resolve(const Endpoint& endpoint, int stop_fd) {
-  if (const auto literal = endpoint.address()) return {*literal};
+// A look-up cannot be cancelled, so it has a thread that the end of a run does not wait for. Each
+// such thread holds a copy of `pending`.
+Addresses resolve_name(const Endpoint& endpoint, const std::shared_ptr<void>& pending,
+                       int stop_fd) {
+  if (pending.use_count() > kMostLookUps)
+    throw NetworkError("the resolver has too many names in hand");
   const auto done = std::make_shared<Event>();
   std::packaged_task<Addresses()> task([name = endpoint.host] { return look_up(name); });
   std::future<Addresses> addresses = task.get_future();
-  std::thread([done, work = std::move(task)]() mutable {
+  std::thread([done, pending, work = std::move(task)]() mutable {
     work();
     done->set();
   }).detach();
   pollfd entry{done->fd(), POLLIN, 0};
-  Socket({}, stop_fd).await({&entry, 1});
+  Socket waiter({}, stop_fd);
+  waiter.set_deadline(Clock::now() + kConnectTime);
+  waiter.await({&entry, 1});
   return addresses.get();
 }
 
@@ -129,25 +136,28 @@ OriginConnection Dialer::reach(const Target& target, const NetworkGrants& grants
   const auto is_barred = [&](const IpAddress& address) {
     return !may_dial(target, grants, address);
   };
+  const auto resolve = [&](const Endpoint& endpoint) {
+    const auto literal = endpoint.address();
+    return literal ? Addresses{*literal} : resolve_name(endpoint, look_ups_, script.stop_fd());
+  };
   const bool needs_tunnel = target.is_tls || target.path.empty();
   const UpstreamProxy* upstream = upstream_.proxy_for(target.origin, needs_tunnel);
   if (upstream == nullptr) {
-    Addresses addresses = resolve(target.origin, script.stop_fd());
+    Addresses addresses = resolve(target.origin);
     if (std::erase_if(addresses, is_barred) > 0 && addresses.empty()) deny_address(target);
     return {connect_to_any(addresses, target.origin.port, script)};
   }
 
   Addresses addresses;
   try {
-    if (target.route == nullptr) addresses = resolve(target.origin, script.stop_fd());
+    if (target.route == nullptr) addresses = resolve(target.origin);
   } catch (const NetworkError&) {
     // Behind a proxy, outside names often do not resolve. The proxy then decides.
     addresses.clear();
   }
   if (std::ranges::any_of(addresses, is_barred)) deny_address(target);
   try {
-    Socket proxy = connect_to_any(resolve(upstream->endpoint, script.stop_fd()),
-                                  upstream->endpoint.port, script);
+    Socket proxy = connect_to_any(resolve(upstream->endpoint), upstream->endpoint.port, script);
     if (needs_tunnel) open_tunnel(proxy, *upstream, target.origin);
     return {std::move(proxy), needs_tunnel ? nullptr : upstream};
   } catch (const NetworkError& error) {
@@ -159,7 +169,7 @@ OriginConnection Dialer::dial(const Target& target, const NetworkGrants& grants,
                               const Socket& script) {
   const auto unreachable = [&](const std::exception& error) {
     return Denial(kUnreachableStatus,
-                  fmt::format("{} cannot be reached: {}", target.named.text(), error.what()),
+                  fmt::format("{} cannot be reached: {}", target.title(), error.what()),
                   target.named);
   };
   try {

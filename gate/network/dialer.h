@@ -34,6 +34,7 @@ class Dialer {
   OriginConnection reach(const Target& target, const NetworkGrants& grants, const Socket& script);
 
   const UpstreamProxies upstream_;
+  const std::shared_ptr<void> look_ups_ = std::make_shared<char>();
   // Loading the authorities takes a while, and tunnels need none.
   std::once_flag has_context_;
   std::shared_ptr<SSL_CTX> context_;

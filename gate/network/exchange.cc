@@ -14,7 +14,8 @@ constexpr std::array kOverridingFields{
     "X-Rewrite-URL",          "X-Forwarded-Host", "X-Forwarded-Prefix", "Forwarded"};
 
 bool is_replaced(const HttpField& field, const NetworkRoute* route) {
-  if (field.is("Host")) return true;
+  // With Max-Forwards, an upstream proxy would answer the request itself.
+  if (field.is("Host") || field.is("Max-Forwards")) return true;
   return route != nullptr &&
          (std::ranges::any_of(kOverridingFields,
                               [&](const char* name) { return field.is(name); }) ||
@@ -88,6 +89,8 @@ void Exchange::send_response(MessageHead response, HttpReader& from_origin, bool
   for (HttpField& field : response.fields) {
     if (target_.route != nullptr && field.is("Location"))
       field.value = location_for_script(target_, field.value);
+    if (target_.route != nullptr && field.is("Link"))
+      field.value = links_for_script(target_, field.value);
     head += line_of(field.name, field.value);
   }
   head += framing_of(response, in_chunks) + (keeps_alive ? "" : line_of("Connection", "close"));
@@ -113,7 +116,8 @@ bool Exchange::perform(HttpReader& from_script, OriginConnection& origin) {
     // By now the fault may as well be that of a script that has read enough.
     if (has_begun_response_) throw;
     throw Denial(kUnreachableStatus,
-                 fmt::format("{} gave no response: {}", target_.named.text(), error.what()),
+                 fmt::format("{} gave no response: {}{}", target_.title(), error.what(),
+                             target_.is_tls ? "" : " (a server that speaks TLS needs https://)"),
                  target_.named);
   }
   return keeps_alive;

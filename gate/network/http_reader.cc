@@ -110,8 +110,11 @@ std::string HttpReader::take_unread() {
 void HttpReader::parse_more(auto& parser) {
   auto& buffer = parsers_->buffer;
   boost::beast::error_code error = http::error::need_more;
-  if (buffer.size() > 0) buffer.consume(parser.put(buffer.data(), error));
+  const std::size_t taken = buffer.size() > 0 ? parser.put(buffer.data(), error) : 0;
+  buffer.consume(taken);
   if (error == http::error::need_more) {
+    // What was parsed must go on now, since the next chunk may be a long time coming.
+    if (taken > 0) return;
     // What waits in the buffer is a head, a chunk's header or a trailer.
     if (buffer.size() > kMaxMessageHeadBytes) throw NetworkError("the headers are too large");
     if (receive()) return;

@@ -62,9 +62,9 @@ void Ledger::count(const Endpoint& endpoint, std::uint64_t sent, std::uint64_t r
   use.bytes_received += received;
 }
 
-void Ledger::note_allowed(const Endpoint& endpoint) {
+void Ledger::note_allowed(const Endpoint& endpoint, std::uint64_t requests) {
   const std::lock_guard lock(mutex_);
-  ++use_of(endpoint, NetworkDecision::allowed).requests;
+  use_of(endpoint, NetworkDecision::allowed).requests += requests;
 }
 
 void Ledger::note(const Denial& denial) {

@@ -20,7 +20,7 @@ class Ledger {
   void count_sent(const Endpoint& endpoint, std::uint64_t bytes) { count(endpoint, bytes, 0); }
   void count_received(const Endpoint& endpoint, std::uint64_t bytes) { count(endpoint, 0, bytes); }
 
-  void note_allowed(const Endpoint& endpoint);
+  void note_allowed(const Endpoint& endpoint, std::uint64_t requests = 1);
   void note(const Denial& denial);
 
   // What has happened since the last call. The limits then count from nothing again.

@@ -78,7 +78,8 @@ bool Socket::await_tls(int result) {
   }
   if (const long verdict = SSL_get_verify_result(tls_.get()); verdict != X509_V_OK) {
     throw NetworkError(std::string("its certificate is not trusted: ") +
-                       X509_verify_cert_error_string(verdict));
+                       X509_verify_cert_error_string(verdict) +
+                       " (the gate trusts the authorities of its SSL_CERT_FILE)");
   }
   const char* reason = ERR_reason_error_string(ERR_get_error());
   throw NetworkError(std::string("TLS failed: ") + (reason != nullptr ? reason : "no cause given"));

@@ -7,6 +7,8 @@
 #include <boost/url/scheme.hpp>
 #include <boost/url/url.hpp>
 
+#include "analyzer/policy/spelling.h"
+
 namespace importgate {
 namespace {
 
@@ -59,14 +61,29 @@ Target judge_endpoint(const Endpoint& named, const NetworkGrants& grants) {
   return {named, nullptr, named};
 }
 
-// Servers differ in what they decode, how often, and what they take for a separator. So a path that
-// any of them could read as leaving its folder is refused, and not repaired.
-bool may_leave_route(std::string_view path) {
+std::string percent_decoded(const std::string& text) {
+  static const RE2 kEscape("(?s)(.*?)%([[:xdigit:]]{2})", RE2::Latin1);
+  std::string decoded;
+  re2::StringPiece rest(text);
+  int byte = 0;
+  for (std::string before; RE2::Consume(&rest, kEscape, &before, RE2::Hex(&byte));)
+    decoded += before + static_cast<char>(byte);
+  return decoded.append(rest.data(), rest.size());
+}
+
+// Servers differ in how often they decode, and in what they take for a separator or a dot. So a
+// path that any of them could read as leaving its folder is refused, and not repaired.
+bool may_leave_route(std::string path) {
+  constexpr int kMostDecodings = 4;
   static const RE2 kSuspect(
-      R"((?i)\\|%(?:25)*(?:2f|5c|00)|%c[01]|%u|%25%|%(?:[^0-9a-f]|.[^0-9a-f])|)"
-      R"(/(?:\.|%(?:25)*2e){1,2}(?:$|[/;]|%(?:25)*(?:3b|3f|23|20|09|0a|0d)))",
-      RE2::Latin1);
-  return RE2::PartialMatch(re2::StringPiece(path.data(), path.size()), kSuspect);
+      R"([\\\x00\xc0\xc1]|\xe0\x80|%2[fF]|%[uU][[:xdigit:]]{4}|/\.\.?(?:$|[/;?#\s]))", RE2::Latin1);
+  for (int round = 0; round < kMostDecodings; ++round) {
+    if (RE2::PartialMatch(path, kSuspect)) return true;
+    std::string decoded = percent_decoded(path);
+    if (decoded == path) return false;
+    path = std::move(decoded);
+  }
+  return true;
 }
 
 std::string path_on_route(const Target& target, std::string_view method, std::string_view path) {
@@ -75,7 +92,7 @@ std::string path_on_route(const Target& target, std::string_view method, std::st
     throw Denial(kNotGrantedStatus, target.named.host + " does not take this method", target.named);
   }
   const std::string_view bare = path.substr(0, path.find('?'));
-  if (may_leave_route(bare)) {
+  if (may_leave_route(std::string(bare))) {
     throw Denial(kNotGrantedStatus,
                  "a path on a route may hold no `.` or `..` segment, and no encoded slash",
                  target.named);
@@ -98,6 +115,9 @@ Target judge_request(std::string_view method, std::string_view url,
       tunnel && url.starts_with('/') ? SplitUrl{*tunnel, false, std::string(url)} : split_url(url);
   if (!asked) deny_malformed();
   Target target = judge_endpoint(asked->endpoint, grants);
+  // Its answer repeats the request, with any secret of a route or of the upstream proxy.
+  if (const std::string name = folded(method); name == "trace" || name == "track")
+    throw Denial(kNotGrantedStatus, "the proxy passes on no TRACE", target.named);
   if (target.route == nullptr) target.is_tls = asked->is_tls;
   target.path = target.route != nullptr ? path_on_route(target, method, asked->path) : asked->path;
   return target;
@@ -124,6 +144,15 @@ std::string location_for_script(const Target& target, const std::string& locatio
   const std::string_view rest = std::string_view(*path).substr(route.path.size());
   return fmt::format("http://{}{}{}{}", target.named.host, rest.starts_with('/') ? "" : "/", rest,
                      location.substr(query));
+}
+
+std::string links_for_script(const Target& target, const std::string& links) {
+  static const RE2 kLink("([^<]*<)([^>]*)", RE2::Latin1);
+  std::string rewritten;
+  re2::StringPiece rest(links);
+  for (std::string before, url; RE2::Consume(&rest, kLink, &before, &url);)
+    rewritten += before + location_for_script(target, url);
+  return rewritten.append(rest.data(), rest.size());
 }
 
 }  // namespace importgate

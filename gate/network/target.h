@@ -20,6 +20,11 @@ struct Target {
   bool is_tls = false;
   // At the origin, with the query. Empty for a tunnel.
   std::string path;
+
+  // For messages.
+  std::string title() const {
+    return route != nullptr ? "the route to " + route->url() : named.text();
+  }
 };
 
 // Each throws a Denial.
@@ -31,5 +36,7 @@ Target judge_request(std::string_view method, std::string_view url,
 // A redirect from a route, as the script must see it: through the route again if it stays within
 // the route, and otherwise as a URL that is judged like any other.
 std::string location_for_script(const Target& target, const std::string& location);
+// The same for each URL of a Link header, by which APIs name the next page.
+std::string links_for_script(const Target& target, const std::string& links);
 
 }  // namespace importgate

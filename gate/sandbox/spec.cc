@@ -31,7 +31,8 @@ GuestImage guest_image(const SandboxSpec& spec, InterpreterRole role) {
       {.mounts = guest::private_mounts(spec.disk_bytes, spec.interpreter.installs_packages),
        .argv = runtime.argv,
        .environment = runtime.environment,
-       .must_start_quietly = spec.interpreter.preload.has_value()}};
+       .must_start_quietly = spec.interpreter.preload.has_value(),
+       .is_session = spec.interpreter.use == Use::session}};
   guest::Setup& setup = image.setup;
   if (spec.interpreter.proxy) add_proxy(*spec.interpreter.proxy, image);
   for (const auto& mount : runtime.filesystem.mounts) setup.runtime_paths.push_back(mount.path);

@@ -28,8 +28,8 @@ bool StreamClient::take(const wire::Frame& frame, const StreamServices& services
   }
   StreamService* service = opened.kind == StreamKind::call ? services.calls : services.connections;
   auto opening = service != nullptr ? service->open() : StreamService::Opening(std::string());
-  if (Fd* socket = std::get_if<Fd>(&opening)) {
-    streams_.add(opened, std::move(*socket));
+  if (auto* served = std::get_if<StreamService::Served>(&opening)) {
+    streams_.add(opened, std::move(served->socket), std::move(served->place));
   } else {
     streams_.refuse(opened, std::get<std::string>(std::move(opening)), channel);
   }

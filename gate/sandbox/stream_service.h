@@ -1,6 +1,7 @@
 // What the host does for the streams that a script opens: see gate/base/streams.h.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <variant>
 
@@ -10,8 +11,14 @@ namespace importgate {
 
 class StreamService {
  public:
-  // A socket at whose other end the service works, or else a short answer that refuses.
-  using Opening = std::variant<Fd, std::string>;
+  struct Served {
+    // The service works at its other end.
+    Fd socket;
+    // Counts the socket against a limit.
+    std::shared_ptr<void> place;
+  };
+  // Or else a short answer that refuses.
+  using Opening = std::variant<Served, std::string>;
 
   StreamService() = default;
   StreamService(const StreamService&) = delete;

@@ -26,7 +26,8 @@ class RefusedCall : public std::runtime_error {
 StreamService::Opening HostFunctions::open() try {
   // A thread can outlast its stream by a moment.
   if (threads_.count() >= 2 * guest::kMaxCallsAtOnce) return failure_answer("too many calls wait");
-  return threads_.start([this](Fd socket) { serve({std::move(socket), threads_.stop_fd()}); });
+  return Served{
+      threads_.start([this](Fd socket) { serve({std::move(socket), threads_.stop_fd()}); })};
 } catch (const std::system_error& error) {
   return failure_answer(std::string("the gate has no room for a call: ") + error.what());
 }
@@ -89,8 +90,8 @@ std::size_t HostFunctions::hand_over(Socket& script) {
     const std::lock_guard lock(calls_mutex_);
     if (calls_.size() >= most_calls_) {
       throw RefusedCall(
-          fmt::format("a script or cell may make {} calls of host functions, and "
-                      "this call of {} would be one more",
+          fmt::format("a script or cell may make {} calls of host functions, and this call of {} "
+                      "would be one more: ask for more in each call",
                       most_calls_, *name));
     }
     calls_.push_back(std::move(call));

@@ -1,6 +1,8 @@
 // Serves one sandbox's connections to the hosts and routes that it is granted.
 #pragma once
 
+#include <memory>
+
 #include "gate/network/host_network.h"
 #include "gate/network/ledger.h"
 #include "gate/sandbox/stream_service.h"
@@ -10,6 +12,9 @@ namespace importgate {
 
 class Proxy : public StreamService {
  public:
+  // These take no shared place, so that other sandboxes cannot shut this one out.
+  static constexpr std::size_t kOwnConnections = 8;
+
   // `host` outlives this.
   Proxy(NetworkGrants grants, const GrantLimits& limits, HostNetwork& host)
       : grants_(std::move(grants)),
@@ -32,6 +37,8 @@ class Proxy : public StreamService {
   HostNetwork& host_;
   Dialer& dialer_;
   Ledger ledger_;
+  // Each open connection holds a copy.
+  const std::shared_ptr<void> open_ = std::make_shared<char>();
   // Last, since its threads use the rest.
   StreamThreads threads_;
 };

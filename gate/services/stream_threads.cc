@@ -8,6 +8,7 @@
 namespace importgate {
 
 Fd StreamThreads::start(std::function<void(Fd)> serve) {
+  join_finished();
   FdPair pair = make_socket_pair();
   checked(fcntl(pair.theirs.get(), F_SETFL, O_NONBLOCK), "fcntl");
   std::list<Worker> one(1);
@@ -29,12 +30,16 @@ Fd StreamThreads::start(std::function<void(Fd)> serve) {
   return std::move(pair.ours);
 }
 
-std::size_t StreamThreads::count() {
+void StreamThreads::join_finished() {
   workers_.remove_if([](Worker& worker) {
     if (!worker.has_finished) return false;
     worker.thread.join();
     return true;
   });
+}
+
+std::size_t StreamThreads::count() {
+  join_finished();
   return workers_.size();
 }
 

@@ -35,6 +35,8 @@ class StreamThreads {
     std::atomic<bool> has_finished = false;
   };
 
+  void join_finished();
+
   Event stop_;
   std::list<Worker> workers_;
 };

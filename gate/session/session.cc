@@ -80,12 +80,13 @@ bool Session::has_only(const std::vector<Mount>& mounts) const {
   });
 }
 
-void Session::end() {
+NetworkLog Session::end() {
   stop_.set();
   const std::lock_guard lock(mutex_);
   jobs_.reset();
   sandbox_.reset();
   pause();
+  return proxy_ ? proxy_->take_log() : NetworkLog();
 }
 
 void Session::expect_call(milliseconds wait) {

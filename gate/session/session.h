@@ -63,8 +63,9 @@ class Session {
   // A call has come that may have to wait so long, which is not idleness. Zero takes that back.
   void expect_call(std::chrono::milliseconds wait);
 
-  // Stops any call, and returns when nothing of the sandbox is left.
-  void end();
+  // Stops any call, and returns when nothing of the sandbox is left. Gives the traffic that no
+  // call's record has.
+  NetworkLog end();
   // Whether the session has ended or, with no call under way, is past its time.
   bool is_over() const { return Clock::now() >= over_at_.load(); }
 

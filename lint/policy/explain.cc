@@ -44,6 +44,7 @@ std::string script_for(Language language, const std::string& name) {
 
 // For a name that is no entry in the default language.
 std::string language_hint(Language tried, const std::string& name) {
+  if (Endpoint::parse(name, 0)) return "; for a host, give a URL";
   if (tried != choose_language(std::nullopt, "")) return {};
   for (const Language other : kLanguages) {
     if (!try_entry(other, List::allow, name)) continue;

@@ -7,6 +7,7 @@ What JSON lacks becomes an object with one key, which is one of TAGS.
 from __future__ import annotations
 
 from binascii import a2b_base64, b2a_base64
+from collections import Counter
 from json import JSONDecoder, JSONEncoder
 
 TYPE_CHECKING = False
@@ -50,7 +51,11 @@ class _Encoder:
         # A sum or a cell of a table is one of NumPy's numbers more often than not.
         if kind.__module__ == "numpy" and hasattr(value, "dtype") and value.dtype.kind not in "mM":
             return self.tagged(value.tolist(), depth + 1 if value.ndim == 0 else depth)
-        raise TypeError(f"a {kind.__name__} is not plain data ({PLAIN})")
+        # What `unique()` gives. A Series would lose its index.
+        if kind.__module__.startswith("pandas.") and kind.__name__.endswith("Array"):
+            return self.tagged(value.tolist(), depth)
+        hint = "; convert it, as with to_dict() or tolist()" if hasattr(value, "to_dict") else ""
+        raise TypeError(f"a {kind.__name__} is not plain data ({PLAIN}){hint}")
 
     def tagged_mapping(self, value: dict[Any, Any], depth: int) -> dict[str, Any]:
         pairs = [(self.tagged(key, depth), self.tagged(item, depth)) for key, item in value.items()]
@@ -85,7 +90,7 @@ def _untagged(fields: dict[str, Any]) -> Any:
     if "$dict" in fields:
         pairs = [(_as_key(key), value) for key, value in fields["$dict"]]
         # Numbers can be chosen to have one hash, and a dict of those takes quadratic time.
-        if len(pairs) - len({hash(key) for key, _ in pairs}) > MOST_COLLISIONS:
+        if max(Counter(hash(key) for key, _ in pairs).values(), default=0) > MOST_COLLISIONS:
             raise ValueError("too many of a dict's keys have the same hash")
         return dict(pairs)
     return float(fields["$float"]) if "$float" in fields else fields

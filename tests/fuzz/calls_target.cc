@@ -76,7 +76,7 @@ void try_as_calls(std::string_view text, std::uint64_t most_calls) {
     const std::string_view call = take_until(text, "\n---\n");
     check_as_answer(call);
     const std::size_t before = caller.sent.size();
-    const Fd script = std::get<Fd>(service.open());
+    const Fd script = std::get<StreamService::Served>(service.open()).socket;
     write_all(script.get(), call);
     shutdown(script.get(), SHUT_WR);
     const std::string answer = read_to_end(script.get());
@@ -102,7 +102,7 @@ class DeafService : public StreamService {
     FdPair pair = make_socket_pair();
     write_all(pair.ours.get(), "word");
     ends_.push_back(std::move(pair.ours));
-    return std::move(pair.theirs);
+    return Served{std::move(pair.theirs)};
   }
 
  private:

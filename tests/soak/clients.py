@@ -125,6 +125,8 @@ class Client:
         if request.conduct == "kill":
             path = self._witness.folder / str(request.number)
             self._faults.kill_reader_of(path, request.number)
+        elif request.conduct == "kill the daemon":
+            self._faults.inflict(Fault("daemon", 0))
         elif request.conduct == "stop sending":
             self._connection.socket.shutdown(socket.SHUT_WR)
         return request.conduct != "leave"

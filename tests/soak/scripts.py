@@ -163,6 +163,13 @@ def victim(number, tier, rng):
     return request
 
 
+def bystander(number, tier, rng):
+    """Its daemon is killed while it runs."""
+    request = _script("bystander", number, tier, FOREVER, status="never by itself")
+    request.conduct = "kill the daemon"
+    return request
+
+
 def abandoned_session(number, tier, rng):
     return Request(number, "open", tier, {"minimum_isolation": tier, "idle_seconds": 1})
 

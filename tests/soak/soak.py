@@ -51,6 +51,7 @@ class Soak:
         start = self._count("started")
         self._prove_the_census(start)
         self._prove_the_witness()
+        self._perform([self._planner.step(scripts.bystander, "container")])
         self._perform(self._planner.one_of_each())
         # A killed daemon takes its leaks with it, so the last one lives through most of the load.
         self._perform(self._planner.phase(self._runs // 4, FAULTS | DAEMON_FAULTS))

@@ -138,7 +138,7 @@ def test_grants_are_named_and_so_is_why_a_request_failed(gate_to, tool):
         granted = GateCodeTool(gate)
         told = granted.invoke("""import urllib.request
 for url in "http://b.invalid/", "http://crm.gate.internal/":
-    try: urllib.request.urlopen(url)
+    try: urllib.request.urlopen(min([url]))
     except OSError: pass""")
     grants = "a.invalid, http://crm.gate.internal/ (GET)."
     assert "b.invalid:80 was refused (b.invalid:80 is not granted)" in told

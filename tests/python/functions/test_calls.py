@@ -2,6 +2,7 @@
 
 import datetime
 import hashlib
+import itertools
 import json
 import math
 import os
@@ -94,6 +95,17 @@ def test_numpy_values_cross_as_pythons(gate):
     code = "import numpy\nprint(repr(twice(numpy.arange(3).sum(), numpy.eye(1))))"
     result = gate.run(code, functions={"twice": lambda *args: [numpy.array(a) * 2 for a in args]})
     assert lines_of(result) == ["[6, [[2.0]]]"]
+
+
+def test_ordinary_tables_and_grids_cross(gate):
+    grid = dict.fromkeys(itertools.product(range(-5, 6), repeat=3), 0)
+    code = """import pandas
+names = pandas.Series(["a", "b", "a"], dtype="string")
+print(echo(names.unique()), len(echo(grid())))
+echo(names)"""
+    result = gate.run(code, functions={"echo": echo, "grid": lambda: grid})
+    assert result.stdout == "['a', 'b'] 1331\n"
+    assert "a Series is not plain data" in result.stderr and "tolist()" in result.stderr
 
 
 def test_javascript(each_gate):
@@ -242,6 +254,8 @@ def test_a_sessions_functions_are_for_the_cells_that_get_them(each_gate):
         session.run("import shutil; shutil.rmtree('/dev/shm', ignore_errors=True)")
         assert session.run("kept, echo = echo, 5; kept(1)").value == "1"
         assert session.run("echo").value == "5"
+        session.run("del echo")
+        assert session.run("echo(3)").value == "3"
         assert session.run("import os; os._exit(0)").variables_lost
         assert session.run("echo(2)").value == "2"
 

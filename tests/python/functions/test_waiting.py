@@ -52,6 +52,18 @@ def test_the_clock_runs_again_after_a_call_and_the_cpu_limit_never_stops(gate):
     released.set()
 
 
+def test_a_call_that_the_script_itself_holds_up_stops_no_clock(gate):
+    code = """import socket, time
+stalled, behind = (socket.socket(socket.AF_UNIX) for _ in range(2))
+for channel in stalled, behind:
+    channel.connect("/dev/shm/.importgate-functions")
+    channel.sendall(bytes(100_000))
+    time.sleep(0.2)
+behind.shutdown(socket.SHUT_WR)
+time.sleep(20)"""
+    assert gate.run(code, functions={"f": int}, timeout_seconds=1).status == "timed_out"
+
+
 def test_the_wait_has_a_cap_and_an_async_function_is_then_cancelled(gate_to):
     cancelled = threading.Event()
 

@@ -37,6 +37,7 @@ const get = (module, url) => new Promise((resolve, reject) => {
   for (const url of [secure, plain, "http://crm.gate.internal"]) {
     console.log(await (await fetch(url + "/a", { method: "POST", body: "x" })).text());
   }
+  console.log(await (await fetch(plain + "/d", new Request(plain, { method: "DELETE" }))).text());
   console.log(await get(require("node:https"), secure + "/b"));
   console.log(await get(require("node:http"), plain + "/c"));
   for (const attempt of [() => fetch(other), () => get(require("node:https"), other)]) {
@@ -130,7 +131,7 @@ def test_python(gate, site):
 
 def test_javascript(gate, site):
     result = gate.run(JAVASCRIPT, language="javascript", args=site.urls)
-    assert lines_of(result) == [*["POST /a"] * 3, "GET /b", "GET /c", "true", "true"]
+    assert lines_of(result) == [*["POST /a"] * 3, "DELETE /d", "GET /b", "GET /c", "true", "true"]
 
 
 def test_a_scripts_own_server_needs_no_grant(gate):

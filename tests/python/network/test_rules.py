@@ -54,6 +54,7 @@ LEAVING_PATHS = [
     *("/../never", "/a/../../never", "/%2e%2E/never", "/.%2e/never", "/..;/never", "/./never"),
     *("/..%2fnever", "/a%2Fnever", "/..%5cnever", "/..\\never", "/%252e%252e/never", "/never/.."),
     *("/%c0%ae%c0%ae/never", "/never%00", "/%25%32%65%25%32%65/never", "/never/..?a"),
+    *("/%252%65%252%65/never", "/..%252%66never", "/\xc0\xae\xc0\xae/never", "/%u002e./never"),
 ]
 REFUSED = {
     "another name": (get("http://other.test:PLAIN/never"), 403),
@@ -75,6 +76,7 @@ REFUSED = {
         get("http://local.gate.internal/never", method="TRACE"),
         403,
     ),
+    "TRACE to a host": (get("http://api.test:PLAIN/never", method="trace"), 403),
     "no URL": (get("/never", "Host: api.test:PLAIN"), 400),
     "another scheme": (get("ftp://api.test:PLAIN/never"), 400),
     "two framings": (
@@ -113,6 +115,8 @@ OTHERS = {
     "a redirect out": get(f"{CRM}/out"),
     "a redirect within": get(f"{CRM}/within"),
     "a redirect by URL": get(f"{CRM}/url"),
+    "links": get(f"{CRM}/links"),
+    "a tunnel that is never used": get("10.0.0.1.wild.test:TLS", method="CONNECT"),
     "a redirect beside": get(f"{CRM}/beside"),
     "a body that ends with its connection": get("http://api.test:PLAIN/unsized"),
     "a head alone": get("http://api.test:PLAIN/h", method="HEAD") + get("http://api.test:PLAIN/4"),
@@ -155,6 +159,8 @@ def tried(request, world, origin_for, granting, stack):
     tls.pages["/api/out"] = redirect(f"http://other.test:{plain.port}/never")
     tls.pages["/api/within"] = redirect("/api/contacts/?a[]=1")
     tls.pages["/api/url"] = redirect(f"https://CRM.test:{tls.port}/api/a/../b")
+    links = f'<https://crm.test:{tls.port}/api/links?page=2>; rel="next", <https://other.test/>'
+    tls.pages["/api/links"] = lambda page: page.reply(b"", Link=links)
     tls.pages["/api/beside"] = redirect("../api-never")
     secret = {"headers": {"Authorization": "Bearer ${CRM_TOKEN}"}}
     network = {
@@ -308,6 +314,12 @@ def test_a_redirect_is_handed_back(tried):
     assert location("a redirect beside") == f"https://crm.test:{tried.tls.port}/api-never"
 
 
+def test_a_link_to_the_next_page_leads_through_the_route(tried):
+    assert (
+        f'Link: <{CRM}/links?page=2>; rel="next", <https://other.test/>' in tried.answers["links"]
+    )
+
+
 def test_bodies_keep_their_framing(tried):
     assert tried.answers["a body that ends with its connection"].endswith(
         "Transfer-Encoding: chunked\r\n\r\na\r\nto the end\r\n0\r\n\r\n"
@@ -325,5 +337,6 @@ def test_the_record_has_each_host_its_decision_and_its_bytes(tried):
     assert uses["evilwild.test", tried.plain.port, "refused"]["reason"].endswith("is not granted")
     assert "SNI" in uses["api.test", tried.tls.port, "refused"]["reason"]
     assert "refused" in uses["api.test", tried.ports["DEAD"], "failed"]["reason"]
+    assert uses["10.0.0.1.wild.test", tried.tls.port, "allowed"]["requests"] == 0
     assert (None, None, "refused") in uses
     assert not tried.record["network_truncated"]

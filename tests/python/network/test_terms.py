@@ -2,11 +2,13 @@
 
 import base64
 import json
+import os
 import select
 import socket
 import threading
 
 import pytest
+from support.audit import entries_of
 from support.daemon import NO_POOLS, create_token
 from support.origins import zeros
 from support.program import PATIENCE, importgate, wait_until
@@ -159,6 +161,61 @@ def test_a_job_between_cells_is_in_the_next_record(gate, origin):
         released.set()
         wait_until(lambda: path in origin.paths(), "the job has made its request")
         assert "crm.gate.internal" in [use.host for use in session.run("1").record.network]
+
+
+def test_traffic_after_the_last_cell_is_in_the_audit_log(granting, gate_to, origin, tmp_path):
+    log, released = tmp_path / "audit.jsonl", threading.Event()
+    origin.pages["/wait"] = lambda page: released.wait(PATIENCE) and page.reply(b"")
+    policy = open_to(origin, "api.test", "other.test")
+    daemon = granting(policy, "--audit-log", log, *NO_POOLS)
+    pipelined = "".join(
+        f"GET http://{host}:{origin.port}/{path} HTTP/1.1\r\n\r\n"
+        for host, path in [("api.test", ""), ("api.test", "wait"), ("other.test", "late")]
+    )
+    code = f"""import socket
+held = socket.create_connection(("127.0.0.1", 61080))
+held.sendall({pipelined.encode()})
+held.recv(1)"""
+    closed, left_open = (gate_to(daemon.url).session() for _ in range(2))
+    for session in closed, left_open:
+        assert "other.test" not in [use.host for use in session.run(code).record.network]
+    released.set()
+    wait_until(lambda: origin.paths().count("/late") == 2, "both late requests have arrived")
+    closed.close()
+    daemon.close()
+    records = [entry["record"] for entry in entries_of(log)]
+    late = [r for r in records if "other.test" in [use["host"] for use in r["network"]]]
+    assert [(r["session"], r["http"]["method"]) for r in late] == [
+        (closed.id, "DELETE"),
+        (left_open.id, None),
+    ]
+    assert importgate("verify", log).returncode == 0
+
+
+def test_a_chunk_arrives_before_the_next_is_sent(gate, origin):
+    heard = threading.Event()
+
+    def events(page):
+        page.wfile.write(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n1\n\r\n")
+        page.wfile.write(b"2\r\n%d\n\r\n0\r\n\r\n" % (1 + heard.wait(PATIENCE / 4)))
+
+    origin.pages["/events"] = events
+    code = """import urllib.request
+page = urllib.request.urlopen("http://crm.gate.internal/events")
+while chunk := page.read1(): print(int(chunk))"""
+    assert gate.run(code, on_output=lambda *_: heard.set()).stdout == "1\n2\n"
+
+
+def test_a_connection_that_has_ended_holds_none_of_the_daemons_files(granting, gate_to, origin):
+    daemon = granting(open_to(origin, "api.test"), *NO_POOLS)
+    code = """import socket
+held = [socket.create_connection(("127.0.0.1", 61080)) for _ in range(100)]
+for each in held: each.sendall(b"nonsense\\r\\n\\r\\n")
+for each in held: each.makefile().read()"""
+    with gate_to(daemon.url).session() as session:
+        assert session.run(code).status == "completed"
+        session.run("1")
+        assert len(os.listdir(f"/proc/{daemon.process.pid}/fd")) < 50
 
 
 def test_a_run_that_ends_closes_its_connections(gate, origin):

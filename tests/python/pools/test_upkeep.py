@@ -15,7 +15,7 @@ from support.pools import (
     run_warm,
     templates_of,
 )
-from support.program import descendants, is_alive, scripts_below, wait_until
+from support.program import status_numbers, descendants, is_alive, scripts_below, wait_until
 from support.raw_http import SLEEP, read_answer, send
 from support.sessions import await_end
 
@@ -153,6 +153,16 @@ def test_no_request_suffers_for_what_died_while_it_waited(serve, victims_of):
     await_end(victims)
     assert output_of(daemon.run("print(1)").json) == "1\n"
     assert run_warm(daemon, "1")["record"]["pool"]["kind"] == "forked"
+    wait_until(lambda: has_only_its_pools(daemon), "the dead are cleared away")
+
+
+def test_a_waiting_sandbox_whose_interpreter_dies_goes_before_it_is_wanted(serve):
+    daemon = serve()
+    daemon.settle()
+    [victim, *_] = forked_interpreters_of(daemon)
+    [supervisor] = status_numbers(victim, "PPid")
+    os.kill(victim, signal.SIGKILL)
+    await_end([victim, supervisor])
     wait_until(lambda: has_only_its_pools(daemon), "the dead are cleared away")
 
 

@@ -376,7 +376,7 @@ def test_the_example(cluster, tmp_path):
 
 
 def test_a_policys_grant_reaches_the_nodes(cluster):
-    fetch = "import urllib.request as u; u.urlopen('https://%s.invalid/' % chr(98))"
+    fetch = "import urllib.request as u; u.urlopen('https://%s.invalid/' % min('bc'))"
     with open_gate(policy={"extends": "agent", "network": {"allow": ["a.invalid"]}}) as gate:
         [result] = gate.map([fetch])
     assert "granted: a.invalid" in result.stderr
