@@ -72,7 +72,8 @@ def library_headers(source: Path) -> set[str]:
                 headers.add(name)
             elif (ROOT / name).is_file() and ROOT / name not in files:
                 files.append(ROOT / name)
-    return headers - {"boost/json/fwd.hpp"}
+    # A file may define a macro that changes how OpenSSL's headers are read.
+    return {name for name in headers if not name.startswith("openssl/")} - {"boost/json/fwd.hpp"}
 
 
 def heaviest_library(source: Path) -> str | None:

@@ -42,7 +42,7 @@ def exchange(call: bytes) -> bytes:
 
 def error_for(name: str, message: str) -> Exception:
     """A built-in type can be caught by its name, and any other as Exception."""
-    known = BUILTINS.get(name)
+    known: object = BUILTINS.get(name)
     base: type[Exception] = (
         known if isinstance(known, type) and issubclass(known, Exception) else Exception
     )

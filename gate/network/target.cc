@@ -26,7 +26,7 @@ struct SplitUrl {
 std::optional<SplitUrl> split_url(std::string_view url) {
   const std::size_t slashes = url.find("://");
   if (slashes == std::string_view::npos) return std::nullopt;
-  const urls::scheme scheme = urls::string_to_scheme({url.data(), slashes});
+  const urls::scheme scheme = urls::string_to_scheme(url.substr(0, slashes));
   const bool is_tls = scheme == urls::scheme::https;
   url.remove_prefix(slashes + 3);
   const std::size_t end = std::min(url.find_first_of("/?"), url.size());

@@ -10,9 +10,7 @@ from importgate.adk import GateCodeExecutor, GateEnvironment, GatePlugin, gate_t
 
 GRANT = {"extends": "agent", "network": {"allow": ["a.invalid"]}}
 # The gate refuses the name without resolving it. A computed URL gets past the scan to the proxy.
-FETCH = (
-    "import urllib.request as u; u.urlopen('https://%s.invalid/' % min('bc'))"
-)
+FETCH = "import urllib.request as u; u.urlopen('https://%s.invalid/' % min('bc'))"
 TOLD = "b.invalid:443 was refused (b.invalid:443 is not granted). Granted: a.invalid."
 
 

@@ -15,7 +15,7 @@ from support.pools import (
     run_warm,
     templates_of,
 )
-from support.program import status_numbers, descendants, is_alive, scripts_below, wait_until
+from support.program import descendants, is_alive, scripts_below, status_numbers, wait_until
 from support.raw_http import SLEEP, read_answer, send
 from support.sessions import await_end
 
