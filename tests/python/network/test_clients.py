@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 from support.origins import zeros
-from support.program import status_numbers
+from support.program import PROGRAM, status_numbers
 
 from importgate import Gate
 
@@ -200,4 +200,6 @@ print(sum(map(len, iter(lambda: page.read(1 << 20), b""))))"""
     pid = site.daemon.process.pid
     [before] = status_numbers(pid, "VmHWM")
     assert lines_of(gate_to(site.daemon.url).run(code, timeout_seconds=200)) == [str(256 << 20)]
-    assert status_numbers(pid, "VmHWM")[0] - before < 64 << 10
+    # A sanitizer keeps what has been freed.
+    if "sanitize" not in str(PROGRAM):
+        assert status_numbers(pid, "VmHWM")[0] - before < 64 << 10
