@@ -56,7 +56,9 @@ def take(daemon, *, is_running=True):
     census.keepers = len(trees)
     for tree in trees:
         is_gvisor = any("runsc" in read_proc(each.pid, "cmdline") for each in tree)
-        census.processes += PROCESSES_PER_WAITING if is_gvisor else len(tree)
+        is_forked = len(tree) == 1 or any("/forker.so" in read_proc(p.pid, "maps") for p in tree)
+        # A pool whose templates keep dying starts its sandboxes whole, each with a bubblewrap.
+        census.processes += PROCESSES_PER_WAITING if is_gvisor else len(tree) - (not is_forked)
         census.zombies += 0 if is_gvisor else sum(each.is_zombie for each in tree)
     census.fds = len(os.listdir(f"/proc/{pid}/fd"))
     [census.threads] = status_numbers(pid, "Threads")
