@@ -168,16 +168,7 @@ class RequestFinder {
   }
 
   std::vector<Endpoint> endpoints_of(NodeId url) {
-    url = without_url_class(url);
-    UrlStart start;
-    std::vector<NodeId> pieces{url};  // the next is last
-    for (std::size_t step = 0; step < kMaxUrlSteps && start.is_open(); ++step) {
-      if (pieces.empty()) {
-        start.finish();
-        break;
-      }
-      const NodeId id = pieces.back();
-      pieces.pop_back();
+    const auto read = [&](NodeId id, UrlStart& start, std::vector<NodeId>& pieces) {
       const Node& node = tree_[id];
       if (const Constants& values = constant_folder_.fold(id)) {
         std::vector<std::string_view> texts;
@@ -194,10 +185,11 @@ class RequestFinder {
       } else if (node.kind == Kind::identifier) {
         pieces.push_back(value_of(id));
       } else {
-        break;
+        return false;
       }
-    }
-    return start.endpoints();
+      return true;
+    };
+    return endpoints_of_expression(without_url_class(url), read);
   }
 
   // Not so `port + 1`.

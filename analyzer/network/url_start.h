@@ -38,4 +38,23 @@ class UrlStart {
   std::set<std::string> closed_;
 };
 
+// The endpoints of the URL that an expression gives. `read(piece, start, pieces)` appends a piece's
+// texts to `start`, or its parts to `pieces`, where the next is last. It gives false if nothing
+// after that is known.
+template <typename Node>
+std::vector<Endpoint> endpoints_of_expression(Node url, const auto& read) {
+  UrlStart start;
+  std::vector<Node> pieces{url};
+  for (std::size_t step = 0; step < kMaxUrlSteps && start.is_open(); ++step) {
+    if (pieces.empty()) {
+      start.finish();
+      break;
+    }
+    const Node piece = pieces.back();
+    pieces.pop_back();
+    if (!read(piece, start, pieces)) break;
+  }
+  return start.endpoints();
+}
+
 }  // namespace importgate

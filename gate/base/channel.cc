@@ -17,10 +17,6 @@ struct Header {
   std::uint32_t size;
 };
 
-bool would_block(ssize_t result) {
-  return result < 0 && (errno == EAGAIN || errno == EINTR);
-}
-
 }  // namespace
 
 Channel::Channel(Fd socket, int cancel_fd) : socket_(std::move(socket)), cancel_fd_(cancel_fd) {

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <cerrno>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -43,6 +44,11 @@ template <typename Result>
 Result checked(Result result, std::string_view what) {
   if (result < 0) throw_errno(std::string(what));
   return result;
+}
+
+// Whether a call that has just given this result should be made again once its descriptor is ready.
+inline bool would_block(ssize_t result) {
+  return result < 0 && (errno == EAGAIN || errno == EINTR);
 }
 
 // Every descriptor made here is closed on exec.

@@ -11,10 +11,6 @@ namespace {
 
 constexpr std::size_t kPieceBytes = Streams::kWindowBytes / 4;
 
-bool is_retry(ssize_t result) {
-  return result < 0 && (errno == EAGAIN || errno == EINTR);
-}
-
 }  // namespace
 
 void Streams::add(const StreamOpen& opened, Fd socket, std::shared_ptr<void> place) {
@@ -65,7 +61,7 @@ void Streams::Stream::write_pending() {
   if (can_write && !pending.empty()) {
     const ssize_t sent =
         send(socket.get(), pending.data(), pending.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
-    if (is_retry(sent)) return;
+    if (would_block(sent)) return;
     can_write = sent >= 0;
     if (can_write) pending.erase(0, sent);
   }
@@ -145,7 +141,7 @@ void Streams::read(std::uint64_t id, Stream& stream, Channel& channel) {
   read_buffer_.resize(kPieceBytes);
   const std::size_t most = stream.is_unwanted ? kPieceBytes : std::min(kPieceBytes, stream.credit);
   const ssize_t count = recv(stream.socket.get(), read_buffer_.data(), most, MSG_DONTWAIT);
-  if (is_retry(count) || (count > 0 && stream.is_unwanted)) return;
+  if (would_block(count) || (count > 0 && stream.is_unwanted)) return;
   const std::size_t size = std::max<ssize_t>(count, 0);
   stream.credit -= size;
   // A call's end follows its text at once, and a frame of its own would wake the other end again.

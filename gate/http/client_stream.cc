@@ -85,7 +85,7 @@ bool ClientStream::await(short events, const ReadObserver& observer) {
 
 ClientStream::Step ClientStream::step_of(ssize_t result, short events) const {
   if (result > 0) return {.count = static_cast<std::size_t>(result)};
-  if (!tls_) return result < 0 && (errno == EAGAIN || errno == EINTR) ? Step{0, events} : Step{};
+  if (!tls_) return would_block(result) ? Step{0, events} : Step{};
   const int error = SSL_get_error(tls_.get(), static_cast<int>(result));
   ERR_clear_error();
   if (error == SSL_ERROR_WANT_READ) return {.events = POLLIN};

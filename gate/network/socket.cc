@@ -95,7 +95,7 @@ std::size_t Socket::read(std::span<char> into) {
   while (true) {
     const ssize_t count = recv(fd(), into.data(), into.size(), 0);
     if (count >= 0) return count;
-    if (errno != EAGAIN && errno != EINTR) fail_with_errno();
+    if (!would_block(count)) fail_with_errno();
     await(POLLIN);
   }
 }
@@ -109,7 +109,7 @@ void Socket::write(std::string_view bytes) {
   }
   while (!bytes.empty()) {
     const ssize_t count = send(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (count < 0 && errno != EAGAIN && errno != EINTR) fail_with_errno();
+    if (count < 0 && !would_block(count)) fail_with_errno();
     count < 0 ? await(POLLOUT) : bytes.remove_prefix(count);
   }
 }

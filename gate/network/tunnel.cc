@@ -28,7 +28,7 @@ class Direction {
   void advance(const auto& count) {
     if (unsent_.empty()) {
       const ssize_t size = recv(from_.fd(), buffer_->data(), buffer_->size(), 0);
-      if (size < 0 && (errno == EAGAIN || errno == EINTR)) return;
+      if (would_block(size)) return;
       if (size <= 0) {
         has_ended_ = true;
         return to_.end_writing();
@@ -38,7 +38,7 @@ class Direction {
     }
     const ssize_t sent = send(to_.fd(), unsent_.data(), unsent_.size(), MSG_NOSIGNAL);
     if (sent >= 0) unsent_.remove_prefix(sent);
-    has_ended_ = sent < 0 && errno != EAGAIN && errno != EINTR;
+    has_ended_ = sent < 0 && !would_block(sent);
   }
 
  private:

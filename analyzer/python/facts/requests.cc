@@ -42,16 +42,8 @@ std::vector<std::string_view> start_of_pattern(Model& model, NodeId id) {
 
 std::vector<Endpoint> endpoints_of(Model& model, NodeId url) {
   const Tree& tree = model.tree;
-  UrlStart start;
-  std::vector<NodeId> pieces{url};  // the next is last
-  for (std::size_t step = 0; step < kMaxUrlSteps && start.is_open(); ++step) {
-    if (pieces.empty()) {
-      start.finish();
-      break;
-    }
-    const NodeId id = pieces.back();
-    pieces.pop_back();
-    if (id == kNone) break;
+  const auto read = [&](NodeId id, UrlStart& start, std::vector<NodeId>& pieces) {
+    if (id == kNone) return false;
     const Kind kind = tree.kind(id);
     const bool is_sum = (kind == Kind::binary || kind == Kind::augment) && tree.text(id) == "+";
     if (const Strings texts = model.constant_folder.strings(id); texts.known()) {
@@ -66,10 +58,11 @@ std::vector<Endpoint> endpoints_of(Model& model, NodeId url) {
       pieces.push_back(assigned_value(model, id));
     } else {
       if (const auto starts = start_of_pattern(model, id); !starts.empty()) start.append(starts);
-      break;
+      return false;
     }
-  }
-  return start.endpoints();
+    return true;
+  };
+  return endpoints_of_expression(url, read);
 }
 
 class RequestFinder {

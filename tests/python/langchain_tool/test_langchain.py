@@ -2,11 +2,9 @@
 
 import asyncio
 import base64
-import os
 
 import pytest
 from langchain.agents import create_agent
-from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -19,17 +17,12 @@ from support.adapters import (
     output_of_example,
 )
 from support.daemon import NO_POOLS, Daemon
+from support.langchain_model import QUESTION, ScriptedModel
 
 from importgate import AsyncGate, Gate
 from importgate.langchain import GateCodeTool
 
-QUESTION = {"messages": [("user", "Compute")]}
 THREAD = {"configurable": {"thread_id": "1"}}
-
-
-class ScriptedModel(GenericFakeChatModel):
-    def bind_tools(self, tools, **_):
-        return self
 
 
 def agent_of(tool, *calls):
@@ -44,13 +37,6 @@ def agent_of(tool, *calls):
 def tool_messages(agent):
     """As the checkpointer kept them."""
     return [each for each in agent.get_state(THREAD).values["messages"] if each.type == "tool"]
-
-
-@pytest.fixture(autouse=True)
-def no_tracing(monkeypatch):
-    for name in list(os.environ):
-        if name.startswith(("LANGCHAIN_", "LANGSMITH_")):
-            monkeypatch.delenv(name)
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,6 @@ import asyncio
 import dataclasses
 import datetime
 import enum
-import os
 from contextlib import closing
 from typing import Annotated, Literal
 
@@ -16,7 +15,6 @@ from langchain.agents.middleware import AgentMiddleware, HumanInTheLoopMiddlewar
 from langchain.tools import InjectedState, InjectedStore, ToolRuntime
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.documents import Document
-from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import (
@@ -34,17 +32,12 @@ from langgraph.types import Command, interrupt
 from pydantic import BaseModel, Field
 from support.adapters import attempts
 from support.daemon import Daemon
+from support.langchain_model import QUESTION, ScriptedModel
 
 from importgate import Gate
 from importgate.langchain import GateCodeTool
 
-QUESTION = {"messages": [("user", "Compute")]}
 THREAD = {"configurable": {"thread_id": "1", "user": "ann"}}
-
-
-class ScriptedModel(GenericFakeChatModel):
-    def bind_tools(self, tools, **_):
-        return self
 
 
 class Ledger(BaseTool):
@@ -55,13 +48,6 @@ class Ledger(BaseTool):
     def _run(self, amount: int):
         self.entries.append(amount)
         return {"balance": sum(self.entries)}
-
-
-@pytest.fixture(autouse=True)
-def no_tracing(monkeypatch):
-    for name in list(os.environ):
-        if name.startswith(("LANGCHAIN_", "LANGSMITH_")):
-            monkeypatch.delenv(name)
 
 
 @pytest.fixture(scope="module")
