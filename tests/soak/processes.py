@@ -86,13 +86,6 @@ class Part:
     is_keeper: bool
 
 
-def _is_being_forked(process):
-    """Until its exec, a sandbox's process 1 shares the template's memory. If it dies then, the
-    template ends too."""
-    is_first = status_numbers(process.pid, "NSpid")[-1:] == [1]
-    return is_first and "/forker.so" in read_proc(process.pid, "maps")
-
-
 def parts_of(daemon_pid):
     forked_depth = len(status_numbers(daemon_pid, "NSpid")) + 2
     parts = []
@@ -103,7 +96,6 @@ def parts_of(daemon_pid):
         is_container = any(process.name == "supervisor" for process in tree)
         tier = "kernel" if is_kernel else "container" if is_container else None
         for process in tree:
-            is_templates = process.depth < forked_depth or _is_being_forked(process)
-            of = "template" if is_template and is_templates else "sandbox"
+            of = "template" if is_template and process.depth < forked_depth else "sandbox"
             parts.append(Part(process, of, tier, process is tree[0]))
     return parts

@@ -180,6 +180,27 @@ def test_a_session_gets_a_new_interpreter_for_one_that_died_while_it_waited(serv
     assert (result.value, result.variables_lost, result.record.pool.kind) == ("42", False, "forked")
 
 
+def test_a_fork_that_fails_half_way_harms_no_other_sandbox(serve, gate_to):
+    daemon = serve()
+    gate = gate_to(daemon.url)
+    gate.session().close()
+    daemon.settle()
+    templates, earlier = templates_of(daemon), set(keepers_of(daemon))
+    for pid in templates:
+        os.kill(pid, signal.SIGSTOP)
+    with gate.session() as session:
+        session.run("kept = 42")
+        # The pool orders another sandbox, whose cgroup goes before the template can join it.
+        [keeper] = wait_until(lambda: set(keepers_of(daemon)) - earlier, "the pool refills")
+        wait_until(lambda: not os.path.exists(f"/proc/{keeper}/fd/7"), "the order is placed")
+        os.kill(keeper, signal.SIGKILL)
+        wait_until(lambda: daemon.events("pool_not_filled"), "the daemon has cleared up")
+        for pid in templates:
+            os.kill(pid, signal.SIGCONT)
+        run_warm(daemon, "1")
+        assert session.run("kept").value == "42"
+
+
 def test_a_run_whose_template_is_killed_is_lost_and_not_repeated(serve):
     daemon = serve("--policy", "none")
     daemon.settle()

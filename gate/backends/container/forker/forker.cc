@@ -44,7 +44,7 @@ using InterpreterFds = std::array<int, 3>;
 // What the template and process 1 share, while the template is held.
 struct ForkState {
   const Plan& plan;
-  const std::vector<Fd>& order;
+  std::vector<Fd>& order;
   InterpreterFds interpreter_fds{};
   std::jmp_buf in_interpreter{};
   // Unless this is set, process 1 may have died with the shared heap half changed.
@@ -92,7 +92,9 @@ class Forker {
   // Returns in each new interpreter, and never in the template.
   InterpreterFds serve() {
     while (true) {
-      await_order();
+      polled_.reserve(children_.size() + 1);
+      while (!reap_or_find_order(guest::kTemplateFd)) {
+      }
       std::optional<MessageWithFds> order = receive_with_fds(guest::kTemplateFd, 1);
       if (!order) _exit(0);
       if (order->fds.size() < kFirstCgroupFile) throw wire::Malformed("an order is incomplete");
@@ -107,20 +109,28 @@ class Forker {
     Fd lifeline;
   };
 
-  void await_order() {
-    std::vector<pollfd> fds;
-    do {
-      fds = {{guest::kTemplateFd, POLLIN, 0}};
-      for (const Child& child : children_) fds.push_back({child.lifeline.get(), POLLIN, 0});
-      checked(TEMP_FAILURE_RETRY(poll(fds.data(), fds.size(), -1)), "poll");
-      for (std::size_t i = children_.size(); i > 0; --i) {
-        if (fds[i].revents == 0) continue;
-        kill(children_[i - 1].pid, SIGKILL);
-        wait_for(children_[i - 1].pid);
-        std::swap(children_[i - 1], children_.back());
-        children_.pop_back();
-      }
-    } while (fds[0].revents == 0);
+  // Waits once, and gives whether an order has come. It takes no memory from the heap.
+  bool reap_or_find_order(int orders) {
+    polled_.assign(1, {orders, POLLIN, 0});
+    for (const Child& child : children_) polled_.push_back({child.lifeline.get(), POLLIN, 0});
+    checked(TEMP_FAILURE_RETRY(poll(polled_.data(), polled_.size(), -1)), "poll");
+    for (std::size_t i = children_.size(); i > 0; --i) {
+      if (polled_[i].revents == 0) continue;
+      kill(children_[i - 1].pid, SIGKILL);
+      wait_for(children_[i - 1].pid);
+      std::swap(children_[i - 1], children_.back());
+      children_.pop_back();
+    }
+    return polled_[0].revents != 0;
+  }
+
+  // The heap is not fit for another fork. But the template's end would be that of all its
+  // sandboxes, so it outlasts them.
+  [[noreturn]] void retire(ForkState& failed) {
+    close(guest::kTemplateFd);
+    for (Fd& fd : failed.order) fd.close();
+    while (!children_.empty()) reap_or_find_order(-1);
+    _exit(1);
   }
 
   // True in the new interpreter.
@@ -135,7 +145,7 @@ class Forker {
       dprintf(state.order[kDiagnostics].get(), "make the namespaces: %m\n");
       return false;
     }
-    if (!state.is_heap_released) _exit(1);
+    if (!state.is_heap_released) retire(state);
     adopt(pid, Fd(pidfd), std::move(lifeline));
     return false;
   }
@@ -151,6 +161,7 @@ class Forker {
 
   Plan plan_;
   std::vector<Child> children_;
+  std::vector<pollfd> polled_;
   std::vector<std::max_align_t> stack_ = std::vector<std::max_align_t>(8192);
 };
 
