@@ -91,6 +91,9 @@ if(IMPORTGATE_TESTS)
 endif()
 importgate_shorten_build()
 
+# What `make gvisor` built, if it has.
+install(DIRECTORY ${PROJECT_BINARY_DIR}/libexec/importgate DESTINATION libexec
+  USE_SOURCE_PERMISSIONS OPTIONAL)
 install(FILES LICENSE README.md SECURITY.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY policies DESTINATION ${CMAKE_INSTALL_DATADIR}/importgate)

@@ -36,6 +36,8 @@ OTHER_SETTINGS := '^(Limit|Lifetime|Script|JavaScript|Inputs)\..*/(kernel_(root|
 CTEST = ctest --test-dir $(BUILD) --parallel $(TEST_JOBS) --output-on-failure --no-tests=error
 
 PROGRAM := $(BUILD)/bin/importgate
+# Where the program looks first.
+GVISOR := $(BUILD)/libexec/importgate
 GRAMMARS := grammars/node_modules/.package-lock.json
 VENV := .venv/.installed
 CREWAI_VENV := .venv-crewai/.installed
@@ -49,9 +51,9 @@ CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 CONFIGURE_CLANG = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang-19 \
   -DCMAKE_CXX_COMPILER=clang++-19 $(CMAKE_FLAGS)
 
-.PHONY: test-settings test-cgroup2 soak bench-runs bench-checks bench-growth
+.PHONY: test-settings test-old-gvisor test-cgroup2 soak bench-runs bench-checks bench-growth
 .PHONY: sanitize sanitize-address sanitize-thread
-.PHONY: check-fmt packages
+.PHONY: check-fmt gvisor packages
 .PHONY: web web-module serve-web test-web
 .PHONY: build setup configure demo test oracle fuzz bench lint linters format venv pins install clean
 .NOTPARALLEL:
@@ -65,11 +67,13 @@ setup:
 configure: setup $(GRAMMARS)
 	$(CONFIGURE) -DIMPORTGATE_PYTHON=OFF
 
+gvisor: $(GVISOR)/runsc
+
 demo: build
 	@scripts/demo.sh $(PROGRAM)
 
 test: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
-test: venv
+test: gvisor venv
 	@scripts/setup.sh test
 	cmake --build $(BUILD) --parallel $(JOBS)
 	$(CTEST) --exclude-regex $(OTHER_SETTINGS)
@@ -79,12 +83,17 @@ test: venv
 	  tests/python/crewai_tool
 
 test-settings: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
-test-settings: venv
+test-settings: gvisor venv
 	cmake --build $(BUILD) --parallel $(JOBS) --target sandbox_test
 	$(CTEST) --tests-regex $(OTHER_SETTINGS)
 
+test-old-gvisor: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
+test-old-gvisor: gvisor venv
+	cmake --build $(BUILD) --parallel $(JOBS) --target sandbox_test
+	IMPORTGATE_RUNSC="$$(command -v runsc)" $(CTEST) --tests-regex '/kernel_' --exclude-regex '^Machine'
+
 test-cgroup2: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
-test-cgroup2: venv
+test-cgroup2: gvisor venv
 	@scripts/setup.sh cgroup2
 	cmake --build $(BUILD) --parallel $(JOBS) --target sandbox_test
 	test -e $(BUILD)/cgroup2/vmlinuz || tests/cgroup2/fetch_kernel.sh $(BUILD)/cgroup2
@@ -130,15 +139,16 @@ sanitize: $(SANITIZERS:%=sanitize-%)
 
 sanitize-address: CHECKS := address,undefined
 sanitize-thread: CHECKS := thread
-sanitize-address sanitize-thread: venv
+sanitize-address sanitize-thread: gvisor venv
 	@scripts/setup.sh fuzz
 	$(CONFIGURE_CLANG) -B $(BUILD)-$@ -DIMPORTGATE_SANITIZE=$(CHECKS)
 	cmake --build $(BUILD)-$@ --parallel $(JOBS) --target importgate
+	ln -sfn $(abspath $(dir $(GVISOR))) $(BUILD)-$@/libexec
 	scripts/sanitize.sh $(BUILD)-$@ --numprocesses $(JOBS) --dist loadfile $(SANITIZE_TESTS)
 
 bench: $(addprefix bench-,$(BENCH))
 
-bench-runs: venv $(BENCH_VENV)
+bench-runs: gvisor venv $(BENCH_VENV)
 	.venv/bin/python -B bench/runs.py $(PROGRAM) $(RUNS_FLAGS)
 
 bench-checks: venv $(BENCH_VENV)
@@ -149,7 +159,7 @@ bench-growth: configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target scan_bench
 	$(BUILD)/bench/scan_bench --benchmark_counters_tabular=true
 
-soak: venv
+soak: gvisor venv
 	PYTHONPATH=tests:tests/python .venv/bin/python -B -m soak $(PROGRAM) --seed $(SEED) $(SOAK_FLAGS)
 
 lint: linters
@@ -193,6 +203,10 @@ $(GRAMMARS): grammars/package-lock.json
 node_modules/.package-lock.json: package-lock.json
 $(GRAMMARS) node_modules/.package-lock.json:
 	cd $(dir $(@D)) && npm ci --ignore-scripts --no-audit --no-fund
+
+$(GVISOR)/runsc: scripts/build_gvisor.sh
+	@scripts/setup.sh gvisor
+	scripts/build_gvisor.sh $(GVISOR)
 
 $(BUILD)/python3.15/bin/python:
 	@command -v micromamba >/dev/null || \

@@ -88,6 +88,7 @@ bool try_tier(const Backend& backend, Gate& gate, const std::vector<Probe>& prob
               const NetworkGrants* grants) {
   heading(fmt::format("Tier {} ({}){}", name_of(backend.isolation()), backend.name(),
                       backend.isolation() == kDefaultFloor ? ", the default floor" : ""));
+  for (const auto& [label, text] : backend.describe()) row(label, text);
   const Terms terms{load_policy("none"), backend.isolation(), backend.isolation()};
   bool all_held = true;
   for (const Probe& probe : probes) {

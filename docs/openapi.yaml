@@ -72,6 +72,20 @@ paths:
             application/x-ndjson: {schema: {$ref: "#/components/schemas/Event"}}
         4XX: {$ref: "#/components/responses/Refused"}
         "503": {$ref: "#/components/responses/Refused"}
+  /v1/batches:
+    post:
+      operationId: runBatch
+      summary: Scans a request, then runs it once for each input. See batches.md.
+      parameters: [{$ref: "#/components/parameters/Nonce"}]
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/BatchRequest"}}}
+      responses:
+        "200":
+          description: It was not refused as a whole.
+          content: {application/json: {schema: {$ref: "#/components/schemas/BatchAnswer"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
   /v1/calls/{id}:
     post:
       operationId: answerCall
@@ -340,6 +354,35 @@ components:
         cpu_seconds: {$ref: "#/components/schemas/Seconds"}
         args: {$ref: "#/components/schemas/Arguments"}
         functions: {$ref: "#/components/schemas/Functions"}
+        files: {$ref: "#/components/schemas/Files"}
+        artifact_paths: {$ref: "#/components/schemas/ArtifactPaths"}
+        timeout_seconds: {$ref: "#/components/schemas/Seconds"}
+        memory_bytes: {$ref: "#/components/schemas/MemoryBytes"}
+        disk_bytes: {$ref: "#/components/schemas/DiskBytes"}
+        minimum_isolation: {$ref: "#/components/schemas/Floor"}
+        policy: {$ref: "#/components/schemas/RequestPolicy"}
+    BatchRequest:
+      type: object
+      additionalProperties: false
+      required: [code]
+      description: One of `stdins` and `stdins_base64` is needed. The limits are for each input.
+      properties:
+        code: {type: string}
+        language: {enum: [python, javascript, null], default: python}
+        stdins:
+          type: [array, "null"]
+          minItems: 1
+          maxItems: 1000
+          items: {type: string}
+          description: Each standard input, as UTF-8. With the files, at most 64 MiB.
+        stdins_base64:
+          type: [array, "null"]
+          minItems: 1
+          maxItems: 1000
+          items: {type: string, contentEncoding: base64}
+        env: {$ref: "#/components/schemas/Variables"}
+        cpu_seconds: {$ref: "#/components/schemas/Seconds"}
+        args: {$ref: "#/components/schemas/Arguments"}
         files: {$ref: "#/components/schemas/Files"}
         artifact_paths: {$ref: "#/components/schemas/ArtifactPaths"}
         timeout_seconds: {$ref: "#/components/schemas/Seconds"}
@@ -669,6 +712,7 @@ components:
             calls: {$ref: "#/components/schemas/Count"}
             call_wait_ms: {$ref: "#/components/schemas/Count"}
             call_bytes: {$ref: "#/components/schemas/Count"}
+            batch_inputs: {$ref: "#/components/schemas/Count"}
             network_connections: {$ref: "#/components/schemas/Count"}
             network_requests: {$ref: "#/components/schemas/Count"}
             network_bytes: {$ref: "#/components/schemas/Count"}
@@ -729,6 +773,20 @@ components:
         version: {const: 1}
         report: {$ref: "#/components/schemas/Report"}
         record: {$ref: "#/components/schemas/Record"}
+    BatchAnswer:
+      oneOf:
+        - type: object
+          required: [version, report, results, record]
+          properties:
+            version: {const: 1}
+            report: {$ref: "#/components/schemas/Report"}
+            results:
+              type: array
+              description: One for each input, in order. Each has a record, and a null `report`.
+              items: {$ref: "#/components/schemas/Result"}
+            record: {$ref: "#/components/schemas/Record"}
+        - $ref: "#/components/schemas/Result"
+          description: The batch was cancelled or lost as a whole.
     Result:
       type: object
       description: See result.md.
@@ -879,6 +937,13 @@ components:
                 was given before the body was read.
         token: {type: [string, "null"], description: The name of the caller's token.}
         session: {type: [string, "null"], description: "The session's id, if it was found."}
+        batch:
+          type: object
+          description: Only for an input of a batch.
+          required: [id, index]
+          properties:
+            id: {type: string, description: That of the batch's own record.}
+            index: {$ref: "#/components/schemas/Count"}
         unscanned: {type: boolean, description: True for a shell command.}
         status_reported_by:
           enum: [supervisor, guest]
@@ -895,7 +960,7 @@ components:
           type: [object, "null"]
           required: [kind, preloaded]
           properties:
-            kind: {enum: [forked, prestarted]}
+            kind: {enum: [forked, prestarted, restored]}
             preloaded: {type: array, items: {type: string}}
         mounts: {type: array, items: {type: string}, description: By name.}
         limits_enforced_by: {enum: [cgroup-v2, cgroup-v1, watchdog, null]}

@@ -20,7 +20,7 @@ target_link_libraries(importgate_server
   PUBLIC importgate_gate OpenSSL::SSL
   PRIVATE PkgConfig::re2 Threads::Threads)
 
-# The keeper and the supervisor are static programs carried inside the gate, so that it is one
+# The keeper, the supervisor and the launcher are static programs carried inside the gate, so that it is one
 # file, and they need nothing of the machine or of the sandbox.
 function(importgate_carried_program name folder)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cc)
@@ -33,12 +33,19 @@ endfunction()
 
 importgate_carried_program(keeper backends/local/keeper)
 importgate_carried_program(supervisor guest)
+importgate_carried_program(gvisor_launcher backends/gvisor/launcher)
 add_library(gvisor_shim MODULE backends/gvisor/shim/shim.cc)
 # Every program under gVisor loads it, so it may need nothing but the C library.
 target_link_libraries(gvisor_shim PRIVATE importgate_options c)
 target_compile_options(gvisor_shim PRIVATE -fno-exceptions -fvisibility-inlines-hidden)
 target_link_options(gvisor_shim PRIVATE -nostdlib -s -Wl,-z,defs)
 importgate_embed(importgate_gate gvisor_shim gvisor_shim)
+add_library(batch_server MODULE guest/batch_server/batch_server.cc)
+# A batch's interpreter loads this, and has the functions of Python's that it calls.
+target_link_libraries(batch_server PRIVATE importgate_options c)
+target_compile_options(batch_server PRIVATE -fno-exceptions -fvisibility-inlines-hidden)
+target_link_options(batch_server PRIVATE -nostdlib -s -Wl,-z,now)
+importgate_embed(importgate_gate batch_server batch_server)
 # A template's interpreter loads this. It brings its own C++ library, and shows it to no module.
 file(GLOB forker_files CONFIGURE_DEPENDS backends/container/forker/*.cc)
 add_library(forker MODULE ${forker_files} guest/confine.cc guest/own_namespaces.cc)

@@ -122,12 +122,17 @@ std::string without_workspace(std::string_view path) {
 void check_input_size(const Request& request) {
   std::uint64_t total = 0;
   std::uint64_t held = request.invocation.standard_input.size();
+  std::uint64_t longest_input = held;
+  for (const std::string& input : request.batch_inputs) {
+    held += input.size();
+    longest_input = std::max<std::uint64_t>(longest_input, input.size());
+  }
   for (const File& input : request.inputs) {
     total += input.size();
     held += input.bytes.size();
   }
   const std::uint64_t disk = request.limits.disk_bytes;
-  if (total > disk || request.invocation.standard_input.size() > disk) {
+  if (total > disk || longest_input > disk) {
     refuse(fmt::format("the input files hold {}; the most is {}, the disk limit. {}",
                        format_size(std::max<std::uint64_t>(total, held)), format_size(disk),
                        kLargeDataAdvice));

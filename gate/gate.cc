@@ -2,24 +2,20 @@
 
 #include <csignal>
 
-#include "analyzer/languages/front_ends.h"
 #include "gate/admit.h"
 #include "gate/digest.h"
 #include "gate/result_json.h"
 #include "gate/runtime/python_preload.h"
 #include "gate/scan.h"
-#include "gate/services/guard_service.h"
-#include "gate/services/host_functions.h"
-#include "gate/services/proxy.h"
+#include "gate/script_runner.h"
 #include "gate/stopwatch.h"
 #include "gate/variables.h"
 
 namespace importgate {
 namespace {
 
-TierRange tiers_of(const Request& request, const Terms& terms) {
-  return {floor_of(request, terms), terms.ceiling};
-}
+// A batch that has so much starts no further input.
+constexpr std::uint64_t kMostBatchPayload = 16 * kMebibyte;
 
 std::vector<std::string> start_up_variables(const Request& request) {
   Invocation early{.variables = request.invocation.variables};
@@ -31,6 +27,64 @@ std::vector<std::string> start_up_variables(const Request& request) {
 SandboxSpec with_preload(SandboxSpec spec, Preload preload) {
   spec.interpreter.preload = std::move(preload);
   return spec;
+}
+
+// Of what a result lists, which is held besides its payload.
+std::uint64_t listed_bytes(const Result& result) {
+  constexpr std::uint64_t kEntryBytes = 256;
+  const Outcome& outcome = result.outcome;
+  std::uint64_t bytes = kEntryBytes * (outcome.displays.size() + result.record.network.uses.size());
+  const auto add = [&](const auto& entries, auto name) {
+    for (const auto& entry : entries) bytes += kEntryBytes + (entry.*name).size();
+  };
+  add(outcome.artifacts, &File::path);
+  add(outcome.missing_artifacts, &guest::Missing::path);
+  add(outcome.changed_files.entries, &guest::Entry::path);
+  if (result.record.seen) add(result.record.seen->imports, &SeenImport::name);
+  return bytes;
+}
+
+void note(OrNotStarted<Outcome> ran, Result& result) {
+  if (auto* outcome = std::get_if<Outcome>(&ran)) {
+    result.outcome = std::move(*outcome);
+  } else if (!(result.refusal = std::get<NotStarted>(ran).refusal)) {
+    result.outcome.status = Status::cancelled;
+  }
+  result.record.finished_at = std::chrono::system_clock::now();
+}
+
+void run_batch(ScriptRunner& runner, const Request& request, const RunControl& control,
+               Result& whole) {
+  const auto closes_at = Clock::now() + control.batch_time;
+  Invocation invocation = request.invocation;
+  std::uint64_t payload = 0;
+  // What kept one input from starting would keep the rest from it too.
+  std::optional<NotStarted> stop;
+  for (const std::string& input : request.batch_inputs) {
+    Result result{.record = whole.record};
+    result.record.id = random_id();
+    result.record.batch = {whole.record.id, whole.batch.size()};
+    result.record.started_at = std::chrono::system_clock::now();
+    if (!stop && is_readable(control.cancel_fd)) stop.emplace();
+    if (!stop && !whole.batch.empty() && (payload > kMostBatchPayload || Clock::now() > closes_at)) {
+      stop = {Refusal(Refusal::Reason::capacity,
+                      "the batch has used up its time or its room for output: send this input in "
+                      "another")};
+    }
+    invocation.standard_input = input;
+    auto ran = stop ? *stop : runner.run(invocation, result.record);
+    if (const auto* not_started = std::get_if<NotStarted>(&ran)) stop = *not_started;
+    if (stop && whole.batch.empty()) return note(std::move(ran), whole);
+    note(std::move(ran), result);
+    payload += payload_bytes(result.outcome) + listed_bytes(result);
+    whole.batch.push_back(std::move(result));
+  }
+  for (const Result& each : whole.batch) {
+    whole.record.start_up_time += each.record.start_up_time;
+    whole.record.run_time += each.record.run_time;
+  }
+  whole.record.placement = whole.batch.front().record.placement;
+  note(Outcome{.ran = Ran::yes, .status = Status::completed}, whole);
 }
 
 }  // namespace
@@ -93,7 +147,8 @@ Result Gate::answer(const Request& request, const Terms& terms, const RunControl
   Result result{.record = std::move(record)};
   const int cancel_fd = control != nullptr ? control->cancel_fd : -1;
   std::shared_ptr<const Runtime> found;
-  const RuntimeSource runtime_of_request = [&] {
+  // One for the whole of a request, which is found only if it is needed.
+  const auto runtime_of_request = [&] {
     if (!found) found = runtime(request.language, cancel_fd);
     return found;
   };
@@ -108,86 +163,61 @@ Result Gate::answer(const Request& request, const Terms& terms, const RunControl
     refuse_unless_allowed(*result.report);
     return context;
   });
-  const auto note = [&](const NotStarted& not_started) {
-    result.refusal = not_started.refusal;
-    if (!not_started.refusal) result.outcome.status = Status::cancelled;
-  };
-  if (const auto* not_started = std::get_if<NotStarted>(&scanned)) {
-    note(*not_started);
-  } else if (control != nullptr) {
-    auto ran = execute(request, std::get<CheckContext>(scanned), runtime_of_request, terms,
-                       *control, result);
-    auto* outcome = std::get_if<Outcome>(&ran);
-    outcome != nullptr ? void(result.outcome = std::move(*outcome))
-                       : note(std::get<NotStarted>(ran));
+  std::optional<ScriptRunner> runner;
+  const auto prepared = before_start([&] {
+    const auto* context = std::get_if<CheckContext>(&scanned);
+    if (context == nullptr) std::get<NotStarted>(scanned).raise();
+    if (control == nullptr) return false;
+    runner.emplace(*this, request, *result.report, *context, terms, *control,
+                   spec_for(request, terms, Use::run, runtime_of_request()));
+    return true;
+  });
+  if (const auto* not_started = std::get_if<NotStarted>(&prepared)) {
+    note(*not_started, result);
+  } else if (runner && request.is_batch()) {
+    run_batch(*runner, request, *control, result);
+  } else if (runner) {
+    note(runner->run(request.invocation, result.record), result);
   }
+  runner.reset();
   result.record.finished_at = std::chrono::system_clock::now();
   return result;
 }
 
-OrNotStarted<Outcome> Gate::execute(const Request& request, const CheckContext& context,
-                                    const RuntimeSource& runtime_of_request, const Terms& terms,
-                                    const RunControl& control, Result& result) {
-  const Report& report = *result.report;
-  Record& record = result.record;
-  const TierRange tiers = tiers_of(request, terms);
-  File script{request.script.path};
-  Job job{{&script}, request.artifact_paths, control.on_output, {}, &request.invocation};
-  std::optional<Guard> guard;
-  std::optional<HostFunctions> functions;
-  std::optional<Proxy> proxy;
-  SandboxSpec spec;
-
-  auto warm = before_start([&]() -> std::optional<Placed> {
-    // The interpreter gets the text that was scanned, not the bytes that the text came from.
-    script.bytes = front_end_for(request.language, script.path)
-                       .encode_file(SourceText(report.files.front().text));
-    for (const File& input : request.inputs) job.files.push_back(&input);
-    if (auto policies = guarding_policies(request, terms); !policies.empty()) {
-      guard.emplace(std::move(policies), context).expect(report);
-      job.services.push_back(guard_service(*guard));
-    }
-    serve_functions(job, functions, control.functions, terms.grant_limits);
-    if (auto grants = grants_of(request, terms)) {
-      job.streams.connections = &proxy.emplace(std::move(*grants), terms.grant_limits, network_);
-    }
-    spec = spec_for(request, terms, Use::run, runtime_of_request());
-    if (control.starts_cold || !placer_.has_pools() || !spec.interpreter.variables.empty()) {
-      return std::nullopt;
-    }
-    const Stopwatch stopwatch(record.start_up_time);
-    auto preload =
-        driver_of(request.language).preload_for(request, report, *spec.runtime->packages);
-    if (!preload) return std::nullopt;
-    return placer_.warm(with_preload(spec, std::move(*preload)), tiers, control.cancel_fd);
+bool Gate::fill_bytecode(const SandboxSpec& spec, const Report& report,
+                         const std::vector<std::string>& preloaded, TierRange tiers,
+                         int cancel_fd) {
+  return bytecode_.fill(spec, report, preloaded, [&](SandboxSpec compiler) {
+    // The folder may just have been made.
+    compiler.runtime = runtime(compiler.runtime->language, cancel_fd);
+    return value_or_raise(placer_.cold(std::move(compiler), tiers, cancel_fd)).sandbox;
   });
-  if (const auto* not_started = std::get_if<NotStarted>(&warm)) return *not_started;
+}
 
-  const auto run_in = [&](Placed& placed) {
-    auto ran = timed(record.run_time, [&] { return placed.sandbox.run(job, request.limits); });
-    if (std::holds_alternative<Outcome>(ran)) {
-      record.placement = std::move(placed.placement);
-      if (guard) record.seen = guard->take_seen();
-      if (functions) record.calls = functions->finish();
-      if (proxy) {
-        proxy->stop();
-        record.network = proxy->take_log();
-      }
+void Gate::keep_bytecode(const SandboxSpec& spec, const Report& report, const Placement& placement,
+                         int cancel_fd) {
+  fill_bytecode(spec, report, placement.pool.value_or(PoolOrigin()).preloaded,
+                {placement.isolation, placement.isolation}, cancel_fd);
+}
+
+OrNotStarted<Placed> Gate::start_cold(SandboxSpec spec, const Report& report, TierRange tiers,
+                                      int cancel_fd) {
+  return before_start([&] {
+    if (fill_bytecode(spec, report, {}, tiers, cancel_fd)) {
+      spec.runtime = runtime(spec.runtime->language, cancel_fd);
     }
-    placer_.dispose_of(std::move(placed.sandbox));
-    return ran;
-  };
-  if (auto& placed = std::get<std::optional<Placed>>(warm)) {
-    auto ran = run_in(*placed);
-    const auto* not_started = std::get_if<NotStarted>(&ran);
-    if (not_started == nullptr || !not_started->refusal) return ran;
-    // The sandbox died while it waited, or a cold sandbox will refuse in the same way.
-    record.start_up_time += std::exchange(record.run_time, {});
-  }
-  auto cold =
-      timed(record.start_up_time, [&] { return placer_.cold(spec, tiers, control.cancel_fd); });
-  if (const auto* not_started = std::get_if<NotStarted>(&cold)) return *not_started;
-  return run_in(std::get<Placed>(cold));
+    return value_or_raise(placer_.cold(spec, tiers, cancel_fd));
+  });
+}
+
+std::optional<Placed> Gate::warm_sandbox_for(const Sandbox& unused, const Request& cell,
+                                             const Report& report, int cancel_fd) {
+  SandboxSpec spec = unused.spec();
+  spec.runtime = runtime(cell.language, cancel_fd);
+  auto preload = driver_of(cell.language).preload_for(cell, report, *spec.runtime->packages);
+  if (!preload || preload->packages.empty()) return std::nullopt;
+  const Isolation tier = spec.backend->isolation();
+  return placer_.warm(with_preload(std::move(spec), std::move(*preload)), {tier, tier}, cancel_fd, 1);
 }
 
 OrNotStarted<Placed> Gate::start_session(const Request& settings, const Terms& terms,

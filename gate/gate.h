@@ -11,6 +11,7 @@
 #include "gate/request.h"
 #include "gate/result.h"
 #include "gate/runtime/runtimes.h"
+#include "gate/services/bytecode_cache.h"
 #include "gate/services/font_cache.h"
 #include "gate/services/function_caller.h"
 #include "gate/terms.h"
@@ -27,6 +28,8 @@ struct RunControl {
   bool starts_cold = false;
   // Needed if the request names functions.
   FunctionCaller* functions = nullptr;
+  // Once a batch has taken so long, it starts no further input.
+  std::chrono::milliseconds batch_time = kMaxTimeout;
 };
 
 // A record with its id, its policy and its start.
@@ -51,6 +54,17 @@ class Gate {
   // is readable, each call of the sandbox is cancelled.
   OrNotStarted<Placed> start_session(const Request& settings, const Terms& terms, int cancel_fd);
 
+  // A session's sandbox with packages that its first cell imports, if a pool has one.
+  std::optional<Placed> warm_sandbox_for(const Sandbox& unused, const Request& cell,
+                                         const Report& report, int cancel_fd);
+
+  // As Placer::cold, once there is bytecode for the report's imports.
+  OrNotStarted<Placed> start_cold(SandboxSpec spec, const Report& report, TierRange tiers,
+                                  int cancel_fd);
+  // For a sandbox that has started. Throws Interrupted.
+  void keep_bytecode(const SandboxSpec& spec, const Report& report, const Placement& placement,
+                     int cancel_fd);
+
   // Has the pools ready for Python scripts on these terms.
   void expect(const Terms& terms, const Limits& limits);
 
@@ -62,18 +76,15 @@ class Gate {
   HostNetwork& network() { return network_; }
 
  private:
-  // Gives one runtime for the whole of a request, and finds it only if it is needed.
-  using RuntimeSource = std::function<std::shared_ptr<const Runtime>()>;
-
   // For a cold start, on no backend yet.
   SandboxSpec spec_for(const Request& request, const Terms& terms, Use use,
                        std::shared_ptr<const Runtime> found);
-  OrNotStarted<Outcome> execute(const Request& request, const CheckContext& context,
-                                const RuntimeSource& runtime_of_request, const Terms& terms,
-                                const RunControl& control, Result& result);
+  bool fill_bytecode(const SandboxSpec& spec, const Report& report,
+                     const std::vector<std::string>& preloaded, TierRange tiers, int cancel_fd);
 
   Runtimes runtimes_;
   FontCache fonts_;
+  BytecodeCache bytecode_;
   HostNetwork network_;
   // After the services, which its pools use.
   Placer placer_;

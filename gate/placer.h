@@ -14,20 +14,17 @@
 #include "gate/result.h"
 #include "gate/sandbox/not_started.h"
 #include "gate/sandbox/sandbox.h"
+#include "gate/terms.h"
 
 namespace importgate {
 
 class Pools;
 
-// The tiers on which a request may run.
-struct TierRange {
-  Isolation floor;
-  Isolation ceiling;
-};
-
 struct Placed {
   Sandbox sandbox;
   Placement placement;
+  // How many of Preload::packages it has.
+  std::size_t preloaded_modules = 0;
 };
 
 // Safe to share between threads, once its pools are set up. It chooses each spec's backend.
@@ -46,7 +43,7 @@ class Placer {
 
   // On the cheapest tier in the range, for a spec with a preload. The sandbox may have died since
   // it was made. Throws Interrupted.
-  std::optional<Placed> warm(SandboxSpec spec, TierRange tiers, int cancel_fd);
+  std::optional<Placed> warm(SandboxSpec spec, TierRange tiers, int cancel_fd, std::size_t least_packages = 0);
   // On the cheapest working tier in the range.
   OrNotStarted<Placed> cold(SandboxSpec spec, TierRange tiers, int cancel_fd);
   // Without pools, returns when nothing of the sandbox is left.

@@ -31,6 +31,7 @@ inline constexpr std::uint64_t kMaxInputBytes = 64 * kMebibyte;
 // Of a file that is streamed.
 inline constexpr std::uint64_t kMaxFileBytes = 1024 * kMebibyte;
 inline constexpr std::size_t kMaxInputs = 4096;
+inline constexpr std::size_t kMaxBatchInputs = 1000;
 inline constexpr std::chrono::milliseconds kMaxTimeout = std::chrono::seconds(300);
 // The default CPU time is that of this many cores until the deadline.
 inline constexpr int kDefaultCores = 2;
@@ -102,6 +103,10 @@ struct Request {
   // The script came as a string, not as a file's bytes.
   bool script_is_text = false;
   Invocation invocation;
+  // Of a batch: the script runs once with each as its standard input.
+  std::vector<std::string> batch_inputs;
+
+  bool is_batch() const { return !batch_inputs.empty(); }
 };
 
 }  // namespace importgate

@@ -46,6 +46,16 @@ std::string_view name_of(NetworkDecision decision) {
   return nth(decision, "allowed", "refused", "failed");
 }
 
+std::uint64_t payload_bytes(const Outcome& outcome) {
+  std::uint64_t bytes = outcome.out.bytes.size() + outcome.err.bytes.size();
+  if (outcome.value) bytes += outcome.value->bytes.size();
+  for (const File& artifact : outcome.artifacts) bytes += artifact.bytes.size();
+  for (const Display& display : outcome.displays) {
+    for (const Display::Form& form : display.forms) bytes += form.bytes.size();
+  }
+  return bytes;
+}
+
 std::string what_happened(const Result& result) {
   if (result.refusal) return result.refusal->what();
   const Outcome& outcome = result.outcome;

@@ -135,6 +135,13 @@ struct HttpOrigin {
   std::optional<std::string> body_sha256;
 };
 
+// Which input of which batch a record is for.
+struct BatchPlace {
+  // Of the batch's own record.
+  std::string id;
+  std::size_t index = 0;
+};
+
 struct Record {
   std::string id;
   // A request is known by its HTTP message or, if it had none, by the digest of its parts.
@@ -143,6 +150,7 @@ struct Record {
   std::optional<std::string> script_sha256;
   std::optional<std::string> token_name;
   std::optional<std::string> session_id;
+  std::optional<BatchPlace> batch;
   bool is_unscanned = false;
   Limits limits;
   std::optional<Placement> placement;
@@ -167,7 +175,12 @@ struct Result {
     bool has_ended = false;
   };
   std::optional<InSession> session;
+  // Of a batch that was begun: a result for each input, with no report.
+  std::vector<Result> batch;
 };
+
+// Of its output, artifacts and displays.
+std::uint64_t payload_bytes(const Outcome& outcome);
 
 std::string_view name_of(Status status);
 std::string_view name_of(Refusal::Reason reason);

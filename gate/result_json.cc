@@ -218,6 +218,9 @@ json::object record_json(const Result& result, const std::string& result_sha256)
                        {"preloaded", json::array(pool->preloaded.begin(), pool->preloaded.end())}};
     }
   }
+  if (const auto& batch = record.batch) {
+    object["batch"] = json::object{{"id", batch->id}, {"index", batch->index}};
+  }
   if (usage.breach != Breach::none) object["limit_reached"] = name_of(usage.breach);
   if (!result.outcome.fault.empty()) object["fault"] = to_valid_utf8(result.outcome.fault);
   return object;
@@ -263,6 +266,15 @@ void AnswerJson::set_artifact(const std::string& pointer, const File& artifact) 
                                             {"mime_type", mime_type(artifact.path)},
                                             {"executable", artifact.is_executable}};
   set_string(pointer + "/content_base64", artifact.bytes, StringEncoding::base64);
+}
+
+void AnswerJson::append(const std::string& key, AnswerJson part) {
+  json::array& list = fields.as_object().emplace(key, json::array()).first->value().as_array();
+  for (DeferredString& string : part.long_strings) {
+    string.pointer.insert(0, fmt::format("/{}/{}", key, list.size()));
+    long_strings.push_back(std::move(string));
+  }
+  list.push_back(std::move(part.fields));
 }
 
 void AnswerJson::add_record(const Result& result) {

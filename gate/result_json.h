@@ -19,6 +19,8 @@ struct AnswerJson {
   void set_string(const std::string& pointer, std::string_view bytes, StringEncoding encoding);
   // Sets the object at `pointer`, which exists.
   void set_artifact(const std::string& pointer, const File& artifact);
+  // Appends another answer to the list at `key`, which is made if need be.
+  void append(const std::string& key, AnswerJson part);
   // Adds the result's record, which holds the digest of all the fields so far.
   void add_record(const Result& result);
 

@@ -39,7 +39,16 @@ struct Terms {
   GrantLimits grant_limits;
 };
 
+// The tiers on which a request may run.
+struct TierRange {
+  Isolation floor;
+  Isolation ceiling;
+};
+
 Isolation floor_of(const Request& request, const Terms& terms);
+inline TierRange tiers_of(const Request& request, const Terms& terms) {
+  return {floor_of(request, terms), terms.ceiling};
+}
 
 // The operator's first.
 std::vector<Policy> policies_of(const Request& request, const Terms& terms);

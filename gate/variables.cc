@@ -18,7 +18,8 @@ constexpr std::string_view kHarmless =
 constexpr std::string_view kReadAtStartUp =
     "PYTHON* NODE_* UV_* ICU_* OPENSSL_* GLIBC_* MALLOC_* LANG LANGUAGE LC_* LOCPATH TZ TZDIR HOME "
     "XDG_* TMPDIR TEMP TMP OMP_* GOMP_* GOTO_* OPENBLAS_* MKL_* NUMEXPR_* NPY_* NUMPY_* PANDAS_* "
-    "ARROW_* MPL* MATPLOTLIB* PILLOW_*";
+    "ARROW_* MPL* MATPLOTLIB* PILLOW_* SCIPY_* SKLEARN_* JOBLIB_* LOKY_* KMP_* SEABORN_* "
+    "SYMPY_* MPMATH_*";
 
 bool is_listed(std::string_view name, std::string_view list) {
   return std::ranges::any_of(words(list), [&](std::string_view entry) {

@@ -1,6 +1,6 @@
 #!/bin/sh
 # setup.sh PURPOSE...: installs what is missing on Debian and Ubuntu, or else lists it.
-# The purposes are build (the default), test, cgroup2, lint, fuzz and web.
+# The purposes are build (the default), gvisor, test, cgroup2, lint, fuzz and web.
 set -eu
 
 missing=""
@@ -62,6 +62,11 @@ add_missing() {
     need "HAProxy 2.6" haproxy env PATH="$PATH:/usr/sbin" haproxy -v
     need "curl" curl command -v curl
     need "systemd's tools" systemd command -v systemd-analyze
+    return
+  fi
+  if [ "$1" = gvisor ]; then
+    need "Go, to fetch the Go that builds gVisor" golang-go command -v go
+    need "a C compiler" gcc command -v "${CC:-cc}"
     return
   fi
   if [ "$1" = cgroup2 ]; then

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import subprocess
 from collections.abc import Sequence
-from pathlib import Path
 
 from figures import timed
-from run_rows.setting import PYTHON, BenchError, Script, Tier
+from run_rows.setting import PYTHON, BenchError, Script, Setting, Tier
 
 BARE_SANDBOX_NAMES = {"container": "bare bubblewrap", "kernel": "`runsc do`"}
 
@@ -16,13 +15,14 @@ def bare_python(script: Script) -> list[str]:
     return [PYTHON, "-I", "-c", script.code]
 
 
-def bare_sandbox(tier: Tier, script: Script, folder: Path) -> list[str]:
+def bare_sandbox(tier: Tier, script: Script, setting: Setting) -> list[str]:
     """The tier's own tool, with none of the gate's scan, limits, filter or private root."""
     if tier == "container":
         wrapper = ["bwrap", "--unshare-all", "--die-with-parent", "--ro-bind", "/", "/"]
         wrapper += ["--proc", "/proc", "--dev", "/dev"]
     else:
-        wrapper = ["runsc", f"--root={folder / 'runsc'}", "--rootless", "--network=none"]
+        runsc = setting.program.parents[1] / "libexec/importgate/runsc"
+        wrapper = [str(runsc), f"--root={setting.folder / 'runsc'}", "--rootless", "--network=none"]
         wrapper += ["--ignore-cgroups", "do"]
     return wrapper + bare_python(script)
 

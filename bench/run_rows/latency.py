@@ -10,13 +10,14 @@ import importgate
 from figures import Comparison, comparison_table, interleave, timed
 from run_rows.commands import BARE_SANDBOX_NAMES, bare_python, bare_sandbox, time_command
 from run_rows.daemon import Client, check_answer, connect, is_warm, serve
-from run_rows.setting import PANDAS, PYTHON, TRIVIAL, BenchError, Script, Setting, Tier
+from run_rows.setting import PANDAS, PLOT, PYTHON, TRIVIAL, BenchError, Script, Setting, Tier
 
 ROUND_TRIP_TARGETS = {
     (TRIVIAL, "container"): 0.33,
-    (TRIVIAL, "kernel"): 1,
+    (TRIVIAL, "kernel"): 0.5,
     (PANDAS, "container"): 0.05,
     (PANDAS, "kernel"): 0.15,
+    (PLOT, "kernel"): 0.4,
 }
 # Fewer where each sample waits long for the next sandbox, or for its baseline.
 ROUND_TRIP_SAMPLES = {
@@ -24,6 +25,8 @@ ROUND_TRIP_SAMPLES = {
     (TRIVIAL, "kernel"): 100,
     (PANDAS, "container"): 100,
     (PANDAS, "kernel"): 25,
+    (PLOT, "container"): 25,
+    (PLOT, "kernel"): 25,
 }
 COLD_TARGETS = {"container": 1.5, "kernel": 1.25}
 COLD_SAMPLES = {"container": 200, "kernel": 50}
@@ -78,7 +81,7 @@ def _round_trips_on(setting: Setting, script: Script, tier: Tier) -> list[Compar
             [when_settled([client, private], sampler) for sampler in samplers],
             setting.samples(ROUND_TRIP_SAMPLES[script, tier]),
         )
-    target = ROUND_TRIP_TARGETS[script, tier]
+    target = ROUND_TRIP_TARGETS.get((script, tier))
     baseline = "`python -I -c`"
     return [
         Comparison(f"Round trip, {script.name}, {tier}", over_http, baseline, bare, target),
@@ -98,7 +101,7 @@ def cold_runs(setting: Setting) -> str:
     rows = []
     for tier in setting.tiers:
         ours = [str(setting.program), "run", str(path), "--min-isolation", tier, "--python", PYTHON]
-        commands = [ours, bare_sandbox(tier, TRIVIAL, setting.folder)]
+        commands = [ours, bare_sandbox(tier, TRIVIAL, setting)]
         cold, bare = interleave(
             [partial(time_command, command, TRIVIAL) for command in commands],
             setting.samples(COLD_SAMPLES[tier]),

@@ -73,6 +73,12 @@ def _templates_and_sandboxes(daemon: int, tier: Tier) -> tuple[list[list[int]], 
     return templates, [keeper + pids for keeper, pids in zip(keepers, forked.values())]
 
 
+def _image_megabytes(daemon: int) -> list[float]:
+    """Of each of gVisor's images, which the daemon holds as a descriptor of a tmpfs."""
+    folders = [fd for fd in Path(f"/proc/{daemon}/fd").iterdir() if fd.is_dir()]
+    return sorted(sum(f.stat().st_blocks * 512 for f in fd.glob("*.img")) / 1e6 for fd in folders)
+
+
 def _has_loaded(pids: Sequence[int], script: Script) -> bool:
     maps = "".join(_proc(pid, "maps") for pid in pids)
     packages = set(re.findall(r"/site-packages/(\w+)/", maps))
@@ -84,10 +90,12 @@ def _pool_rows(setting: Setting, tier: Tier, script: Script) -> list[list[str]]:
         client.warm_up(script, tier)
         gauges = client.pool_gauges()
         templates, sandboxes = _templates_and_sandboxes(daemon.pid, tier)
-        if (len(templates), len(sandboxes)) != (gauges["templates"], gauges["waiting"]):
+        images = _image_megabytes(daemon.pid)
+        if (len(templates) + len(images), len(sandboxes)) != (gauges["templates"], gauges["waiting"]):
             raise BenchError(f"found templates {templates} and sandboxes {sandboxes}, for {gauges}")
         kinds = {"Template": templates} if tier == "container" else {}
-        rows = []
+        # That of the script's own pool is the largest.
+        rows = [[f"Image, {script.name}, {tier}", figure(size), "", "1"] for size in images[-1:]]
         for kind, everything in (kinds | {"Waiting sandbox": sandboxes}).items():
             found = [pids for pids in everything if _has_loaded(pids, script)]
             if not found:

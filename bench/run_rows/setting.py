@@ -39,6 +39,14 @@ TRIVIAL = Script("trivial", "print(6 * 7)", "42\n", "standard")
 PANDAS = Script(
     "`import pandas`", "import pandas\nprint(6 * 7)", "42\n", "data-science", frozenset({"pandas"})
 )
+PLOT = Script(
+    "a small plot",
+    "import io\nimport matplotlib.pyplot as plt\nplt.plot([1, 4, 9])\n"
+    "plt.savefig(io.BytesIO(), format='png')\nplt.close()\nprint(6 * 7)",
+    "42\n",
+    "data-science",
+    frozenset({"matplotlib"}),
+)
 
 
 @dataclass(frozen=True)

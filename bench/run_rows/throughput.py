@@ -15,7 +15,7 @@ from run_rows.setting import PANDAS, Setting, Tier
 
 ROUNDS = 3
 ROUND_SECONDS = {"container": 4, "kernel": 8}
-TARGETS = {"container": 15}
+TARGETS = {"container": 30, "kernel": 1.5}
 
 # A run's seconds, and whether it was warm.
 Run = tuple[float, bool]
@@ -62,7 +62,7 @@ def _call_daemon(url: str, tier: Tier, deadline: float) -> list[Run]:
 def _rows_of(setting: Setting, tier: Tier) -> list[list[str]]:
     commands = {"bare processes": bare_python(PANDAS)}
     if tier == "kernel":
-        commands[BARE_SANDBOX_NAMES[tier]] = bare_sandbox(tier, PANDAS, setting.folder)
+        commands[BARE_SANDBOX_NAMES[tier]] = bare_sandbox(tier, PANDAS, setting)
     seconds = ROUND_SECONDS[tier] * setting.scale
     ours, baselines = Load(), {name: Load() for name in commands}
     with serve(setting, tier, PANDAS.policy) as daemon:
@@ -88,7 +88,9 @@ def _rows_of(setting: Setting, tier: Tier) -> list[list[str]]:
             f"{warm_share:.0%}",
             f"{len(ours.runs):,} and {len(baseline.runs):,}",
             figure(ours.rate / baseline.rate) + "x",
-            against_target(ours.rate / baseline.rate, TARGETS.get(tier), "x", least=True),
+            against_target(ours.rate / baseline.rate, TARGETS[tier], "x", least=True)
+            if name == "bare processes"
+            else "",
         ]
         for name, baseline in baselines.items()
     ]

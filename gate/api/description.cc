@@ -110,6 +110,7 @@ json::object describe(const HostSurvey& host, const Caller& caller, const LimitR
       {"calls", grants.calls},
       {"call_wait_ms", grants.call_wait.count()},
       {"call_bytes", kMaxCallBytes},
+      {"batch_inputs", kMaxBatchInputs},
       {"network_connections", grants.connections},
       {"network_requests", grants.requests},
       {"network_bytes", grants.traffic_bytes}};

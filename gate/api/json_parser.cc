@@ -95,9 +95,9 @@ class BodyBuilder {
     return true;
   }
   bool on_string_part(string_view part, std::size_t /*size*/, error_code& /*error*/) {
-    if (is_in_file_content() || is_in("stdin_base64")) {
+    if (is_in_file_content() || is_in("stdin_base64") || is_in_list("stdins_base64")) {
       decoder_.append(part);
-    } else if (is_in("stdin")) {
+    } else if (is_in("stdin") || is_in_list("stdins")) {
       plain_input_.append(part);
     } else {
       count_text(part);
@@ -115,6 +115,12 @@ class BodyBuilder {
     } else if (is_in("stdin")) {
       plain_input_.append(std::exchange(part, {}));
       standard_input_ = plain_input_.take();
+    } else if (is_in_list("stdins_base64")) {
+      decoder_.append(std::exchange(part, {}));
+      batch_inputs_.push_back(std::exchange(decoder_, {}).finish());
+    } else if (is_in_list("stdins")) {
+      plain_input_.append(std::exchange(part, {}));
+      batch_inputs_.emplace_back(std::exchange(plain_input_, {}).take());
     }
     count_text(part);
     stack_.push_string(part);
@@ -149,7 +155,7 @@ class BodyBuilder {
 
   std::size_t keys() const { return keys_; }
   ParsedBody release() {
-    return {stack_.release(), std::move(file_contents_), std::move(standard_input_)};
+    return {stack_.release(), std::move(file_contents_), std::move(standard_input_), std::move(batch_inputs_)};
   }
 
  private:
@@ -162,6 +168,7 @@ class BodyBuilder {
     return size > 0 || count_value();
   }
   bool is_in(std::string_view field) const { return path_.size() == 1 && path_[0] == field; }
+  bool is_in_list(std::string_view field) const { return path_.size() == 2 && path_[0] == field; }
   bool is_in_file_content() const {
     return path_.size() == 3 && path_[0] == "files" && path_[2] == "content_base64";
   }
@@ -190,6 +197,7 @@ class BodyBuilder {
   std::vector<std::optional<std::string>> file_contents_;
   ChunkedBytes plain_input_;
   std::optional<std::string> standard_input_;
+  std::vector<std::optional<std::string>> batch_inputs_;
   std::size_t keys_ = 0;
   std::size_t values_ = 0;
   std::size_t text_bytes_ = 0;

@@ -17,6 +17,8 @@ struct ParsedBody {
   std::vector<std::optional<std::string>> file_contents;
   // The same for `stdin` or `stdin_base64`.
   std::optional<std::string> standard_input;
+  // The same for each of `stdins` or `stdins_base64`.
+  std::vector<std::optional<std::string>> batch_inputs;
 };
 
 // Frees the body as it goes. Throws a `request` Refusal, also for a key that comes twice.

@@ -46,18 +46,9 @@ struct UnsentAnswer {
   std::optional<Stream> value;
   std::vector<File> artifacts;
   std::vector<Display> displays;
+  std::vector<Result> batch;
   JsonText text;
 };
-
-std::uint64_t payload_bytes(const Outcome& outcome) {
-  std::uint64_t bytes = outcome.out.bytes.size() + outcome.err.bytes.size();
-  if (outcome.value) bytes += outcome.value->bytes.size();
-  for (const File& artifact : outcome.artifacts) bytes += artifact.bytes.size();
-  for (const Display& display : outcome.displays) {
-    for (const Display::Form& form : display.forms) bytes += form.bytes.size();
-  }
-  return bytes;
-}
 
 // Whether the answer is sure to be short, before its JSON has been built.
 bool is_small(const Call& call, const Recorded& reply) {
@@ -68,7 +59,7 @@ bool is_small(const Call& call, const Recorded& reply) {
   }
   const bool may_list_files = call.session && reply.fields;
   return payload_bytes(reply.result.outcome) <= kConnectionBytes && findings <= kFewFindings &&
-         !may_list_files;
+         !may_list_files && reply.result.batch.empty();
 }
 
 void end_turns(Call& call) {
@@ -91,26 +82,36 @@ Result Recorder::blank_result(const Call& call) const {
   return {.record = std::move(record)};
 }
 
+void Recorder::enter(const Call& call, Result& result, AnswerJson& json) {
+  result.record.request = call.origin;
+  if (call.caller) result.record.token_name = call.caller->token_name;
+  json.add_record(result);
+  auditor_.enter(json.fields.at("record").as_object(), weight_of(call, result));
+}
+
 HttpResponse Recorder::seal(Call& call, Recorded& reply) {
   Result& result = reply.result;
   Outcome& outcome = result.outcome;
   // Events that are still to be sent hold a copy of the output.
-  const std::uint64_t payload =
+  std::uint64_t payload =
       payload_bytes(outcome) +
       (call.events ? outcome.out.bytes.size() + outcome.err.bytes.size() : 0);
   // A small result needs no turn to bound its memory, and the next request need not wait for the
   // audit log's disk.
   if (is_small(call, reply)) end_turns(call);
 
-  result.record.request = call.origin;
-  if (call.caller) result.record.token_name = call.caller->token_name;
   AnswerJson json = reply.fields ? reply.fields(result) : answer_json(result);
-  json.add_record(result);
-  auditor_.enter(json.fields.at("record").as_object(), weight_of(call, result));
+  for (Result& each : result.batch) {
+    AnswerJson part = answer_json(each);
+    enter(call, each, part);
+    json.append("results", std::move(part));
+    payload += payload_bytes(each.outcome);
+  }
+  enter(call, result, json);
 
   const auto answer = std::make_shared<UnsentAnswer>(UnsentAnswer{
       Lease(), std::move(outcome.out), std::move(outcome.err), std::move(outcome.value),
-      std::move(outcome.artifacts), std::move(outcome.displays), json.text()});
+      std::move(outcome.artifacts), std::move(outcome.displays), std::move(result.batch), json.text()});
   if (call.caller) {
     answer->memory = admission_.hold_answer(*call.caller, payload + answer->text.memory_bytes());
   }

@@ -24,6 +24,9 @@ class Recorder {
   HttpResponse seal(Call& call, Recorded& reply);
 
  private:
+  // Completes the record, adds it to the answer, and appends it to the audit log.
+  void enter(const Call& call, Result& result, AnswerJson& json);
+
   const ApiOptions& options_;
   Auditor& auditor_;
   Admission& admission_;

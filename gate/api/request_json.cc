@@ -144,6 +144,15 @@ Request read_request(const Fields& fields, ParsedBody& parsed, const LimitRange&
           .invocation = read_invocation(fields, parsed)};
 }
 
+Request read_script_request(const Fields& fields, ParsedBody& parsed, const LimitRange& range) {
+  Request request = read_request(fields, parsed, range);
+  request.language =
+      choice(fields, "language", kLanguages, Reason::unsupported).value_or(Language::python);
+  request.script = {"main" + std::string(ecosystem_of(request.language).script_extension),
+                    std::string(fields.required_text("code"))};
+  return request;
+}
+
 }  // namespace
 
 void require_code_size(std::uint64_t bytes_to_scan) {
@@ -160,11 +169,30 @@ Request parse_request(ChunkedBytes body, const LimitRange& range) {
                       {"code", "language", "files", "artifact_paths", "timeout_seconds",
                        "memory_bytes", "minimum_isolation", "policy", "stdin", "stdin_base64",
                        "args", "env", "cpu_seconds", "disk_bytes", "functions"});
-  Request request = read_request(fields, parsed, range);
-  request.language =
-      choice(fields, "language", kLanguages, Reason::unsupported).value_or(Language::python);
-  request.script = {"main" + std::string(ecosystem_of(request.language).script_extension),
-                    std::string(fields.required_text("code"))};
+  return read_script_request(fields, parsed, range);
+}
+
+Request parse_batch(ChunkedBytes body, const LimitRange& range) {
+  ParsedBody parsed = parse_body(std::move(body));
+  const Fields fields(parsed.value, "",
+                      {"code", "language", "files", "artifact_paths", "timeout_seconds",
+                       "memory_bytes", "minimum_isolation", "policy", "stdins", "stdins_base64",
+                       "args", "env", "cpu_seconds", "disk_bytes"});
+  Request request = read_script_request(fields, parsed, range);
+  const bool has_bytes = fields.find("stdins_base64") != nullptr;
+  if (has_bytes && fields.find("stdins") != nullptr) {
+    fields.reject("stdins", "cannot come with `stdins_base64`");
+  }
+  const std::string_view key = has_bytes ? "stdins_base64" : "stdins";
+  if (const std::size_t count = fields.strings(key).size(); count == 0 || count > kMaxBatchInputs) {
+    fields.reject(key, fmt::format("must hold 1 to {} inputs, not {}", kMaxBatchInputs, count));
+  }
+  for (auto& input : parsed.batch_inputs) {
+    if (!input) {
+      fields.reject(fmt::format("{}[{}]", key, request.batch_inputs.size()), "is not base64");
+    }
+    request.batch_inputs.push_back(std::move(*input));
+  }
   return request;
 }
 

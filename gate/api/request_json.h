@@ -34,6 +34,7 @@ struct LimitRange {
 // Each throws a Refusal.
 void require_code_size(std::uint64_t bytes_to_scan);
 Request parse_request(ChunkedBytes body, const LimitRange& range);
+Request parse_batch(ChunkedBytes body, const LimitRange& range);
 SessionPlan parse_session_plan(ChunkedBytes body, const LimitRange& range);
 Request parse_cell(ChunkedBytes body, const LimitRange& range);
 // The command is the script.

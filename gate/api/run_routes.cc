@@ -13,9 +13,9 @@ namespace {
 namespace json = boost::json;
 
 // Waits for a turn first, since parsing a request's policy is work too.
-Request take_request(Services& services, Call& call) {
+Request take_request(Services& services, Call& call, decltype(parse_request) parse) {
   call.turn = services.admission.await_turn(*call.caller, call.exchange.cancel_fd);
-  Request request = parse_request(std::move(call.body), services.options.limits);
+  Request request = parse(std::move(call.body), services.options.limits);
   call.script_sha256 = sha256(request.script.bytes);
   require_code_size(source_bytes(request));
   admit(request);
@@ -27,7 +27,7 @@ AnswerJson report_fields(const Result& result) {
 }
 
 Reply check(Services& services, Call& call) {
-  const Request request = take_request(services, call);
+  const Request request = take_request(services, call, parse_request);
   Recorded reply{services.engine.check(request, call.caller->terms,
                                        services.recorder.begin_record(call, request.limits))};
   if (reply.result.report) {
@@ -37,16 +37,27 @@ Reply check(Services& services, Call& call) {
   return reply;
 }
 
-Reply run(Services& services, Call& call) {
-  const Request request = take_request(services, call);
+Recorded run_request(Services& services, Call& call, const Request& request) {
   services.engine.require_language(request.language);
   services.auditor.require_writable();
   Record record = services.recorder.begin_record(call, request.limits);
   if (!request.invocation.functions.empty())
     services.waiting_calls.expect(call, services.admission);
   call.may_have_run = true;
-  return Recorded{
-      services.engine.run(request, call.caller->terms, std::move(record), control_for(call))};
+  RunControl control = control_for(call);
+  control.batch_time = services.options.limits.max_timeout;
+  return {services.engine.run(request, call.caller->terms, std::move(record), control)};
+}
+
+Reply run(Services& services, Call& call) {
+  return run_request(services, call, take_request(services, call, parse_request));
+}
+
+Reply run_batch(Services& services, Call& call) {
+  Recorded reply = run_request(services, call, take_request(services, call, parse_batch));
+  for (const Result& each : reply.result.batch) services.metrics.count_run(each);
+  if (!reply.result.batch.empty()) reply.fields = report_fields;
+  return reply;
 }
 
 }  // namespace
@@ -55,6 +66,7 @@ void add_run_routes(std::vector<Route>& routes, Services& services) {
   routes.push_back({"POST", "/v1/check", handler(check, services)});
   routes.push_back(
       {.method = "POST", .path = "/v1/runs", .handle = handler(run, services), .runs_code = true});
+  routes.push_back({"POST", "/v1/batches", handler(run_batch, services)});
 }
 
 }  // namespace importgate::server

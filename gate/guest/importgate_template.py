@@ -1,26 +1,36 @@
-"""Makes this interpreter a template, from which sandboxes are forked."""
+"""Makes this interpreter a template, from which sandboxes are forked or restored."""
 
 from __future__ import annotations
 
 import ctypes
 import gc
 import os
-import sys
 import time
+
+import sitecustomize
+from importgate_entropy import Entropy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from typing import NoReturn
 
 FORKER = "/importgate/forker.so"
 HANDSHAKE_FD = 3
 ORDERS_FD = 4
+UNFIT_EXIT_CODE = 3
 SCRATCH = ("/workspace", "/tmp", "/dev/shm")
 # What a program can do without, by convention. Matplotlib lists its fonts there.
 DISPOSABLE = {".cache", ".config"}
 
 
-def settle_threads() -> None:
+def give_up(cause: str) -> NoReturn:
+    """The gate starts these modules' sandboxes whole instead."""
+    os.write(2, cause.encode(errors="replace"))
+    os._exit(UNFIT_EXIT_CODE)
+
+
+def settle_threads() -> bool:
     """A fork is what makes OpenBLAS stop its threads, which it starts again when it needs them."""
     import warnings
 
@@ -32,45 +42,35 @@ def settle_threads() -> None:
     deadline = time.monotonic() + 1
     while len(os.listdir("/proc/self/task")) > 1:
         if time.monotonic() > deadline:
-            raise RuntimeError("a module keeps a thread")
+            return False
         time.sleep(0.001)
+    return True
 
 
-def check_nothing_is_shared() -> None:
+def why_unfit_to_fork() -> str | None:
     """A child would share each of these with its siblings, or lose it."""
+    if not settle_threads():
+        return "a module keeps a thread"
+    gc.collect()
     for fd in os.listdir("/proc/self/fd"):
         # One of them was the listing's own.
         if int(fd) > ORDERS_FD and os.path.lexists(f"/proc/self/fd/{fd}"):
-            raise RuntimeError("a module keeps a descriptor")
+            return "a module keeps a descriptor"
     with open("/proc/self/maps", errors="replace") as mappings:
         for line in mappings:
             _, access, *_, path = line.split(maxsplit=5)
             is_library = access[1] == "-" and path.startswith(("/usr/", "/etc/"))
             if access[3] == "s" and not is_library:
-                raise RuntimeError("a module keeps shared memory")
+                return "a module keeps shared memory"
     if any(set(os.listdir(folder)) - DISPOSABLE for folder in SCRATCH):
-        raise RuntimeError("a module keeps a file")
+        return "a module keeps a file"
+    return None
 
 
-def find_generators() -> list[Any]:
-    """Those that a fork would leave equal in every child. `random` sees to its own."""
-    generators = []
-    if random := sys.modules.get("random"):
-        kinds = {random.Random, *random.Random.__subclasses__()} - {random.SystemRandom}
-        generators += [o for o in gc.get_objects() if type(o) in kinds and o is not random._inst]
-    if numpy_random := sys.modules.get("numpy.random"):
-        generators.append(numpy_random)
-    return generators
-
-
-def serve() -> None:
+def fork_sandboxes() -> None:
     """Returns in each forked interpreter, and never in the template."""
     serve_orders = ctypes.PyDLL(FORKER).importgate_serve_orders
     serve_orders.restype = None
-    settle_threads()
-    gc.collect()
-    check_nothing_is_shared()
-    generators = find_generators()
     folders = [folder for folder, _, _ in os.walk("/tmp")][1:]
     # The collector would otherwise write to, and so copy, every page that holds an object.
     gc.freeze()
@@ -79,5 +79,40 @@ def serve() -> None:
     # A module that made one as it loaded takes it to be there.
     for folder in folders:
         os.mkdir(folder)
-    for generator in generators:
-        generator.seed()
+
+
+def files_in_use() -> set[bytes]:
+    with open("/proc/self/maps", "rb") as mappings:
+        paths = {line.split(maxsplit=5)[-1].rstrip(b"\n") for line in mappings}
+        paths |= {os.path.realpath(b"/proc/self/fd/" + fd) for fd in os.listdir(b"/proc/self/fd")}
+    return {path for path in paths if path.startswith(b"/")}
+
+
+def be_saved() -> None:
+    """Returns in each restored interpreter, which has its own copy of every thread and file."""
+    gc.collect()
+    gc.freeze()
+    with open(HANDSHAKE_FD, "wb", closefd=False) as supervisor:
+        supervisor.writelines(b"=" + path + b"\0" for path in files_in_use())
+        supervisor.write(b"!")
+    if not os.read(HANDSHAKE_FD, 1):
+        os._exit(1)
+
+
+class Template:
+    def __init__(self, is_saved: bool) -> None:
+        self.is_saved = is_saved
+        self.entropy = Entropy()
+
+    def load(self, load_packages: Callable[[], None]) -> None:
+        if cause := self.entropy.watch(load_packages):
+            give_up(cause)
+
+    def serve(self) -> None:
+        """Returns in each new sandbox."""
+        cause = why_unfit_to_fork()
+        if cause and not self.is_saved:
+            give_up(cause)
+        sitecustomize.renew_after_fork = None if cause else self.entropy.renew
+        be_saved() if self.is_saved else fork_sandboxes()
+        self.entropy.renew(was_forked=not self.is_saved)

@@ -8,8 +8,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <cstring>
+#include <system_error>
 
 #include "gate/base/exec.h"
+#include "gate/base/message_with_fds.h"
 #include "gate/base/process_stat.h"
 #include "gate/guest/confine.h"
 #include "gate/guest/input_file.h"
@@ -98,6 +101,25 @@ std::shared_ptr<Child> Processes::first_interpreter() {
   // Libraries notice a fork by the change of pid, so a template must not have its children's pid.
   if (setup_.is_template()) wait_for(fork_child([] {}));
   return start_interpreter();
+}
+
+std::shared_ptr<Child> Processes::fork_from(const Child& server) try {
+  FdPair out = make_pipe();
+  FdPair err = make_pipe();
+  FdPair control = make_socket_pair();
+  // The last input may have stopped it.
+  ::kill(server.pid, SIGCONT);
+  send_with_fds(server.control.get(), "!",
+                {out.theirs.get(), err.theirs.get(), control.theirs.get()});
+  pid_t pid = -1;
+  const std::string answer = read_some(server.control.get(), sizeof pid);
+  if (answer.size() == sizeof pid) std::memcpy(&pid, answer.data(), sizeof pid);
+  if (pid <= 1) return nullptr;
+  return add({.pid = pid,
+              .pipes = {std::move(out.ours), std::move(err.ours)},
+              .control = std::move(control.ours)});
+} catch (const std::system_error&) {
+  return nullptr;
 }
 
 std::shared_ptr<Child> Processes::start_shell(const Start& command) {

@@ -32,6 +32,8 @@ class Processes {
   // Starts or adopts it, as the setup says.
   std::shared_ptr<Child> first_interpreter();
   std::shared_ptr<Child> start_interpreter();
+  // Nothing if the batch's server has gone, or could not fork.
+  std::shared_ptr<Child> fork_from(const Child& server);
   std::shared_ptr<Child> start_shell(const Start& command);
 
   // Readable when `reap` may have something to do.

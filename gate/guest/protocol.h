@@ -3,6 +3,8 @@
 //   gate                       supervisor
 //   Setup               ->     checks the walls, starts the interpreter
 //                       <-     Ready
+//   Setup               ->     in a restored sandbox: checks the walls, renews the interpreter
+//                       <-     Ready
 //
 // Then any of these. A single run has one of each of the first two.
 //
@@ -23,6 +25,9 @@
 //                       <-     (FileStart, Data* | DisplayStart, Data* | Missing)*
 //                       <-     Listing, if any file has changed
 //                       <-     Done
+//
+//   NextInput           ->     before the files of each input of a batch
+//                       <-     Ready
 //
 //   Read                ->
 //                       <-     (FileStart, Data* | Missing), Done
@@ -56,12 +61,17 @@ inline constexpr const char* kSupervisorPath = "/importgate/supervisor";
 // The script's user and group, as the sandbox numbers them.
 inline constexpr unsigned kScriptId = 1000;
 // The interpreter writes '!' here once it is up, and reads one byte before it opens the script.
-// Before the '!' it may name the folders of the modules that it has loaded, each ended by a NUL.
+// Before the '!' it may name the folders of the modules that it has loaded, each ended by a NUL,
+// and after a '=' each file that it has open or mapped. If it is to be saved, it does all this once
+// before the save, and again after the restore.
 // If the byte that it reads is '+', the script's settings follow: see `settings_of`.
+// If it is '*', the interpreter becomes a batch's server: see batch_server/batch_server.cc.
 // In a session, it goes on to take cells here, and to say how each ended.
 inline constexpr int kHandshakeFd = 3;
 // Where a template's interpreter finds the socket for its orders.
 inline constexpr int kTemplateFd = 4;
+// With this, a template's interpreter says that its modules cannot be copied safely.
+inline constexpr int kUnfitExitCode = 3;
 // An adopted interpreter's id, and the first of the supervisor's three descriptors for it: its
 // control socket, its standard output and its standard error.
 inline constexpr int kAdoptedPid = 2;
@@ -118,13 +128,15 @@ struct Setup {
   bool adopts_interpreter = false;
   // For a template, the supervisor's descriptor that the interpreter gets as kTemplateFd.
   int template_fd = -1;
+  // The sandbox is saved once it is ready, and each restored copy gets a Setup of its own.
+  bool is_saved = false;
 
   bool is_template() const { return template_fd >= 0; }
   static auto fields(auto& m) {
     return std::tie(m.runtime_paths, m.data_paths, m.mounts, m.argv, m.environment,
                     m.interpreter_environment, m.must_start_quietly, m.has_proxy, m.is_session,
                     m.seccomp_program, m.process_rlimit, m.maps_script_to_root,
-                    m.adopts_interpreter, m.template_fd);
+                    m.adopts_interpreter, m.template_fd, m.is_saved);
   }
 };
 
@@ -132,10 +144,12 @@ struct Ready {
   static constexpr std::uint32_t kType = 2;
   // In answer to Setup: the folders of the modules that the interpreter has loaded.
   std::vector<std::string> loaded_folders;
-  static auto fields(auto& m) { return std::tie(m.loaded_folders); }
+  // Of an interpreter that is to be saved: the files that it has open or mapped.
+  std::vector<std::string> files_in_use;
+  static auto fields(auto& m) { return std::tie(m.loaded_folders, m.files_in_use); }
 };
 
-enum class Fault : std::uint8_t { wall, interpreter, inputs, working_folder, no_room };
+enum class Fault : std::uint8_t { wall, interpreter, inputs, working_folder, no_room, unfit };
 
 struct Failure {
   static constexpr std::uint32_t kType = 3;
@@ -336,6 +350,14 @@ struct Part {
   static auto fields(auto& m) {
     return std::tie(m.size, m.is_executable, m.bytes, m.is_missing, m.absence);
   }
+};
+
+// Empties the writable folders, and readies an interpreter that has run nothing.
+struct NextInput {
+  static constexpr std::uint32_t kType = 28;
+  // Whether that interpreter may be a copy of the first.
+  bool may_fork = false;
+  static auto fields(auto& m) { return std::tie(m.may_fork); }
 };
 
 struct Interrupt {

@@ -19,7 +19,7 @@ from _frozen_importlib_external import FileFinder, PathFinder, SourceFileLoader
 # Importing typing would cost every run several milliseconds.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from typing import Any
 
 BUILTINS: "Any" = dict(vars(builtins))
@@ -49,6 +49,8 @@ MOUNTS = "/data/"
 
 # Those of our modules that were loaded when they were first needed.
 own_modules: "dict[str, Any]" = {}
+# Gives a forked copy new seeds. None if the packages that are loaded are not safe to fork.
+renew_after_fork: "Callable[[], None] | None" = type(None)
 # For a library's module, the module and function of ours that adapt it once it has been loaded.
 ADAPTERS = {
     "IPython.core.display": ("importgate_libraries", "adapt_ipython_display"),
@@ -130,6 +132,23 @@ def import_only_source() -> None:
     sys.path_hooks[:] = [find_importer]
 
 
+def use_kept_bytecode(folder: str) -> None:
+    """For modules that have none of their own. Python still compares it with its source."""
+    get_data, open_code = SourceFileLoader.get_data, real_io.open_code
+
+    def get_data_or_kept(loader: SourceFileLoader, path: str) -> bytes:
+        try:
+            return get_data(loader, path)
+        except FileNotFoundError:
+            if not str(path).endswith(".pyc"):
+                raise
+        with open_code(f"{folder}/{str(path).replace('/', ':')}") as file:
+            content: bytes = file.read()
+            return content
+
+    SourceFileLoader.get_data = get_data_or_kept  # type: ignore[assignment, method-assign]
+
+
 def adapt_to_sandbox() -> None:
     # As on a terminal. Unbuffered, a print is several system calls, each slow under gVisor.
     if sys.stdout is not None:
@@ -203,7 +222,11 @@ def await_script() -> None:
     if handshake is None:
         return
     os.write(int(handshake), b"!")
-    if not (answer := os.read(int(handshake), 1)):
+    if (answer := os.read(int(handshake), 1)) == b"*":
+        own_module("importgate_batch").serve()
+        os.write(int(handshake), b"!")
+        answer = os.read(int(handshake), 1)
+    if not answer:
         os._exit(1)
     if answer == b"+":
         settings = io.FileIO(int(handshake), closefd=False).readall()
@@ -222,6 +245,8 @@ def await_script() -> None:
 
 try:
     adapt_to_sandbox()
+    if bytecode_folder := os.environ.get("IMPORTGATE_BYTECODE"):
+        use_kept_bytecode(bytecode_folder)
     if package_folder := os.environ.get("IMPORTGATE_PACKAGES"):
         own_module("importgate_packages").install_into(package_folder)
     if os.environ.get("IMPORTGATE_SOURCE_ONLY"):
@@ -241,9 +266,9 @@ try:
         import importgate_warm
 
         importgate_warm.warm_up()
-    # The script's first process, which in a forked sandbox is a child of the template.
-    FIRST_PID = os.getpid()
     await_script()
+    # The script's first process, which may be a child of a template or of a batch's server.
+    FIRST_PID = os.getpid()
 except BaseException as error:
     # The interpreter would print this and carry on.
     os.write(2, f"importgate: {error!r}\n".encode())

@@ -30,6 +30,9 @@ void obey(wire::Frame frame, Worker& worker, ChangeTracker& changes, Channel& ga
     gate.send(list_workspace(frame.as<List>().path));
   } else if (frame.is<Answer>() || frame.is<StreamData>() || frame.is<StreamCredit>()) {
     worker.pass_on(frame);
+  } else if (frame.is<NextInput>()) {
+    changes = {};
+    worker.prepare_for_input(frame.as<NextInput>());
   } else if (frame.is<Resume>()) {
     worker.resume();
   } else if (frame.is<KillAll>()) {
@@ -39,22 +42,32 @@ void obey(wire::Frame frame, Worker& worker, ChangeTracker& changes, Channel& ga
   }
 }
 
+// Answers a Setup with Ready or Failure, and gives which.
+bool start_up(const Setup& setup, std::optional<Worker>& worker, Channel& gate) {
+  Fault step = Fault::wall;
+  try {
+    worker ? check_walls(setup) : raise_walls(setup);
+    step = Fault::interpreter;
+    worker ? worker->renew_interpreter() : void(worker.emplace(setup, gate));
+  } catch (const std::exception& error) {
+    if (dynamic_cast<const UnfitModules*>(&error) != nullptr) step = Fault::unfit;
+    gate.send(Failure{step, error.what()});
+    gate.receive();
+    return false;
+  }
+  gate.send(worker->take_report());
+  return true;
+}
+
 // Once there is work, returns only when the channel closes, so that the keeper takes its last
 // readings while the sandbox still stands.
 void supervise(Channel& gate) {
-  const auto setup = gate.receive().as<Setup>();
+  Setup setup;
   std::optional<Worker> worker;
-  Fault step = Fault::wall;
-  try {
-    raise_walls(setup);
-    step = Fault::interpreter;
-    worker.emplace(setup, gate);
-  } catch (const std::exception& error) {
-    gate.send(Failure{step, error.what()});
-    gate.receive();
-    return;
-  }
-  gate.send(Ready{worker->loaded_folders()});
+  do {
+    setup = gate.receive().as<Setup>();
+    if (!start_up(setup, worker, gate)) return;
+  } while (setup.is_saved);
   while (!setup.is_template() && !worker->await_first_order()) {
     // A pool replaces a sandbox that has gone, but would not notice one that is useless.
     if (!setup.is_session) return;

@@ -123,15 +123,19 @@ void act_as_script_user() {
 
 }  // namespace
 
+void check_walls(const Setup& setup) {
+  check_seccomp(setup);
+  check_network();
+  check_mounts(setup);
+}
+
 void raise_walls(const Setup& setup) {
   // As process 1 we inherit every orphan, and kill(-1) reaches the script alone.
   require(getpid() == 1, "the sandbox has no PID namespace");
   setup.adopts_interpreter ? check_adopted_interpreter() : mount_overlays(setup);
   if (setup.maps_script_to_root) map_script_to_root();
   if (!setup.seccomp_program.empty()) install_seccomp(setup.seccomp_program);
-  check_seccomp(setup);
-  check_network();
-  check_mounts(setup);
+  check_walls(setup);
   if (getuid() == 0) act_as_script_user();
   // Keeps the script out of our memory and descriptors, even where it has our uid.
   checked(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0), "set dumpable");

@@ -7,5 +7,7 @@ namespace importgate::guest {
 
 // Throws, naming the first wall that does not stand.
 void raise_walls(const Setup& setup);
+// Only tries them.
+void check_walls(const Setup& setup);
 
 }  // namespace importgate::guest

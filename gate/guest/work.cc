@@ -100,7 +100,7 @@ Exited exited_for(Ending ending) {
 Worker::Worker(const Setup& setup, Channel& gate)
     : state_{gate, Processes(setup), {}, StreamRelay(setup), {}},
       interpreter_(state_.processes.first_interpreter()),
-      loaded_folders_(await_start_up(*interpreter_)) {
+      report_(await_start_up(*interpreter_)) {
   for (const Fd& pipe : interpreter_->pipes) {
     // A cold script would have had this text in the middle of its own output, or not at all.
     if (setup.must_start_quietly && is_readable(pipe.get())) {
@@ -109,7 +109,12 @@ Worker::Worker(const Setup& setup, Channel& gate)
   }
 }
 
-std::vector<std::string> Worker::await_start_up(Child& interpreter) {
+void Worker::renew_interpreter() {
+  write_all(interpreter_->control.get(), "!");
+  await_start_up(*interpreter_);
+}
+
+Ready Worker::await_start_up(Child& interpreter) {
   auto& [gate, processes, services, streams, inherited_pipes] = state_;
   // The interpreter's words, as if they followed a folder.
   std::string said(1, '\0');
@@ -126,12 +131,17 @@ std::vector<std::string> Worker::await_start_up(Child& interpreter) {
     said += bytes;
     if (bytes.empty() || said.size() > Channel::kMaxPayload / 2) {
       processes.kill(interpreter);
-      throw std::runtime_error("the interpreter did not start in the sandbox: " +
-                               read_some(interpreter.pipes[1].get(), 4096));
+      const std::string last_words = read_some(interpreter.pipes[1].get(), 4096);
+      if (interpreter.wait_status == W_EXITCODE(kUnfitExitCode, 0)) throw UnfitModules(last_words);
+      throw std::runtime_error("the interpreter did not start in the sandbox: " + last_words);
     }
   }
-  const auto parts = split_fields(said, '\0');
-  return {parts.begin() + 1, parts.end() - 1};
+  Ready report;
+  for (const std::string_view part : split_fields(said, '\0')) {
+    if (part.starts_with('/')) report.loaded_folders.emplace_back(part);
+    if (part.starts_with('=')) report.files_in_use.emplace_back(part.substr(1));
+  }
+  return report;
 }
 
 bool Worker::await_first_order() const {
@@ -191,6 +201,36 @@ bool Worker::perform(const Start& start) {
   return true;
 }
 
+bool Worker::fork_interpreter() {
+  if (!server_ || server_->wait_status) {
+    if (!interpreter_) replace_interpreter();
+    server_ = std::exchange(interpreter_, nullptr);
+    write_all(server_->control.get(), "*");
+  }
+  interpreter_ = state_.processes.fork_from(*server_);
+  if (!interpreter_) {
+    state_.processes.kill_all();
+    return false;
+  }
+  await_start_up(*interpreter_);
+  return true;
+}
+
+void Worker::prepare_for_input(const NextInput& order) try {
+  if (scratch_) {
+    interpreter_.reset();
+    input_.remove();
+    scratch_->restore();
+  } else {
+    scratch_.emplace();
+  }
+  can_fork_ = can_fork_ && order.may_fork && fork_interpreter();
+  if (!interpreter_) replace_interpreter();
+  state_.gate.send(Ready{});
+} catch (const std::runtime_error& error) {
+  state_.gate.send(Failure{Fault::interpreter, error.what()});
+}
+
 bool Worker::drop_dead_interpreter() {
   if (!interpreter_ || !interpreter_->wait_status) return false;
   state_.inherit_pipes(*std::exchange(interpreter_, nullptr));
@@ -214,7 +254,10 @@ Exited Worker::run_script(const Start& start) {
   interpreter_->control.close();
   ChildMonitor monitor(state_, *interpreter_, start);
   Exited exited = exited_for(monitor.watch_for(start.timeout_ms, start.function_wait_ms));
-  state_.processes.kill_all();
+  // Nothing is reaped while the list is read, so a process that forks cannot slip past it.
+  if (!server_ || !interpreter_->wait_status || state_.processes.list() != std::set{server_->pid}) {
+    state_.processes.kill_all();
+  }
   monitor.finish();
   exited.wait_status = interpreter_->wait_status.value();
   exited.has_read_stdin = input_.was_read();

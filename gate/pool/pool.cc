@@ -58,14 +58,14 @@ Footprint Pool::essential() const {
   return newest + Footprint{source ? source->memory_in_use() : 0, 0};
 }
 
+void Pool::do_without_templates(Clock::time_point now) {
+  failures = 0;
+  templates_again_at = now + kLongestWait;
+  sandbox_bytes.reset();
+}
+
 void Pool::note_failure(bool of_template, Clock::time_point now) {
-  ++failures;
-  if (of_template && failures >= kMostTemplateFailures) {
-    failures = 0;
-    templates_again_at = now + kLongestWait;
-    sandbox_bytes.reset();
-    return;
-  }
+  if (++failures >= kMostTemplateFailures && of_template) return do_without_templates(now);
   const std::chrono::milliseconds wait(std::int64_t{100} << std::min(failures, 16));
   retry_at = now + std::min<Clock::duration>(wait, kLongestWait);
 }

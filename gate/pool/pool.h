@@ -47,6 +47,8 @@ struct Pool {
 
   // Each failure in a row doubles the wait before the next try.
   void note_failure(bool of_template, Clock::time_point now);
+  // For a while.
+  void do_without_templates(Clock::time_point now);
 
   // Its preload names no standard module.
   SandboxSpec spec;

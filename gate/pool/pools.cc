@@ -24,12 +24,18 @@ void destroy(Retired retired) {
   retired.instances.clear();
 }
 
-PoolOrigin origin_of(const SandboxSpec& spec, std::string_view kind) {
+// With no instance yet.
+WarmInstance describe(const SandboxSpec& spec, std::string_view kind) {
+  const std::vector<std::string>& modules = spec.interpreter.preload->packages;
   ModuleNames names;
-  for (const std::string& module : spec.interpreter.preload->packages) {
-    names.insert(top_level_of(module));
-  }
-  return {kind, {names.begin(), names.end()}};
+  for (const std::string& module : modules) names.insert(top_level_of(module));
+  return {nullptr, {kind, {names.begin(), names.end()}}, modules.size()};
+}
+
+WarmInstance hand_out(const SandboxSpec& spec, Pool::Waiting waiting) {
+  WarmInstance warm = describe(spec, waiting.kind);
+  warm.instance = std::move(waiting.instance);
+  return warm;
 }
 
 }  // namespace
@@ -65,7 +71,7 @@ void Pools::pin(const SandboxSpec& spec) {
   wake_threads();
 }
 
-std::optional<WarmInstance> Pools::take(const SandboxSpec& spec, int cancel_fd) {
+std::optional<WarmInstance> Pools::take(const SandboxSpec& spec, int cancel_fd, std::size_t least_packages) {
   std::unique_lock lock(mutex_);
   const auto now = Clock::now();
   const std::shared_ptr<Pool> own = scheduler_.use(spec, now);
@@ -76,18 +82,19 @@ std::optional<WarmInstance> Pools::take(const SandboxSpec& spec, int cancel_fd) 
   needs_changed_.notify_one();
 
   const std::shared_ptr<Pool> pool = scheduler_.best_for(*own);
-  if (!pool) return std::nullopt;
+  if (!pool || pool->spec.interpreter.preload->packages.size() < least_packages) return std::nullopt;
   if (!pool->waiting.empty()) {
     Pool::Waiting waiting = std::move(pool->waiting.front());
     pool->waiting.pop_front();
-    return WarmInstance{std::move(waiting.instance), origin_of(pool->spec, waiting.kind)};
+    return hand_out(pool->spec, std::move(waiting));
   }
   std::shared_ptr<Template> source = pool->source;
-  PoolOrigin origin = origin_of(pool->spec, source->kind());
+  WarmInstance warm = describe(pool->spec, source->kind());
   ++pool->spawns;
   lock.unlock();
   try {
-    return WarmInstance{source->spawn(cancel_fd), std::move(origin)};
+    warm.instance = source->spawn(cancel_fd);
+    return warm;
   } catch (const Interrupted&) {
     throw;
   } catch (const std::exception& error) {
@@ -168,11 +175,14 @@ void Pools::keep_tidy() {
 
 WarmInstance start_as_a_pool_would(const SandboxSpec& spec, int cancel_fd) {
   PoolTask task{.need = Pool::Need::sandbox, .spec = spec};
-  if (spec.backend->can_make_template(spec)) {
-    task.source = spec.backend->make_template(spec, cancel_fd);
+  try {
+    if (spec.backend->can_make_template(spec))
+      task.source = spec.backend->make_template(spec, cancel_fd);
+  } catch (const UnfitForTemplate&) {
+    task.source = nullptr;
   }
   task.perform(cancel_fd);
-  return {std::move(task.new_sandbox.instance), origin_of(spec, task.new_sandbox.kind)};
+  return hand_out(spec, std::move(task.new_sandbox));
 }
 
 }  // namespace importgate

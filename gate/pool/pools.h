@@ -17,6 +17,8 @@ namespace importgate {
 struct WarmInstance {
   std::unique_ptr<Instance> instance;
   PoolOrigin origin;
+  // How many of Preload::packages it has.
+  std::size_t preloaded_modules = 0;
 };
 
 // Safe to share between threads. Every spec that it is given has a preload.
@@ -33,9 +35,9 @@ class Pools {
 
   // Keeps a pool for the spec from now on, used or not.
   void pin(const SandboxSpec& spec);
-  // A sandbox of this spec, or with fewer packages; nothing if the caller must start its own.
+  // A sandbox of this spec, or with fewer packages, but `least_packages` or more; or else nothing.
   // Either way the next sandbox is readied. Throws Interrupted once `cancel_fd` is readable.
-  std::optional<WarmInstance> take(const SandboxSpec& spec, int cancel_fd);
+  std::optional<WarmInstance> take(const SandboxSpec& spec, int cancel_fd, std::size_t least_packages = 0);
   void dispose_of(std::unique_ptr<Instance> instance);
 
   PoolFigures figures();

@@ -27,7 +27,7 @@ std::size_t package_count(const Pool& pool) {
 
 }  // namespace
 
-void PoolTask::perform(int cancel_fd) {
+void PoolTask::perform(int cancel_fd) try {
   if (need == Need::new_template) {
     new_template = spec.backend->make_template(spec, cancel_fd);
     return;
@@ -35,6 +35,9 @@ void PoolTask::perform(int cancel_fd) {
   auto instance = source ? source->spawn(cancel_fd) : spec.backend->start(spec, cancel_fd);
   const std::uint64_t bytes = instance->memory_in_use();
   new_sandbox = {std::move(instance), bytes, source ? source->kind() : "prestarted"};
+} catch (const UnfitForTemplate&) {
+  is_unfit_for_template = true;
+  throw;
 }
 
 std::shared_ptr<Pool> PoolScheduler::use(SandboxSpec spec, Clock::time_point now) {
@@ -166,6 +169,8 @@ void PoolScheduler::finish(PoolTask task, Clock::time_point now) {
     }
   } else if (task.source) {
     return note_broken(pool, std::move(task.source), now);
+  } else if (is_wanted && task.is_unfit_for_template) {
+    pool.do_without_templates(now);
   } else if (is_wanted) {
     pool.note_failure(task.need == Need::new_template, now);
   }

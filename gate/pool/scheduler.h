@@ -36,6 +36,7 @@ struct PoolTask {
   // One of these is set by a `perform` that succeeds.
   Pool::Waiting new_sandbox;
   std::shared_ptr<Template> new_template;
+  bool is_unfit_for_template = false;
 };
 
 class PoolScheduler {

@@ -28,15 +28,20 @@ struct GuestImage {
   guest::Setup setup;
 };
 
-enum class InterpreterRole { runs_code, forks_sandboxes };
+enum class InterpreterRole {
+  runs_code,
+  forks_sandboxes,
+  // It is saved with its whole sandbox, and runs code in each restored copy.
+  is_saved,
+};
 
 struct Driver {
   // Prints "42" and a line break.
   std::string_view probe;
   // Whether a policy applies inside the interpreter too.
   bool has_guard;
-  // Whether the interpreter can take InterpreterRole::forks_sandboxes.
-  bool can_fork;
+  // Whether the interpreter can take a template's roles.
+  bool can_be_copied;
 
   // Throws a Refusal if there is no usable interpreter, or Interrupted.
   Runtime (*find)(const RuntimeOptions& options, int cancel_fd);

@@ -82,7 +82,7 @@ const Driver& node_driver() {
   static constexpr Driver kDriver{
       .probe = "console.log(6 * 7)",
       .has_guard = false,
-      .can_fork = false,
+      .can_be_copied = false,
       .find = find_node,
       .preload_for = [](const Request&, const Report&,
                         InstalledPackages&) { return std::optional(Preload()); },

@@ -39,6 +39,25 @@ constexpr std::array kWellKnown{
     KnownModule{"matplotlib", "PIL PIL.Image matplotlib numpy"},
     KnownModule{"PIL.Image", "PIL PIL.Image"},
     KnownModule{"PIL", "PIL"},
+    KnownModule{"scipy.stats", "numpy numpy.random scipy scipy.stats"},
+    KnownModule{"scipy.integrate", "numpy scipy scipy.integrate"},
+    KnownModule{"scipy.interpolate", "numpy scipy scipy.interpolate"},
+    KnownModule{"scipy.linalg", "numpy scipy scipy.linalg"},
+    KnownModule{"scipy.optimize", "numpy scipy scipy.optimize"},
+    KnownModule{"scipy.signal", "numpy scipy scipy.signal"},
+    KnownModule{"scipy.sparse", "numpy scipy scipy.sparse"},
+    KnownModule{"scipy.spatial", "numpy scipy scipy.spatial"},
+    KnownModule{"scipy.special", "numpy scipy scipy.special"},
+    KnownModule{"scipy", "numpy scipy"},
+    // Its parts load much the same modules, so all scripts share one template with the usual parts.
+    KnownModule{"sklearn",
+                "numpy numpy.random scipy scipy.stats sklearn sklearn.cluster sklearn.datasets "
+                "sklearn.ensemble sklearn.linear_model sklearn.metrics sklearn.model_selection "
+                "sklearn.pipeline sklearn.preprocessing"},
+    KnownModule{"seaborn",
+                "PIL PIL.Image matplotlib matplotlib.backends.backend_agg matplotlib.pyplot numpy "
+                "pandas seaborn"},
+    KnownModule{"sympy", "sympy"},
 };
 
 bool is_public_identifier(std::string_view part) {

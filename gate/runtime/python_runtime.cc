@@ -14,9 +14,12 @@
 namespace importgate {
 
 namespace embedded {
+std::string_view batch_server();
 std::string_view importgate_autoreload();
 std::string_view importgate_await();
+std::string_view importgate_batch();
 std::string_view importgate_displays();
+std::string_view importgate_entropy();
 std::string_view importgate_exit();
 std::string_view importgate_figures();
 std::string_view importgate_fonts();
@@ -114,6 +117,17 @@ void add_packages(const Interpreter& python, const fs::path& program, bool has_c
                                                   program.parent_path().string(), sees_base)});
 }
 
+void add_bytecode(const Interpreter& python, const std::string& home, Runtime& runtime) {
+  std::vector<std::string> folders = runtime.packages->folders();
+  folders.push_back(python.prefix / "lib" / python.library_name);
+  const BytecodeFolder& folder =
+      runtime.bytecode.emplace(home, python.executable, std::move(folders), python.version);
+  runtime.sources.push_back(folder.marker());
+  if (!is_present(folder.marker())) return;
+  runtime.filesystem.mount(folder.files(), kBytecodeFolder);
+  runtime.environment.push_back(fmt::format("IMPORTGATE_BYTECODE={}", kBytecodeFolder));
+}
+
 void add_start_up_module(RootFilesystem& filesystem, const StartUpModule& module) {
   filesystem.carried.push_back(
       {fmt::format("{}/{}.py", kStartUpFolder, module.name), module.source});
@@ -133,6 +147,9 @@ Runtime find_python(const RuntimeOptions& options, int cancel_fd) {
 
   const fs::path program = add_installation(python, runtime);
   add_packages(python, program, options.has_commands, runtime);
+  if (const std::string& home = options.cache.bytecode_home; !home.empty()) {
+    add_bytecode(python, home, runtime);
+  }
   for (const char* name : {"/python", "/python3"}) {
     runtime.filesystem.links.push_back({programs + name, program});
   }
@@ -142,6 +159,7 @@ Runtime find_python(const RuntimeOptions& options, int cancel_fd) {
         {fmt::format("{}/__pycache__/{}", kStartUpFolder, name), bytes});
   }
   const std::vector<StartUpModule> loaded_when_needed{
+      {"importgate_batch", embedded::importgate_batch()},
       {"importgate_displays", embedded::importgate_displays()},
       {"importgate_figures", embedded::importgate_figures()},
       {"importgate_fonts", embedded::importgate_fonts()},
@@ -155,6 +173,7 @@ Runtime find_python(const RuntimeOptions& options, int cancel_fd) {
   for (const StartUpModule& module : loaded_when_needed) {
     add_start_up_module(runtime.filesystem, module);
   }
+  runtime.filesystem.carried.push_back({"/importgate/batch-server.so", embedded::batch_server()});
   runtime.argv = {programs + "/python"};
   runtime.environment.insert(runtime.environment.end(),
                              {fmt::format("PYTHONPATH={}", kStartUpFolder), "PYTHONUNBUFFERED=1",
@@ -166,18 +185,21 @@ Runtime find_python(const RuntimeOptions& options, int cancel_fd) {
 void add_preload(const InterpreterOptions& options, InterpreterRole role, GuestImage& image) {
   const Preload& preload = *options.preload;
   const bool is_run = options.use == Use::run;
-  const bool is_template = role == InterpreterRole::forks_sandboxes;
+  const bool is_template = role != InterpreterRole::runs_code;
+  if (!is_run && !is_template && preload.packages.empty()) return;
   // A session may write a module of any name, which a module that is loaded would then hide.
-  if (!is_run && !is_template) return;
-  const ModuleNames standard = is_run && is_template ? quiet_standard_modules() : preload.standard;
+  ModuleNames standard;
+  if (is_run) standard = is_template ? quiet_standard_modules() : preload.standard;
   std::vector<std::string>& variables = image.setup.interpreter_environment;
-  variables.push_back(fmt::format("IMPORTGATE_PRELOAD={} {}", fmt::join(standard, " "),
+  variables.push_back(fmt::format("IMPORTGATE_PRELOAD={};{}", fmt::join(standard, " "),
                                   fmt::join(preload.packages, " ")));
   add_start_up_module(image.filesystem, {"importgate_warm", embedded::importgate_warm()});
   add_start_up_module(image.filesystem, {"importgate_exit", embedded::importgate_exit()});
   if (is_run && preload.is_well_known) variables.emplace_back("IMPORTGATE_QUICK_EXIT=1");
   if (is_template) {
-    variables.emplace_back("IMPORTGATE_TEMPLATE=1");
+    variables.push_back(fmt::format("IMPORTGATE_TEMPLATE={}",
+                                    role == InterpreterRole::is_saved ? "saved" : "forks"));
+    add_start_up_module(image.filesystem, {"importgate_entropy", embedded::importgate_entropy()});
     add_start_up_module(image.filesystem, {"importgate_template", embedded::importgate_template()});
   }
 }
@@ -232,7 +254,7 @@ void prepare(const InterpreterOptions& options, InterpreterRole role, GuestImage
 const Driver& python_driver() {
   static constexpr Driver kDriver{.probe = "print(6 * 7)",
                                   .has_guard = true,
-                                  .can_fork = true,
+                                  .can_be_copied = true,
                                   .find = find_python,
                                   .preload_for = python_preload_for,
                                   .prepare = prepare};

@@ -11,6 +11,7 @@
 
 #include "analyzer/report/report.h"
 #include "gate/runtime/installed_packages.h"
+#include "gate/runtime/python_bytecode.h"
 
 namespace importgate {
 
@@ -63,6 +64,8 @@ struct Runtime {
   std::shared_ptr<InstalledPackages> packages = std::make_shared<InstalledPackages>();
   // On the host, the fonts that a script can see and their settings.
   std::vector<std::string> font_folders;
+  // Nothing unless it is a Python, and the gate has a cache.
+  std::optional<BytecodeFolder> bytecode;
   // On the host, the files and folders whose change puts this runtime out of date.
   std::vector<std::string> sources;
 };

@@ -15,6 +15,8 @@ struct RuntimeCache {
   };
   std::function<void(const std::string& name, std::string_view bytes)> store =
       [](const std::string&, std::string_view) {};
+  // A folder that only the user can write to, or else empty.
+  std::string bytecode_home;
 };
 
 }  // namespace importgate

@@ -6,8 +6,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "gate/base/channel.h"
+#include "gate/refusal.h"
 #include "gate/request.h"
 #include "gate/sandbox/budget.h"
 #include "gate/sandbox/spec.h"
@@ -50,6 +52,12 @@ class Instance {
   virtual const Ending& destroy() = 0;
 };
 
+// The spec's modules cannot be copied, so another try would be of no use.
+struct UnfitForTemplate : Refusal {
+  explicit UnfitForTemplate(const std::string& cause)
+      : Refusal(Reason::environment, "no template can hold the modules, since " + cause) {}
+};
+
 // Makes sandboxes of one spec for less than a start. It never sees a script. Safe to share between
 // threads; its sandboxes keep it alive for as long as they need it.
 class Template {
@@ -61,6 +69,7 @@ class Template {
 
   // As Backend::start.
   virtual std::unique_ptr<Instance> spawn(int cancel_fd) = 0;
+  // False once it has died, or is out of date.
   virtual bool is_alive() const = 0;
   virtual std::uint64_t memory_in_use() const = 0;
   // What a record says of its sandboxes, such as "forked". The text is static.
@@ -85,7 +94,7 @@ class Backend {
   virtual std::unique_ptr<Instance> start(const SandboxSpec& spec, int cancel_fd) const = 0;
 
   virtual bool can_make_template(const SandboxSpec& /*spec*/) const { return false; }
-  // Only for a spec that passes `can_make_template`. Throws as `start` does.
+  // Only for a spec that passes `can_make_template`. Throws as `start` does, or UnfitForTemplate.
   virtual std::shared_ptr<Template> make_template(const SandboxSpec& /*spec*/,
                                                   int /*cancel_fd*/) const {
     return nullptr;
@@ -95,6 +104,13 @@ class Backend {
   virtual std::string host_stamp() const = 0;
   // Advice for an operator whose sandbox did not start, with these diagnostics.
   virtual std::string remedy_for(std::string_view diagnostics) const = 0;
+
+  struct Fact {
+    std::string label;
+    std::string text;
+  };
+  // For `doctor`.
+  virtual std::vector<Fact> describe() const { return {}; }
 };
 
 }  // namespace importgate

@@ -22,7 +22,9 @@ struct Budget {
   // CPU time is counted only while this is not 0: moving files is not the script's work.
   std::uint64_t cpu_ms = 0;
   Activity activity = Activity::working;
-  static auto fields(auto& m) { return std::tie(m.wall_ms, m.cpu_ms, m.activity); }
+  // The peak of memory is counted from now, as for a batch's next input.
+  bool restarts_peak = false;
+  static auto fields(auto& m) { return std::tie(m.wall_ms, m.cpu_ms, m.activity, m.restarts_peak); }
 };
 
 enum class Breach : std::uint8_t { none, deadline, cpu, memory };

@@ -11,14 +11,19 @@ namespace importgate {
 
 using Reason = Refusal::Reason;
 
-void GuestClient::boot(const guest::Setup& setup, std::chrono::system_clock::time_point since) {
+std::vector<std::string> GuestClient::boot(const guest::Setup& setup, std::chrono::system_clock::time_point since) {
   instance_.channel().set_timeout(kStepTime);
   instance_.channel().send(setup);
-  std::vector<std::string> on_host;
-  for (const std::string& folder : receive_reply().as<guest::Ready>().loaded_folders) {
-    if (auto path = spec_.runtime->filesystem.host_path_of(folder)) on_host.push_back(*path);
-  }
-  spec_.runtime->packages->watch(on_host, since);
+  const auto on_host = [&](const std::vector<std::string>& in_sandbox) {
+    std::vector<std::string> paths;
+    for (const std::string& path : in_sandbox) {
+      if (auto found = spec_.runtime->filesystem.host_path_of(path)) paths.push_back(*found);
+    }
+    return paths;
+  };
+  const auto ready = receive_reply().as<guest::Ready>();
+  spec_.runtime->packages->watch(on_host(ready.loaded_folders), since);
+  return on_host(ready.files_in_use);
 }
 
 bool GuestClient::answer(const wire::Frame& frame, std::span<const Service> services) {
@@ -50,6 +55,8 @@ void GuestClient::refuse_for(const guest::Failure& failure) {
     case guest::Fault::interpreter:
       if (spec_.interpreter.variables.empty()) throw Refusal(Reason::environment, cause);
       throw Refusal(Reason::request, "with the request's variables, " + cause);
+    case guest::Fault::unfit:
+      throw UnfitForTemplate(cause);
     case guest::Fault::inputs:
       throw Refusal(Reason::request, "the files cannot be put in the workspace: " + cause);
     case guest::Fault::no_room:

@@ -98,6 +98,28 @@ OrNotStarted<Outcome> Sandbox::run(const Job& job, const Limits& limits) {
   return execute(job, limits, [] {});
 }
 
+// gVisor gives a dead process's memory back a moment later.
+void Sandbox::await_memory_at_rest() {
+  constexpr std::uint64_t kSlackBytes = 16 * kMebibyte;
+  const std::uint64_t most = memory_at_rest_.value() + kSlackBytes;
+  const auto deadline = Clock::now() + milliseconds(100);
+  while (last_peak_ > most && instance_->memory_in_use() > most) {
+    if (Clock::now() > deadline) throw std::runtime_error("an earlier input's memory is in use");
+    if (await_readable(channel().cancel_fd(), 2)) throw Interrupted();
+  }
+}
+
+void Sandbox::prepare_for_input(bool may_fork) try {
+  allow(kStepTime);
+  channel().send(guest::NextInput{may_fork && driver_of(spec_.runtime->language).can_be_copied});
+  client().receive_reply().as<guest::Ready>();
+  if (!memory_at_rest_) memory_at_rest_ = instance_->memory_in_use();
+  await_memory_at_rest();
+  instance_->set_budget({.wall_ms = count_of(kStepTime + kStallAllowance), .restarts_peak = true});
+} catch (const ChannelClosed&) {
+  client().refuse_for_collapse();
+}
+
 bool Sandbox::serve(const wire::Frame& frame, std::span<const Service> services,
                     const StreamServices& streams) {
   return streams_.take(frame, streams, channel()) || client().answer(frame, services);
@@ -175,6 +197,7 @@ void Sandbox::conclude(const GuestReader& reader, const std::optional<Usage>& us
   is_destroyed_ = !usage;
   const auto [last_usage, diagnostics] = usage ? Instance::Ending{usage} : client().destroy();
   outcome.usage = last_usage.value_or(Usage{});
+  last_peak_ = outcome.usage.peak_memory_bytes;
   Breach& breach = outcome.usage.breach;
   const auto& exited = reader.exited();
   // Time that ran out after the script had ended by itself cost it at most its artifacts.

@@ -51,6 +51,10 @@ class Sandbox {
   // Writes the files and runs the script, once, and leaves no process of the script.
   OrNotStarted<Outcome> run(const Job& job, const Limits& limits);
 
+  // Before each `run` of a batch. Throws unless the sandbox is then as good as new. Without
+  // `may_fork`, each input gets an interpreter that is started anew.
+  void prepare_for_input(bool may_fork);
+
   // A session's calls each lie between `wake` and `pause_until`. After a Refusal the sandbox goes
   // on; after any other exception it must be destroyed.
   void wake();
@@ -91,6 +95,8 @@ class Sandbox {
   void allow(std::chrono::milliseconds time, std::chrono::milliseconds cpu = {},
              Clock::time_point end_of_life = Clock::time_point::max());
 
+  void await_memory_at_rest();
+
   // True if the frame is a question or a stream's, which it deals with.
   bool serve(const wire::Frame& frame, std::span<const Service> services,
              const StreamServices& streams);
@@ -111,6 +117,9 @@ class Sandbox {
   std::unique_ptr<Instance> instance_;
   StreamClient streams_;
   bool is_destroyed_ = false;
+  // In a batch: the memory in use before the first input, and the last input's peak.
+  std::optional<std::uint64_t> memory_at_rest_;
+  std::uint64_t last_peak_ = 0;
 };
 
 }  // namespace importgate

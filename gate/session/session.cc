@@ -48,6 +48,7 @@ Session::Session(Gate& gate, Terms terms, SessionPlan plan)
   sandbox_.emplace(std::move(placed.sandbox));
   runtime_ = sandbox_->spec().runtime;
   placement_ = std::move(placed.placement);
+  isolation_ = placement_.isolation;
   opened_at_ = Clock::now();
   set_lifetime(plan_.lifetime);
   pause();
@@ -130,8 +131,9 @@ void Session::stop_jobs() {
 Result Session::describe() const {
   Result result{.record = new_record(terms_.policy, plan_.settings.limits)};
   result.record.session_id = id_;
-  result.record.placement = placement_;
   result.record.finished_at = result.record.started_at;
+  const std::lock_guard lock(placement_mutex_);
+  result.record.placement = placement_;
   return result;
 }
 
@@ -244,6 +246,7 @@ void Session::perform(guest::Work work, const Request& request, const RunControl
           .figures_so_far = &figures_,
           .interrupt_fd = control.cancel_fd};
   const Stopwatch stopwatch(result.record.run_time);
+  is_unused_ = false;
   write_inputs(request);
   std::optional<HostFunctions> functions;
   serve_functions(job, functions, control.functions, terms_.grant_limits);
@@ -276,6 +279,16 @@ Result Session::run_cell(Request request, const RunControl& control) {
       result.report = scan_cell(request);
     }
     refuse_unless_allowed(*result.report);
+    {
+      const Stopwatch stopwatch(result.record.start_up_time);
+      // A magic may set a variable that a package reads, or install another version.
+      const bool is_plain = sha256(request.script.bytes) == result.record.script_sha256;
+      if (is_unused_ && is_plain && request.invocation.variables.empty()) {
+        move_to_warmer_sandbox(request, *result.report);
+        result.record.placement = placement_;
+      }
+      gate_.keep_bytecode(sandbox_->spec(), *result.report, placement_, stop_.fd());
+    }
     if (guard_) guard_->expect(*result.report);
     perform(guest::Work::cell, request, control, result);
     if (guard_) result.record.seen = guard_->take_seen();

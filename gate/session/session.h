@@ -74,7 +74,7 @@ class Session {
 
   const std::string& id() const { return id_; }
   const SessionPlan& plan() const { return plan_; }
-  Isolation isolation() const { return placement_.isolation; }
+  Isolation isolation() const { return isolation_; }
   const std::string& policy_sha256() const { return terms_.policy.sha256(); }
   std::chrono::system_clock::time_point expires_at() const { return expires_at_.load(); }
   bool allows_shell() const;
@@ -95,6 +95,8 @@ class Session {
   void refresh_runtime();
   // First rewrites the request's cell as plain Python.
   Report scan_cell(Request& request);
+  // Before the first cell: moves the files to a sandbox that has the cell's packages loaded.
+  void move_to_warmer_sandbox(const Request& cell, const Report& report);
   std::string judge_module(const guest::SourceQuestion& question);
   void perform(guest::Work work, const Request& request, const RunControl& control, Result& result);
 
@@ -103,6 +105,9 @@ class Session {
   const Terms terms_;
   const SessionPlan plan_;
   const std::vector<Policy> policies_;
+  Isolation isolation_ = Isolation::kernel;
+  // `describe` does not wait for a call to end.
+  mutable std::mutex placement_mutex_;
   Placement placement_;
   std::atomic<std::chrono::system_clock::time_point> expires_at_;
   std::atomic<Clock::time_point> over_at_;
@@ -120,6 +125,8 @@ class Session {
   std::optional<Guard> guard_;
   // Connections last from call to call.
   std::optional<Proxy> proxy_;
+  // No cell or command has run, so the sandbox holds nothing but the files that were written.
+  bool is_unused_ = true;
   std::uint64_t cells_ = 0;
   std::uint64_t figures_ = 0;
   // What the jobs that the last cell or command left may still use.

@@ -40,6 +40,41 @@ void Session::write_inputs(const Request& request) {
   sandbox_->write(files, request.invocation);
 }
 
+void Session::move_to_warmer_sandbox(const Request& cell, const Report& report) {
+  // Copying more would take longer than most imports.
+  constexpr std::uint64_t kMostBytes = 32 * kMebibyte;
+  if (!gate_.placer().has_pools()) return;
+  const guest::Listing listing = sandbox_->list("");
+  Request with_files{cell.script};
+  std::uint64_t bytes = 0;
+  for (const guest::Entry& entry : listing.entries) {
+    const ByteSource source = [this, entry](const ByteSink& sink) {
+      for (std::uint64_t offset = 0; offset < entry.size; offset += guest::kPartBytes) {
+        sink(sandbox_->read_part(entry.path, offset, deadline_).bytes);
+      }
+    };
+    with_files.inputs.push_back({entry.path, "", entry.is_executable,
+                                 entry.kind == guest::EntryKind::folder, source, entry.size});
+    bytes += entry.size;
+  }
+  if (listing.is_truncated || bytes > kMostBytes) return;
+  for (const File& input : cell.inputs) with_files.inputs.push_back({input.path});
+  std::vector<const File*> files;
+  for (std::size_t i = 0; i < listing.entries.size(); ++i) files.push_back(&with_files.inputs[i]);
+
+  auto moved = before_start([&] {
+    auto warm = gate_.warm_sandbox_for(*sandbox_, with_files, report, stop_.fd());
+    if (warm) warm->sandbox.write(files, {}, deadline_);
+    return warm;
+  });
+  // Whatever went wrong, the first sandbox still has everything.
+  auto* warm = std::get_if<std::optional<Placed>>(&moved);
+  if (warm == nullptr || !*warm) return;
+  gate_.placer().dispose_of(std::exchange(*sandbox_, std::move((*warm)->sandbox)));
+  const std::lock_guard lock(placement_mutex_);
+  placement_ = std::move((*warm)->placement);
+}
+
 Result Session::write(Request request) {
   return call([&](Result& result) {
     request.script.path.clear();

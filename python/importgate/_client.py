@@ -8,6 +8,14 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from importgate._address import expect_safe_for, parse_url
+from importgate._batch import (
+    BatchAnswer,
+    Stdins,
+    contents_of,
+    listed_inputs,
+    next_request_size,
+    verified_batch,
+)
 from importgate._call import Call
 from importgate._description import Description
 from importgate._dial import Dialer
@@ -19,7 +27,14 @@ from importgate._options import GateOptions, RunOptions
 from importgate._policy_source import FixedPolicy, PolicySource, fix_policy, request_policy
 from importgate._record import ISOLATIONS, Isolation
 from importgate._report import Report
-from importgate._request import check_request, expect, expect_isolation, run_request
+from importgate._request import (
+    Request,
+    batch_request,
+    check_request,
+    expect,
+    expect_isolation,
+    run_request,
+)
 from importgate._result import Refusal, Result, own_result
 from importgate._verify import Scan, verified_result, verified_scan
 
@@ -77,6 +92,27 @@ class Client:
             return self.on_any(call, lambda endpoint: endpoint.ask(request, verified_result, call))
 
         return result_of(call, ask)
+
+    def run_each(self, call: Call, code: str, stdins: Stdins, options: RunOptions) -> list[Result]:
+        given = listed_inputs(stdins)
+        try:
+            policy = self.policy_with(options.policy)
+            run = run_request(code, options, policy, self.floor_with(options.minimum_isolation))
+            inputs = contents_of(given)
+        except NotRun as failure:
+            return [own_result(False, "refused", refusal=failure.refusal)] * len(given)
+        results: list[Result] = []
+        while count := next_request_size(inputs, len(results)):
+            request = batch_request(run, inputs[len(results) : len(results) + count])
+            answer = self._ask_for_batch(call, request)
+            results += answer.results if isinstance(answer, BatchAnswer) else [answer] * count
+        return results
+
+    def _ask_for_batch(self, call: Call, request: Request) -> BatchAnswer | Result:
+        call.dispatched = False
+        return result_of(
+            call, lambda: self.on_any(call, lambda end: end.ask(request, verified_batch, call))
+        )
 
     def check(self, call: Call, code: str, options: RunOptions) -> Report:
         try:
@@ -149,7 +185,7 @@ def _allows_moving_on(answer: object) -> bool:
     return refusal is not None and refusal.reason in _REASONS_TO_MOVE_ON
 
 
-def result_of(call: Call, ask: Callable[[], Result]) -> Result:
+def result_of(call: Call, ask: Callable[[], T]) -> T | Result:
     """The daemon's result, or else a result that the client makes for the failure."""
     try:
         return ask()

@@ -14,7 +14,7 @@ USUAL_INPUT_BYTES = 64 << 20
 _UNSTATED_MAXIMUMS = dict.fromkeys(
     (
         *("sessions", "session_lifetime_ms", "cpu_ms", "disk_bytes", "file_bytes"),
-        *("background_cpu_ms", "calls", "call_wait_ms", "call_bytes"),
+        *("background_cpu_ms", "calls", "call_wait_ms", "call_bytes", "batch_inputs"),
         *("network_connections", "network_requests", "network_bytes"),
     ),
     0,
@@ -78,6 +78,7 @@ class Maximums:
     """Of host functions. This and the later ones hold for each script, cell or command."""
     call_wait_ms: int = 0
     call_bytes: int = 0
+    batch_inputs: int = 0
     network_connections: int = 0
     network_requests: int = 0
     network_bytes: int = 0

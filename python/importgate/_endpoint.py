@@ -300,6 +300,10 @@ def _bounds(request: Request, description: Description, *, has_sink: bool) -> Bo
         milliseconds += description.maximums.call_wait_ms
     # Each of two streams can take six bytes of JSON for one, and come in base64 as well.
     output_bytes = 16 * min(description.limits.output_bytes, _MOST_OUTPUT_BYTES)
+    if request.batch_size:
+        # A batch starts no further input after the longest timeout, or 16 MiB of results.
+        milliseconds += description.maximums.timeout_ms
+        output_bytes += 8 * (16 << 20)
     is_transfer = has_sink or isinstance(request.body, Content)
     file_bytes = description.maximums.file_bytes if is_transfer else 0
     return Bounds(milliseconds / 1000 + MARGIN_SECONDS, ANSWER_BYTES + output_bytes, file_bytes)

@@ -209,6 +209,46 @@ class Gate(_BaseGate):
         )
         return with_callbacks(lambda call: self._client.run(call, code, options), callbacks)
 
+    def run_each(
+        self,
+        code: str,
+        *,
+        stdins: Iterable[bytes | str | os.PathLike[str]],
+        language: str = "python",
+        files: Mapping[str, bytes | str | os.PathLike[str]] | None = None,
+        artifact_paths: Iterable[str] = (),
+        args: Iterable[str] = (),
+        env: Mapping[str, str] | None = None,
+        timeout_seconds: float | None = None,
+        cpu_seconds: float | None = None,
+        memory_bytes: int | None = None,
+        disk_bytes: int | None = None,
+        minimum_isolation: Isolation | None = None,
+        policy: PolicySource | None = None,
+        cancel: threading.Event | None = None,
+    ) -> list[Result]:
+        """Runs the code once for each of `stdins`, and gives their results in the same order.
+
+        One scan and one sandbox serve them all. Each input gets a new process, a clean workspace
+        with `files`, and limits of its own. The other arguments are those of `run`.
+        """
+        options = RunOptions(
+            language=language,
+            files=files,
+            artifact_paths=artifact_paths,
+            args=args,
+            env=env,
+            timeout_seconds=timeout_seconds,
+            cpu_seconds=cpu_seconds,
+            memory_bytes=memory_bytes,
+            disk_bytes=disk_bytes,
+            minimum_isolation=minimum_isolation,
+            policy=policy,
+        )
+        return with_callbacks(
+            lambda call: self._client.run_each(call, code, stdins, options), Callbacks(cancel, None)
+        )
+
     def check(
         self,
         code: str,
@@ -323,6 +363,42 @@ class AsyncGate(_BaseGate):
         )
         return await with_callbacks_async(
             lambda call: self._client.run(call, code, options), callbacks
+        )
+
+    async def run_each(
+        self,
+        code: str,
+        *,
+        stdins: Iterable[bytes | str | os.PathLike[str]],
+        language: str = "python",
+        files: Mapping[str, bytes | str | os.PathLike[str]] | None = None,
+        artifact_paths: Iterable[str] = (),
+        args: Iterable[str] = (),
+        env: Mapping[str, str] | None = None,
+        timeout_seconds: float | None = None,
+        cpu_seconds: float | None = None,
+        memory_bytes: int | None = None,
+        disk_bytes: int | None = None,
+        minimum_isolation: Isolation | None = None,
+        policy: PolicySource | None = None,
+        cancel: threading.Event | None = None,
+    ) -> list[Result]:
+        """As `Gate.run_each`."""
+        options = RunOptions(
+            language=language,
+            files=files,
+            artifact_paths=artifact_paths,
+            args=args,
+            env=env,
+            timeout_seconds=timeout_seconds,
+            cpu_seconds=cpu_seconds,
+            memory_bytes=memory_bytes,
+            disk_bytes=disk_bytes,
+            minimum_isolation=minimum_isolation,
+            policy=policy,
+        )
+        return await with_callbacks_async(
+            lambda call: self._client.run_each(call, code, stdins, options), Callbacks(cancel, None)
         )
 
     async def check(

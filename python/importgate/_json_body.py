@@ -16,11 +16,13 @@ class JsonBody:
         fields: Mapping[str, Any],
         files: Sequence[InputFile] = (),
         stdin: Content | None = None,
+        stdins: Sequence[Content] = (),
     ) -> None:
         """Leaves out each field that is None, since an older daemon may not know it."""
         self.files = files
         self._fields = fields
         self._stdin = stdin
+        self._stdins = stdins
         self._parts = list(self._lay_out())
         contents = [part.size for part in self._parts if isinstance(part, Content)]
         self.input_bytes = sum(contents)
@@ -30,6 +32,9 @@ class JsonBody:
 
     def without_files(self) -> JsonBody:
         return JsonBody(self._fields, (), self._stdin)
+
+    def with_stdins(self, stdins: Sequence[Content]) -> JsonBody:
+        return JsonBody(self._fields, self.files, stdins=stdins)
 
     def pieces(self) -> Iterator[bytes]:
         for part in self._parts:
@@ -44,6 +49,11 @@ class JsonBody:
         comma = b"" if start == b"{" else b","
         if self._stdin is not None:
             yield from (comma + b'"stdin_base64":"', self._stdin, b'"')
+            comma = b","
+        if self._stdins:
+            for index, stdin in enumerate(self._stdins):
+                yield from (b'","' if index else comma + b'"stdins_base64":["', stdin)
+            yield b'"]'
             comma = b","
         for index, (path, content) in enumerate(self.files):
             yield b"," if index else comma + b'"files":['

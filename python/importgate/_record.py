@@ -54,7 +54,7 @@ class Runtime:
 
 @dataclass(frozen=True, slots=True)
 class Pool:
-    kind: Literal["forked", "prestarted"]
+    kind: Literal["forked", "prestarted", "restored"]
     preloaded: tuple[str, ...]
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import hashlib
 import math
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
@@ -43,6 +43,7 @@ class Request:
     session: str | None = None
     query: str = ""
     function_names: tuple[str, ...] = ()
+    batch_size: int = 0
 
     @property
     def runs_code(self) -> bool:
@@ -81,6 +82,14 @@ def run_request(
         cpu_ms=cpu_ms(options),
         disk_bytes=options.disk_bytes,
         function_names=options.function_names,
+    )
+
+
+def batch_request(run: Request, stdins: Sequence[Content]) -> Request:
+    """`run` is the request for one run of the script, with no standard input."""
+    assert isinstance(run.body, JsonBody)
+    return replace(
+        run, path="/v1/batches", body=run.body.with_stdins(stdins), batch_size=len(stdins)
     )
 
 
@@ -141,6 +150,8 @@ def shortfall(request: Request, description: Description) -> Refusal | None:
     most = description.maximums
     if request.function_names and not most.call_bytes:
         return Refusal("unsupported", "the daemon is too old to call host functions")
+    if request.batch_size and not most.batch_inputs:
+        return Refusal("unsupported", "the daemon is too old to run batches")
     for what, asked, maximum, unit in (
         ("the code's size", request.script_bytes, most.code_bytes, "bytes"),
         ("the timeout", request.timeout_ms, most.timeout_ms, "ms"),

@@ -63,21 +63,26 @@ def verified_result(request: Request, answer: Answer) -> Result:
     with reading(answer):
         value = bound_to(request, answer)
         result = read_result(value, answer.body)
-        refused = result.refusal is not None
-        require(isinstance(result.ran, bool) or result.ran == "unknown", "`ran` has no meaning")
         require(
-            refused == (result.status == "refused") == (answer.status != 200),
+            (result.refusal is not None) == (answer.status != 200),
             f"its status does not fit HTTP {answer.status}",
         )
-        if refused:
-            require(result.ran is False, "it is a refusal of something that ran")
-        elif result.ran is not False:
-            _check_terms(request, value["record"])
+        check_result(request, result, value["record"])
         for stream, digest in (answer.output_sha256 or {}).items():
             whole = hashlib.sha256(value[stream].encode()).hexdigest()
             require(digest == whole, f"its {stream} events do not add up to the result")
         _check_calls(answer.calls, value)
         return result
+
+
+def check_result(request: Request, result: Result, record: dict[str, Any]) -> None:
+    refused = result.refusal is not None
+    require(isinstance(result.ran, bool) or result.ran == "unknown", "`ran` has no meaning")
+    require(refused == (result.status == "refused"), "its status does not fit its refusal")
+    if refused:
+        require(result.ran is False, "it is a refusal of something that ran")
+    elif result.ran is not False:
+        _check_terms(request, record)
 
 
 def verified_scan(request: Request, answer: Answer) -> Scan | Result:

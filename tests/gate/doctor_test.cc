@@ -59,10 +59,22 @@ TEST_P(Machine, ThatHasEverything) {
   EXPECT_THAT(report.out, HasSubstr("site-packages as /importgate/venv/"));
   EXPECT_THAT(report.out, HasSubstr("ok         limits memory"));
   EXPECT_THAT(report.out, Not(HasSubstr("FAILED")));
+  EXPECT_THAT(report.out, HasSubstr("gVisor     runsc version v0.0.0-2026"));
+  EXPECT_THAT(report.out, Not(HasSubstr("is old")));
   EXPECT_THAT(report.out, testing::AnyOf(HasSubstr("Delegate=yes"), HasSubstr("by: cgroup-v2")));
 }
 
+TEST_P(Machine, WithAnOldGvisor) {
+  has_own_gvisor = false;
+  const Finished report = doctor([] {});
+  EXPECT_EQ(report.status, 0) << report.out;
+  EXPECT_THAT(report.out, HasSubstr("(" + find_program("runsc").value() + ")\n"));
+  EXPECT_THAT(report.out, HasSubstr("This gVisor is old"));
+  EXPECT_THAT(report.out, HasSubstr("make gvisor"));
+}
+
 TEST_P(Machine, WithoutRunsc) {
+  has_own_gvisor = false;
   const auto change = with_only("bwrap");
   expect_remedy(change, "apt-get install bubblewrap runsc");
   const auto lowered =
@@ -102,6 +114,7 @@ TEST_P(Machine, InsideAnUnprivilegedContainer) {
 
 // The walls are tried from the inside: a launcher that leaves one out does not get a script.
 TEST_P(Machine, WhoseBubblewrapIgnoresASizeLimit) {
+  has_own_gvisor = false;
   const auto script =
       folder.write("bin/bwrap", "#!/bin/bash\nexec " + find_program("bwrap").value() +
                                     " \"${@/#268435456/999999999}\"\n");

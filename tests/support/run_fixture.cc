@@ -24,11 +24,19 @@ void must(int result, const char* what) {
   _exit(127);
 }
 
+fs::path gvisor_home() {
+  return fs::path(importgate_program()).parent_path().parent_path() / "libexec";
+}
+
 // The checkout may lie in a folder that only root can enter.
-void expose_venv(const fs::path& at) {
+void expose_tools(const fs::path& tools, bool has_own_gvisor) {
   must(unshare(CLONE_NEWNS), "unshare");
   must(mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "detach the mounts");
-  must(mount(kVenv, at.c_str(), nullptr, MS_BIND, nullptr), "mount .venv (run `make venv`)");
+  must(mount(kVenv, (tools / "venv").c_str(), nullptr, MS_BIND, nullptr),
+       "mount .venv (run `make venv`)");
+  if (!has_own_gvisor) return;
+  must(mount(gvisor_home().c_str(), (tools / "libexec").c_str(), nullptr, MS_BIND, nullptr),
+       "mount gVisor (run `make gvisor`)");
 }
 
 }  // namespace
@@ -73,10 +81,12 @@ std::string RunResult::operator[](std::string_view pointer) const {
 }
 
 RunFixture::RunFixture() {
-  fs::copy_file(importgate_program(), tools_.path() / "importgate");
-  fs::permissions(tools_.path() / "importgate", fs::perms::others_read | fs::perms::others_exec,
-                  fs::perm_options::add);
-  fs::create_directory(tools_.path() / "venv");
+  for (const char* name : {"bin", "libexec", "venv"}) fs::create_directory(tools_.path() / name);
+  fs::copy_file(importgate_program(), tools_.path() / "bin/importgate");
+  for (const char* path : {"bin", "bin/importgate"}) {
+    fs::permissions(tools_.path() / path, fs::perms::others_read | fs::perms::others_exec,
+                    fs::perm_options::add);
+  }
 }
 
 std::string RunFixture::required_mechanism() {
@@ -94,7 +104,9 @@ std::string RunFixture::venv() const {
 
 Invocation RunFixture::invocation(const std::string& code, const Arguments& arguments) const {
   folder.write(script_name, code);
-  Invocation call{.argv = {tools_.path() / "importgate", "run", script_name},
+  const bool is_copy = geteuid() == 0 || !has_own_gvisor;
+  Invocation call{.argv = {is_copy ? tools_.path() / "bin/importgate" : fs::path(importgate_program()),
+                           "run", script_name},
                   .directory = folder.path()};
   call.argv.insert(call.argv.end(), arguments.begin(), arguments.end());
   for (const auto& [flag, usual] : {std::pair<std::string, std::string>{"--policy", "none"},
@@ -103,9 +115,9 @@ Invocation RunFixture::invocation(const std::string& code, const Arguments& argu
     if (std::ranges::count(arguments, flag) == 0) call.argv.insert(call.argv.end(), {flag, usual});
   }
   if (GetParam().is_pooled) call.argv.emplace_back("--as-from-a-pool");
-  call.prepare = [at = venv(), as_root = GetParam().as_root] {
+  call.prepare = [tools = tools_.path(), has_gvisor = has_own_gvisor, as_root = GetParam().as_root] {
     if (geteuid() != 0) return;
-    expose_venv(at);
+    expose_tools(tools, has_gvisor);
     if (!as_root) become_ordinary_user();
   };
   return call;

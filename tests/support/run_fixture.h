@@ -64,6 +64,8 @@ class RunFixture : public testing::TestWithParam<Setting> {
   std::string script_name = "main.py";
   // Whether no pool may serve the script.
   bool must_start_cold = false;
+  // Whether the program has the gVisor of `make gvisor`, and not only the one on PATH.
+  bool has_own_gvisor = true;
 
  private:
   TempFolder tools_;

@@ -40,9 +40,7 @@ std::unique_ptr<Instance> ContainerBackend::start(const SandboxSpec& spec, int c
 
 bool ContainerBackend::can_make_template(const SandboxSpec& spec) const {
   static const bool kKernelAllows = counts_processes_by_namespace();
-  const std::optional<Preload>& preload = spec.interpreter.preload;
-  return kKernelAllows && driver_of(spec.runtime->language).can_fork && preload &&
-         preload->is_well_known;
+  return kKernelAllows && driver_of(spec.runtime->language).can_be_copied;
 }
 
 std::shared_ptr<Template> ContainerBackend::make_template(const SandboxSpec& spec,

@@ -7,7 +7,7 @@ namespace importgate {
 
 class ContainerBackend final : public LocalBackend {
  public:
-  explicit ContainerBackend(keeper::CgroupHome home) : LocalBackend(std::move(home), {"bwrap"}) {}
+  using LocalBackend::LocalBackend;
 
   Isolation isolation() const override { return Isolation::container; }
   std::string_view name() const override { return "bubblewrap"; }

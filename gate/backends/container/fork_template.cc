@@ -40,14 +40,12 @@ ForkTemplate::ForkTemplate(SandboxSpec spec, const keeper::CgroupHome& cgroups, 
                                 walls_.mounts, walls_.process_rlimit};
   send_with_fds(orders_.get(), wire::Frame::of(child_plan).payload);
 
-  const Bubblewrap command = walls_.command(image);
+  Bubblewrap command = walls_.command(image);
   keeper::Plan plan = command.complete(walls_.plan);
   plan.memory_bytes += kSpareBytes;
   plan.host_tasks += kSpareTasks;
-  std::vector<int> fds = command.fds();
-  setup.template_fd = LocalInstance::kFirstExtraFd + static_cast<int>(fds.size());
-  fds.push_back(orders.theirs.get());
-  instance_ = std::make_unique<LocalInstance>(std::move(plan), std::move(fds), cancel_fd);
+  setup.template_fd = command.pass(orders.theirs.get());
+  instance_ = std::make_unique<LocalInstance>(std::move(plan), command.fds(), cancel_fd);
   setup.seccomp_program = seccomp_program(walls_.shared_memory, FilterProfile::fork_template);
   instance_->boot(spec_, setup, walls_.holders);
 

@@ -66,8 +66,7 @@ void Bubblewrap::add_folders_above(const std::string& path) {
 }
 
 void Bubblewrap::add_file(const std::string& path, std::string_view bytes) {
-  const std::size_t fd = LocalInstance::kFirstExtraFd + files_.size();
-  files_.push_back(make_memory_file("sandbox-file", bytes));
+  const int fd = pass(files_.emplace_back(make_memory_file("sandbox-file", bytes)).get());
   add_folders_above(path);
   add({"--perms", "0555", "--file", std::to_string(fd), path});
 }
@@ -104,11 +103,9 @@ keeper::Plan Bubblewrap::complete(keeper::Plan plan) const {
   return plan;
 }
 
-std::vector<int> Bubblewrap::fds() const {
-  std::vector<int> numbers;
-  numbers.reserve(files_.size());
-  for (const Fd& file : files_) numbers.push_back(file.get());
-  return numbers;
+int Bubblewrap::pass(int fd) {
+  fds_.push_back(fd);
+  return LocalInstance::kFirstExtraFd + static_cast<int>(fds_.size()) - 1;
 }
 
 }  // namespace importgate

@@ -30,10 +30,13 @@ class Bubblewrap {
   // Lays out the pieces of the operator's mounts below `root`.
   void add_pieces(const std::vector<MountPiece>& pieces, const std::string& root);
 
+  // Has the command inherit a descriptor that outlives this object. Gives its number there.
+  int pass(int fd);
+
   // The plan, with this as its command.
   keeper::Plan complete(keeper::Plan plan) const;
   // For LocalInstance. They are open as long as this object lives.
-  std::vector<int> fds() const;
+  const std::vector<int>& fds() const { return fds_; }
 
  private:
   std::string reachable(const std::string& host_path);
@@ -41,6 +44,7 @@ class Bubblewrap {
 
   std::vector<std::string> argv_;
   std::vector<Fd> files_;
+  std::vector<int> fds_;
   std::set<std::string> folders_;
   std::vector<std::string> staged_paths_;
 };

@@ -9,11 +9,8 @@
 namespace importgate {
 
 std::string LocalBackend::host_stamp() const {
-  std::vector<std::string> paths;
-  paths.reserve(programs_.size());
-  for (const std::string& name : programs_) paths.push_back(find_program(name).value_or(""));
   const HostFacts host = HostFacts::read();
-  return fmt::format("{}{} {}", stamp_of(paths), host.user_namespaces_off,
+  return fmt::format("{}{} {}", stamp_of({find_program("bwrap").value_or("")}), host.user_namespaces_off,
                      host.apparmor_restricts_user_namespaces);
 }
 

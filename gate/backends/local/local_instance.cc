@@ -99,19 +99,21 @@ Breach LocalInstance::take_overrun() try {
   return Breach::none;
 }
 
-void LocalInstance::boot(const SandboxSpec& spec, const guest::Setup& setup,
+std::vector<std::string> LocalInstance::boot(const SandboxSpec& spec, const guest::Setup& setup,
                          keeper::MemoryHolders holders) {
   GuestClient client(*this, spec);
+  std::vector<std::string> files_in_use;
   try {
     // A template that hangs holds the channel open, when the keeper has long given up.
     if (origin_) memory_in_use();
-    client.boot(setup, started_at_);
+    files_in_use = client.boot(setup, started_at_);
     ask_keeper<keeper::Armed>(keeper::Arm{info_ ? first_pid(info_) : 0, std::move(holders)});
   } catch (const ChannelClosed&) {
     client.refuse_for_collapse();
   }
   info_.close();
   guest_->set_cancel_fd(-1);
+  return files_in_use;
 }
 
 void LocalInstance::set_budget(const Budget& budget) {

@@ -28,8 +28,8 @@ class LocalInstance final : public Instance {
                 std::shared_ptr<const Template> origin = nullptr);
   ~LocalInstance() override;
 
-  // Completes the start. Throws as Backend::start does.
-  void boot(const SandboxSpec& spec, const guest::Setup& setup, keeper::MemoryHolders holders);
+  // Completes the start, and gives what GuestClient::boot does. Throws as Backend::start does.
+  std::vector<std::string> boot(const SandboxSpec& spec, const guest::Setup& setup, keeper::MemoryHolders holders);
 
   Channel& channel() override { return *guest_; }
   void set_budget(const Budget& budget) override;

@@ -4,6 +4,6 @@ from importgate._for_models import needs_extra
 
 with needs_extra("ray"):
     from importgate.ray._gate import RayGate
-    from importgate.ray._script import Script
+    from importgate.ray._script import Batch, Script
 
-__all__ = ["RayGate", "Script"]
+__all__ = ["Batch", "RayGate", "Script"]

@@ -12,7 +12,7 @@ from importgate._gate import AsyncGate
 from importgate._request import tier_shortfall
 from importgate._result import Refusal, Result
 from importgate.ray._policy_files import PolicyFiles
-from importgate.ray._script import Script, options_of
+from importgate.ray._script import Batch, Script, as_script, options_of
 
 
 class NodeGate:
@@ -44,8 +44,16 @@ class NodeGate:
     async def ping(self) -> None:
         """Its answer shows that the node is still there."""
 
-    async def run(self, script: Script) -> Result:
-        return await self._gate.run(script.code, **run_keywords(options_of(script)))
+    async def run(self, work: Script | Batch) -> Result | list[Result]:
+        script = as_script(work.script) if isinstance(work, Batch) else work
+        keywords = run_keywords(options_of(script))
+        if not isinstance(work, Batch):
+            return await self._gate.run(script.code, **keywords)
+        del keywords["stdin"]
+        results = await self._gate.run_each(script.code, stdins=work.stdins, **keywords)
+        # As one result, a refusal of the whole lets the batch move to another node.
+        is_refused = results and all(each.refusal and each is results[0] for each in results)
+        return results[0] if is_refused else results
 
     async def close(self) -> None:
         await self._held.aclose()

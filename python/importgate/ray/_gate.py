@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, overload
 
 import ray
 
@@ -20,7 +20,7 @@ from importgate._result import Result, own_result
 from importgate.ray._dispatcher import Dispatcher
 from importgate.ray._job import Job
 from importgate.ray._policy_files import portable_policy
-from importgate.ray._script import Script
+from importgate.ray._script import Batch, Script, as_script
 
 Self = TypeVar("Self", bound="RayGate")
 
@@ -75,14 +75,34 @@ class RayGate:
             self.close()
             raise
 
+    @overload
     def map(
         self,
         scripts: Iterable[str | Script],
         *,
         read_ahead: int | None = None,
         cancel: threading.Event | None = None,
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result, None, None]: ...
+
+    @overload
+    def map(
+        self,
+        scripts: Iterable[Batch],
+        *,
+        read_ahead: int | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Generator[list[Result], None, None]: ...
+
+    def map(
+        self,
+        scripts: Iterable[str | Script | Batch],
+        *,
+        read_ahead: int | None = None,
+        cancel: threading.Event | None = None,
+    ) -> Generator[Result | list[Result], None, None]:
         """Runs each script at most once, and yields one result for each, in their order.
+
+        For a `Batch` it yields a list, with a result for each input.
 
         It begins at the first `next`, and takes at most `read_ahead` scripts more than it has
         yielded results. Setting `cancel`, or closing the generator, stops its runs.
@@ -99,12 +119,23 @@ class RayGate:
             raise GateError("the gate is closed")
         return self._results(iter(scripts), read_ahead, cancel)
 
+    def run_each(
+        self,
+        script: str | Script,
+        *,
+        stdins: Iterable[bytes | str | os.PathLike[str]],
+        cancel: threading.Event | None = None,
+    ) -> list[Result]:
+        """As `Gate.run_each`, on one node. To keep every node busy, pass batches to `map`."""
+        [results] = self.map([Batch(script, stdins=stdins)], cancel=cancel)
+        return results
+
     def _results(
         self,
-        scripts: Iterator[str | Script],
+        scripts: Iterator[str | Script | Batch],
         read_ahead: int | None,
         cancel: threading.Event | None,
-    ) -> Generator[Result, None, None]:
+    ) -> Generator[Result | list[Result], None, None]:
         dispatcher = self._dispatcher
         jobs: deque[Job] = deque()
         is_reading, is_cancelled = True, False
@@ -115,7 +146,8 @@ class RayGate:
                 job = None
                 if is_reading and len(jobs) < most:
                     try:
-                        job = Job(_as_script(next(scripts)))
+                        item = next(scripts)
+                        job = Job(item if isinstance(item, Batch) else as_script(item))
                     except StopIteration:
                         is_reading = False
                     except Exception as error:
@@ -152,8 +184,3 @@ class RayGate:
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a RayGate cannot be pickled: make it in the process that uses it")
-
-
-def _as_script(item: str | Script) -> Script:
-    expect("a script", item, str, Script)
-    return item if isinstance(item, Script) else Script(item)

@@ -162,7 +162,7 @@ class Node:
         if error := answer.exception():
             self.fail(_cause(error))
 
-    def _answered(self, job: Job, answer: Future[Result]) -> None:
+    def _answered(self, job: Job, answer: Future[Result | list[Result]]) -> None:
         del self.in_flight[job]
         if job.result is not None:
             return
@@ -170,11 +170,16 @@ class Node:
             job.finish(own_result("unknown", "lost", fault=f"{self._name}: {_cause(error)}"))
             return
         result = answer.result()
-        if result.ran is False and result.refusal and result.refusal.reason in _REASONS_TO_MOVE_ON:
+        if isinstance(result, Result) and _allows_moving_on(result):
             job.refusals[self.id] = result
             self._requeue(job)
         else:
             job.finish(result)
+
+
+def _allows_moving_on(result: Result) -> bool:
+    refusal = result.refusal
+    return result.ran is False and refusal is not None and refusal.reason in _REASONS_TO_MOVE_ON
 
 
 def _cause(error: BaseException) -> str:

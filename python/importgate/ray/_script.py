@@ -1,4 +1,4 @@
-"""One run of a batch."""
+"""What a node is given: one run, or one script with many inputs."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field, fields
 
+from importgate._batch import listed_inputs
 from importgate._content import Content, content_of
 from importgate._description import USUAL_INPUT_BYTES
 from importgate._failures import NotRun
 from importgate._options import RunOptions
-from importgate._request import MOST_FILES, input_files, run_request, text_list
+from importgate._request import MOST_FILES, expect, input_files, run_request, text_list
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,13 +48,43 @@ class Script:
         if self.files is not None:
             copies["files"] = _copy_of_files(self.files)
         if isinstance(self.stdin, os.PathLike):
-            stdin = content_of(self.stdin, "stdin")
-            _expect_room_for([stdin])
-            copies["stdin"] = stdin.in_memory().source
+            copies["stdin"] = _read_if_path(self.stdin)
         elif isinstance(self.stdin, bytearray):
             copies["stdin"] = bytes(self.stdin)
         for name, copy in copies.items():
             object.__setattr__(self, name, copy)
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """A script that is run once for each of `stdins` on one node, as by `Gate.run_each`."""
+
+    script: str | Script
+    _: KW_ONLY
+    stdins: Iterable[bytes | str | os.PathLike[str]] = field(repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "script", script := as_script(self.script))
+        if script.stdin is not None:
+            raise ValueError("a batch's script cannot have a stdin of its own")
+        copies = (
+            bytes(each) if isinstance(each, bytearray) else _read_if_path(each)
+            for each in listed_inputs(self.stdins)
+        )
+        object.__setattr__(self, "stdins", tuple(copies))
+
+
+def as_script(item: str | Script) -> Script:
+    expect("a script", item, str, Script)
+    return item if isinstance(item, Script) else Script(item)
+
+
+def _read_if_path(stdin: bytes | str | os.PathLike[str]) -> object:
+    if not isinstance(stdin, os.PathLike):
+        return stdin
+    content = content_of(stdin, "stdin")
+    _expect_room_for([content])
+    return content.in_memory().source
 
 
 def _copy_of_files(files: Mapping[str, bytes | str | os.PathLike[str]]) -> dict[str, object]:

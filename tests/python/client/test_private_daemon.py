@@ -173,6 +173,7 @@ def test_a_missing_sandbox_is_refused_with_its_remedy(
 ):
     if missing == "runsc":
         (tmp_path / "bwrap").symlink_to(shutil.which("bwrap"))
+        monkeypatch.setenv("IMPORTGATE_RUNSC", "runsc")
     monkeypatch.setenv("PATH", str(tmp_path))
     gate = gate_to(minimum_isolation=floor)
     result = gate.run("print(1)")

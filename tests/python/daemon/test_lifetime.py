@@ -18,6 +18,7 @@ from support.program import (
     PROGRAM,
     descendants,
     is_alive,
+    program_without_gvisor,
     read_proc,
     scripts_below,
     wait_until,
@@ -196,7 +197,12 @@ def test_kill_9_leaves_no_sandbox_and_the_next_start_clears_up(
 
 def test_without_a_sandbox_it_checks_and_names_the_remedy(serve, tmp_path):
     (tmp_path / "bwrap").symlink_to(shutil.which("bwrap"))
-    daemon = serve("--min-isolation", "kernel", env={"PATH": str(tmp_path)})
+    daemon = serve(
+        "--min-isolation",
+        "kernel",
+        program=program_without_gvisor(tmp_path),
+        env={"PATH": str(tmp_path)},
+    )
     description = daemon.request("GET", "/v1/describe").json
     assert [tier["proved"] for tier in description["tiers"]] == [True, False]
     assert description["unavailable_languages"][0]["name"] == "javascript"
@@ -208,7 +214,12 @@ def test_without_a_sandbox_it_checks_and_names_the_remedy(serve, tmp_path):
 
 def test_a_remedy_takes_effect_without_a_restart(serve, tmp_path):
     (tmp_path / "bwrap").symlink_to(shutil.which("bwrap"))
-    daemon = serve("--min-isolation", "kernel", env={"PATH": str(tmp_path)})
+    daemon = serve(
+        "--min-isolation",
+        "kernel",
+        program=program_without_gvisor(tmp_path),
+        env={"PATH": str(tmp_path)},
+    )
     assert daemon.request("GET", "/healthz").status == 503
     for name in "runsc", "node":
         (tmp_path / name).symlink_to(shutil.which(name))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.daemon import NO_POOLS
-from support.program import PATIENCE, PROGRAM, is_alive, wait_until
+from support.program import PATIENCE, PROGRAM, is_alive, program_without_gvisor, wait_until
 
 
 def await_health(daemon, status):
@@ -44,7 +44,10 @@ def test_a_deleted_venv_fails_the_health_check_until_there_is_another(serve, tmp
 def test_a_backend_whose_program_goes_fails_the_health_check(serve, tmp_path, program, floor):
     for name in "bwrap", "runsc":
         (tmp_path / name).symlink_to(shutil.which(name))
-    daemon = serve("--min-isolation", floor, env=os.environ | {"PATH": str(tmp_path)})
+    environment = os.environ | {"PATH": str(tmp_path)}
+    daemon = serve(
+        "--min-isolation", floor, program=program_without_gvisor(tmp_path), env=environment
+    )
     await_health(daemon, "ok")
     (tmp_path / program).rename(tmp_path / "away")
     await_health(daemon, "no_sandbox")

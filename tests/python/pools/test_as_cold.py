@@ -60,7 +60,7 @@ def test_a_package_sees_the_variables_that_the_script_sets(serve, packages, poli
     daemon = serve("--python", packages.parents[2], "--policy", policy, "--allow", "os")
     code = "import setting\nprint(setting.value)"
     result = run_warm(daemon, code, packages=["setting"])
-    assert (result["record"]["pool"]["kind"], output_of(result)) == ("prestarted", "None\n")
+    assert (result["record"]["pool"]["kind"], output_of(result)) == ("forked", "None\n")
     daemon.settle()
     assert output_of(daemon.run("import os\nos.environ['SETTING'] = 'on'\n" + code).json) == "on\n"
 

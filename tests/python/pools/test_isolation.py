@@ -91,8 +91,7 @@ def test_no_two_runs_draw_the_same_numbers(daemon):
     assert [len(set(column)) for column in zip(*draws, strict=True)] == [3] * 5
 
 
-def test_numpy_and_pandas_are_fresh_in_each_run(serve):
-    daemon = serve("--policy", "data-science")
+def test_numpy_and_pandas_are_fresh_in_each_run(daemon, tier):
     code = """
 import numpy as np, pandas as pd
 print(np.random.rand(), np.random.default_rng().random(), pd.Series(range(10**4)).sample(5).sum())
@@ -101,7 +100,7 @@ np.random.seed(1), np.seterr(divide="raise"), pd.set_option("display.max_rows", 
 np.pi = 3
 """  # noqa: E501
     results = [run_warm(daemon, code, packages=["pandas"]) for _ in range(3)]
-    assert {result["record"]["pool"]["kind"] for result in results} == {"forked"}
+    assert {result["record"]["pool"]["kind"] for result in results} == {KIND_ON[tier]}
     draws, settings = zip(*(output_of(result).splitlines() for result in results), strict=True)
     assert set(settings) == {"3.141592653589793 60 warn 9801.0"}
     first, second, sampled = map(set, zip(*map(str.split, draws), strict=True))
@@ -154,10 +153,10 @@ def test_sandboxes_of_one_template_share_no_namespace(serve, gate_to):
     assert len(seen) == len(set(seen)) >= 3 * len(names)
 
 
-def test_tokens_share_no_template(serve, tmp_path):
+def test_tokens_share_no_template(serve, tier, tmp_path):
     file = tmp_path / "tokens"
     one, other = (importgate("token", "create", n, "--tokens", file).stdout.strip() for n in "ab")
-    daemon = serve("--tokens", file)
+    daemon = serve("--tokens", file, "--min-isolation", tier)
     seeds = [output_of(run_warm(daemon, "print(hash('a'))", token=t)) for t in (one, one, other)]
     assert seeds[0] == seeds[1] != seeds[2]
 

@@ -23,7 +23,8 @@ from importgate import Gate
 
 
 def has_only_its_pools(daemon):
-    held = sum(daemon.metric(f"importgate_pool_{name}") for name in ("waiting", "templates"))
+    # A checkpoint has no process.
+    held = daemon.metric("importgate_pool_waiting") + len(templates_of(daemon))
     return not daemon.metric("importgate_pool_tasks") and len(keepers_of(daemon)) == held
 
 

@@ -7,7 +7,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from support.program import PROGRAM
+from support.program import GVISOR, program_without_gvisor
 
 USERS = ["root", "user"] if os.geteuid() == 0 else ["user"]
 ORDINARY_ID = 54321
@@ -23,6 +23,7 @@ def open_folder():
 
 
 def as_ordinary_user(folder):
-    """Options for a Daemon. `folder` is open to all, and gets a copy of the program."""
+    """Options for a Daemon. `folder` is open to all, and gets a copy of the program and gVisor."""
     user = {"user": ORDINARY_ID, "group": ORDINARY_ID, "extra_groups": [], "cwd": "/"}
-    return {"executable": shutil.copy(PROGRAM, folder), **user}
+    shutil.copytree(GVISOR, folder / "libexec/importgate", dirs_exist_ok=True)
+    return {"executable": program_without_gvisor(folder), **user}

@@ -5,7 +5,7 @@ import os
 
 from support.program import descendants, read_proc, status_numbers, wait_until
 
-KIND_ON = {"container": "forked", "kernel": "prestarted"}
+KIND_ON = {"container": "forked", "kernel": "restored"}
 
 
 def run_warm(daemon, code, *, packages=(), token=None, **fields):

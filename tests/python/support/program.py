@@ -1,12 +1,14 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
 PROGRAM = Path(os.environ.get("IMPORTGATE_TEST_PROGRAM", ROOT / "build/bin/importgate"))
+GVISOR = PROGRAM.parents[1] / "libexec/importgate"
 # Bounds every wait, so that a hang fails. Nothing is asserted about speed.
 PATIENCE = 60
 
@@ -15,6 +17,12 @@ def importgate(*arguments, **options):
     return subprocess.run(
         [PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=PATIENCE, **options
     )
+
+
+def program_without_gvisor(folder):
+    """A copy, which finds only the runsc that is on PATH."""
+    (folder / "bin").mkdir(exist_ok=True)
+    return shutil.copy(PROGRAM, folder / "bin")
 
 
 def digest(value):

@@ -92,12 +92,23 @@ std::uint64_t Cgroup::memory_in_use() {
   return all - std::min(all, read_counter(stat, is_v2_ ? "file " : "cache "));
 }
 
+std::uint64_t Cgroup::all_time_peak() const {
+  const std::string path = memory_ + "/memory.peak";
+  return exists(path) ? read_counter(path) : 0;
+}
+
+// Most kernels cannot reset the peak under v2. Until it is passed, the samples stand in for it.
+void Cgroup::restart_peak() {
+  if (!is_v2_) return write_small_file(memory_ + "/memory.max_usage_in_bytes", "0");
+  earlier_peak_ = all_time_peak();
+}
+
 Reading Cgroup::read() {
   using std::chrono::microseconds;
   if (is_v2_) {
-    const std::string peak = memory_ + "/memory.peak";
+    const std::uint64_t peak = all_time_peak();
     return {microseconds(read_counter(cpu_ + "/cpu.stat", "usage_usec ")),
-            read_counter(exists(peak) ? peak : memory_ + "/memory.current"), false,
+            peak > earlier_peak_ ? peak : read_counter(memory_ + "/memory.current"), false,
             read_counter(memory_ + "/memory.events", "oom_kill ")};
   }
   std::uint64_t held = read_counter(memory_ + "/memory.kmem.tcp.usage_in_bytes");

@@ -21,11 +21,14 @@ class Cgroup : public Meter {
   // A process with one thread joins the cgroup by writing "0" to each of these.
   std::vector<Fd> files_for_joining() const;
   Reading read() override;
+  void restart_peak() override;
   std::uint64_t memory_in_use() override;
 
  private:
   std::string make_folder(const std::string& parent);
   void limit_memory() const;
+  // Under v2. It is 0 before Linux 5.19.
+  std::uint64_t all_time_peak() const;
 
   bool is_v2_;
   std::uint64_t memory_limit_;
@@ -33,6 +36,7 @@ class Cgroup : public Meter {
   std::vector<CgroupFolder> folders_;
   std::string memory_;
   std::string cpu_;
+  std::uint64_t earlier_peak_ = 0;
 };
 
 }  // namespace importgate::keeper

@@ -149,6 +149,10 @@ class Keeper {
     } else if (activity_ != Activity::paused) {
       freeze_at_ = Clock::now() + kFreezeAfter;
     }
+    if (budget.restarts_peak) {
+      meter_->restart_peak();
+      usage_.peak_memory_bytes = 0;
+    }
     activity_ = budget.activity;
     deadline_ =
         activity_ == Activity::waiting ? kNever : Clock::now() + milliseconds(budget.wall_ms);

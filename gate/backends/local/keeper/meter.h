@@ -18,6 +18,8 @@ class Meter {
  public:
   virtual ~Meter() = default;
   virtual Reading read() = 0;
+  // For a meter whose readings give the peak so far.
+  virtual void restart_peak() {}
   // The memory that ending the sandbox would give back, near enough.
   virtual std::uint64_t memory_in_use() = 0;
 };

@@ -1,0 +1,48 @@
+#!/bin/sh
+# build_gvisor.sh FOLDER: builds the pinned gVisor there, with the Go that it needs.
+# The `go` on PATH only downloads that one, so it may be old.
+set -eu
+
+GVISOR=v0.0.0-20261203234649-79e94b173005
+# It covers the module's go.sum too, which pins every dependency.
+GVISOR_SUM=h1:UB7BjhvxLhMJ5tJnSIZvt4OlcQriSEV1LICkQB7H2yE=
+GO=1.27.3
+
+umask 022
+mkdir -p "$1.new/gvisor-bin"
+target=$(cd "$1.new" && pwd)
+export GOTOOLCHAIN=local CGO_ENABLED=0 GOWORK=off GOFLAGS=-buildvcs=false
+unset GOROOT
+
+# download MODULE@VERSION FIELD
+download() {
+  answer=$(cd / && go mod download -json "$1") || { echo "$answer" >&2 && exit 1; }
+  echo "$answer" | sed -n "s/^[[:space:]]*\"$2\": \"\(.*\)\",\{0,1\}$/\1/p"
+}
+
+echo "Fetching Go $GO and gVisor $GVISOR"
+toolchain=$(download "golang.org/toolchain@v0.0.1-go$GO.linux-$(go env GOHOSTARCH)" Dir)
+# A module's archive keeps no file modes.
+chmod -R a+x "$toolchain/bin" "$toolchain/pkg/tool"
+PATH=$toolchain/bin:$PATH
+source=$(download "gvisor.dev/gvisor@$GVISOR" Dir)
+if [ "$(download "gvisor.dev/gvisor@$GVISOR" Sum)" != "$GVISOR_SUM" ]; then
+  echo "gVisor $GVISOR does not have the checksum $GVISOR_SUM" >&2
+  exit 1
+fi
+
+echo "Building gVisor, which takes about four CPU minutes"
+(cd "$source" && go build -trimpath -o "$target" \
+  -ldflags "-s -w -X gvisor.dev/gvisor/runsc/version.version=$GVISOR" ./runsc ./runsc/cmd/sentry)
+mv "$target/sentry" "$target/gvisor-bin/gvisor_sentry"
+for helper in prewarmer:gvisor-sentry-prewarmer fdparking:runsc-fd-parking \
+  procumounter:gvisor-proc-umounter; do
+  name=${helper%:*}
+  "${CC:-cc}" -O2 -static -no-pie -fno-pie -nostdlib -ffreestanding -fno-stack-protector -s \
+    -o "$target/gvisor-bin/${helper#*:}" "$source/runsc/$name/$name.c"
+done
+install -m 644 "$source/LICENSE" "$target/LICENSE"
+
+# All at once, so that no program finds half of it.
+rm -rf "$1"
+mv "$target" "$1"
