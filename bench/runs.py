@@ -3,7 +3,19 @@
 from __future__ import annotations
 
 from command_line import Rows, print_rows
-from run_rows import batches, bytecode, calls, crowd, idle, latency, live_output, memory, peers, throughput, tunnel
+from run_rows import (
+    batches,
+    bytecode,
+    calls,
+    crowd,
+    idle,
+    latency,
+    live_output,
+    memory,
+    peers,
+    throughput,
+    tunnel,
+)
 from run_rows.setting import PANDAS, PLOT, TIERS, TRIVIAL
 
 ROWS: Rows = {

@@ -66,7 +66,8 @@ void run_batch(ScriptRunner& runner, const Request& request, const RunControl& c
     result.record.batch = {whole.record.id, whole.batch.size()};
     result.record.started_at = std::chrono::system_clock::now();
     if (!stop && is_readable(control.cancel_fd)) stop.emplace();
-    if (!stop && !whole.batch.empty() && (payload > kMostBatchPayload || Clock::now() > closes_at)) {
+    if (!stop && !whole.batch.empty() &&
+        (payload > kMostBatchPayload || Clock::now() > closes_at)) {
       stop = {Refusal(Refusal::Reason::capacity,
                       "the batch has used up its time or its room for output: send this input in "
                       "another")};
@@ -217,7 +218,8 @@ std::optional<Placed> Gate::warm_sandbox_for(const Sandbox& unused, const Reques
   auto preload = driver_of(cell.language).preload_for(cell, report, *spec.runtime->packages);
   if (!preload || preload->packages.empty()) return std::nullopt;
   const Isolation tier = spec.backend->isolation();
-  return placer_.warm(with_preload(std::move(spec), std::move(*preload)), {tier, tier}, cancel_fd, 1);
+  return placer_.warm(with_preload(std::move(spec), std::move(*preload)), {tier, tier}, cancel_fd,
+                      1);
 }
 
 OrNotStarted<Placed> Gate::start_session(const Request& settings, const Terms& terms,

@@ -47,12 +47,15 @@ void Placer::pin(SandboxSpec spec, TierRange tiers) {
   if (pools_ && spec.backend != nullptr) pools_->pin(spec);
 }
 
-std::optional<Placed> Placer::warm(SandboxSpec spec, TierRange tiers, int cancel_fd, std::size_t least_packages) {
+std::optional<Placed> Placer::warm(SandboxSpec spec, TierRange tiers, int cancel_fd,
+                                   std::size_t least_packages) {
   spec.backend = cheapest(tiers);
   if (!has_pools() || spec.backend == nullptr) return std::nullopt;
-  auto warm = pools_ ? pools_->take(spec, cancel_fd, least_packages) : start_as_a_pool_would(spec, cancel_fd);
+  auto warm = pools_ ? pools_->take(spec, cancel_fd, least_packages)
+                     : start_as_a_pool_would(spec, cancel_fd);
   if (!warm) return std::nullopt;
-  Placed placed = place(std::move(spec), std::move(warm->instance), cancel_fd, std::move(warm->origin));
+  Placed placed =
+      place(std::move(spec), std::move(warm->instance), cancel_fd, std::move(warm->origin));
   placed.preloaded_modules = warm->preloaded_modules;
   return placed;
 }

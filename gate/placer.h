@@ -43,7 +43,8 @@ class Placer {
 
   // On the cheapest tier in the range, for a spec with a preload. The sandbox may have died since
   // it was made. Throws Interrupted.
-  std::optional<Placed> warm(SandboxSpec spec, TierRange tiers, int cancel_fd, std::size_t least_packages = 0);
+  std::optional<Placed> warm(SandboxSpec spec, TierRange tiers, int cancel_fd,
+                             std::size_t least_packages = 0);
   // On the cheapest working tier in the range.
   OrNotStarted<Placed> cold(SandboxSpec spec, TierRange tiers, int cancel_fd);
   // Without pools, returns when nothing of the sandbox is left.

@@ -51,7 +51,9 @@ def _row(setting: Setting, tier: Tier) -> list[str]:
         client.warm_up(TRIVIAL, tier)
         for first in range(0, ROUNDS * count, count):
             numbers = range(first, first + count)
-            ours += timed(partial(_grade_all, partial(_grade_in, gate), numbers, 2 * setting.cores))[0]
+            ours += timed(
+                partial(_grade_all, partial(_grade_in, gate), numbers, 2 * setting.cores)
+            )[0]
             ours += timed(client.settle)[0]
             grade = partial(_grade_plainly, setting.folder)
             plain += timed(partial(_grade_all, grade, numbers, setting.cores))[0]

@@ -33,7 +33,10 @@ def _copy_venv(home: Path, *left_out: str) -> str:
 def without_bytecode(setting: Setting) -> str:
     path = setting.folder / "with_pandas.py"
     path.write_text(PANDAS.code)
-    venvs = [_copy_venv(setting.folder / "bare", "__pycache__"), _copy_venv(setting.folder / "compiled")]
+    venvs = [
+        _copy_venv(setting.folder / "bare", "__pycache__"),
+        _copy_venv(setting.folder / "compiled"),
+    ]
     # A cache of its own, which goes with the folder.
     command = ["env", f"XDG_CACHE_HOME={setting.folder}", str(setting.program), "run", str(path)]
     rows = []

@@ -81,6 +81,8 @@ def _image_megabytes(daemon: int) -> list[float]:
 
 def _has_loaded(pids: Sequence[int], script: Script) -> bool:
     maps = "".join(_proc(pid, "maps") for pid in pids)
+    # A restored gVisor has the files open, and maps each only when it is used.
+    maps += "".join(os.readlink(fd) for pid in pids for fd in Path(f"/proc/{pid}/fd").iterdir())
     packages = set(re.findall(r"/site-packages/(\w+)/", maps))
     return script.packages <= packages if script.packages else not packages
 
@@ -91,7 +93,10 @@ def _pool_rows(setting: Setting, tier: Tier, script: Script) -> list[list[str]]:
         gauges = client.pool_gauges()
         templates, sandboxes = _templates_and_sandboxes(daemon.pid, tier)
         images = _image_megabytes(daemon.pid)
-        if (len(templates) + len(images), len(sandboxes)) != (gauges["templates"], gauges["waiting"]):
+        if (len(templates) + len(images), len(sandboxes)) != (
+            gauges["templates"],
+            gauges["waiting"],
+        ):
             raise BenchError(f"found templates {templates} and sandboxes {sandboxes}, for {gauges}")
         kinds = {"Template": templates} if tier == "container" else {}
         # That of the script's own pool is the largest.

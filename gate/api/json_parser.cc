@@ -155,7 +155,8 @@ class BodyBuilder {
 
   std::size_t keys() const { return keys_; }
   ParsedBody release() {
-    return {stack_.release(), std::move(file_contents_), std::move(standard_input_), std::move(batch_inputs_)};
+    return {stack_.release(), std::move(file_contents_), std::move(standard_input_),
+            std::move(batch_inputs_)};
   }
 
  private:

@@ -83,7 +83,8 @@ std::string Metrics::render(const TurnQueue::Load& load, std::size_t sessions,
   page.gauge("requests_waiting", "Requests that wait for their turn.", load.waiting);
   page.gauge("sessions_open", "Sessions that have a sandbox.", sessions);
   page.gauge("pool_waiting", "Sandboxes that wait for a script.", pools.waiting);
-  page.gauge("pool_templates", "Templates that sandboxes are forked or restored from.", pools.templates);
+  page.gauge("pool_templates", "Templates that sandboxes are forked or restored from.",
+             pools.templates);
   page.gauge("pool_memory_bytes", "What counts towards --pool-memory.", pools.memory_bytes);
   page.gauge("pool_tasks", "Sandboxes and templates that are to start or to go.", pools.tasks);
   page.gauge("draining", "1 once the daemon is shutting down.", load.is_draining ? 1 : 0);

@@ -93,9 +93,8 @@ HttpResponse Recorder::seal(Call& call, Recorded& reply) {
   Result& result = reply.result;
   Outcome& outcome = result.outcome;
   // Events that are still to be sent hold a copy of the output.
-  std::uint64_t payload =
-      payload_bytes(outcome) +
-      (call.events ? outcome.out.bytes.size() + outcome.err.bytes.size() : 0);
+  std::uint64_t payload = payload_bytes(outcome) +
+                          (call.events ? outcome.out.bytes.size() + outcome.err.bytes.size() : 0);
   // A small result needs no turn to bound its memory, and the next request need not wait for the
   // audit log's disk.
   if (is_small(call, reply)) end_turns(call);
@@ -109,9 +108,10 @@ HttpResponse Recorder::seal(Call& call, Recorded& reply) {
   }
   enter(call, result, json);
 
-  const auto answer = std::make_shared<UnsentAnswer>(UnsentAnswer{
-      Lease(), std::move(outcome.out), std::move(outcome.err), std::move(outcome.value),
-      std::move(outcome.artifacts), std::move(outcome.displays), std::move(result.batch), json.text()});
+  const auto answer = std::make_shared<UnsentAnswer>(
+      UnsentAnswer{Lease(), std::move(outcome.out), std::move(outcome.err),
+                   std::move(outcome.value), std::move(outcome.artifacts),
+                   std::move(outcome.displays), std::move(result.batch), json.text()});
   if (call.caller) {
     answer->memory = admission_.hold_answer(*call.caller, payload + answer->text.memory_bytes());
   }

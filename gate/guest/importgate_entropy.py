@@ -6,6 +6,7 @@ Anything else keeps the packages out of templates, and their sandboxes are start
 
 from __future__ import annotations
 
+import ctypes
 import gc
 import os
 import sys
@@ -67,11 +68,22 @@ def numpy_generators_seeded_by(draws: list[bytes]) -> list[Any]:
     return [each for each in found if getattr(each._seed_seq, "entropy", None) in seeds]
 
 
+def seeder_of(generator: Any) -> Callable[[], None]:
+    """For a NumPy bit generator."""
+    key = generator.state["state"].get("key")
+    if key is not None:
+        # NumPy's own seeding of a Mersenne Twister writes to many pages, which a fork must copy.
+        words = (ctypes.c_char * key.nbytes).from_address(generator.ctypes.state_address)
+        if words.raw == key.tobytes():
+            return lambda: setattr(words, "raw", os.urandom(len(words)))
+    return lambda: setattr(generator, "state", type(generator)().state)
+
+
 class Entropy:
     def __init__(self) -> None:
         # Each generator that was seeded by chance, with its state when it was last looked at.
         self.generators: dict[Any, object] = {}
-        self.numpy_generators: list[Any] = []
+        self.numpy_seeders: list[Callable[[], None]] = []
         self.numpy_state: object = None
         # The modules that are being loaded, the innermost last.
         self.loading = [""]
@@ -123,7 +135,7 @@ class Entropy:
         del SourceFileLoader.exec_module
         random.Random.seed = seed  # type: ignore[method-assign]
         replace_everywhere(watched_urandom, urandom)
-        self.numpy_generators = numpy_generators_seeded_by(draws)
+        self.numpy_seeders = list(map(seeder_of, numpy_generators_seeded_by(draws)))
 
         if drawers := [d for d in self.drawers if not f"{d}.".startswith(HARMLESS_DRAWERS)]:
             return f"{drawers[0]} draws random numbers, or sets a seed, as it is loaded"
@@ -139,8 +151,8 @@ class Entropy:
                 generator.seed()
         if own and not was_forked:
             own.seed()
-        for generator in self.numpy_generators:
-            generator.state = type(generator)().state
+        for seed in self.numpy_seeders:
+            seed()
         if process := sys.modules.get("multiprocessing.process"):
             process.current_process().authkey = os.urandom(32)
         # OpenSSL notices a copy by its process id, which a restore repeats.

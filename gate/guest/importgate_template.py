@@ -22,6 +22,14 @@ UNFIT_EXIT_CODE = 3
 SCRATCH = ("/workspace", "/tmp", "/dev/shm")
 # What a program can do without, by convention. Matplotlib lists its fonts there.
 DISPOSABLE = {".cache", ".config"}
+# The start symbol of Python's grammar for a module.
+FILE_INPUT = 257
+REHEARSAL = b"""
+def twice(numbers):
+    return [2 * number for number in numbers if number > 0]
+for index in range(2):
+    print(6 * 7, f"{index:.1f}", sorted(twice([1, 2])), {"a": (1.5, None)}, file=nowhere)
+"""
 
 
 def give_up(cause: str) -> NoReturn:
@@ -88,8 +96,29 @@ def files_in_use() -> set[bytes]:
     return {path for path in paths if path.startswith(b"/")}
 
 
+def rehearse() -> None:
+    """Does what any script does. Under gVisor the first use of each page or system call is slow."""
+    libc, python = ctypes.CDLL(None), ctypes.PyDLL(None)
+    libc.fdopen.restype = ctypes.c_void_p
+    libc.realpath(b"/tmp", ctypes.create_string_buffer(4096))
+    reading, writing = os.pipe()
+    os.write(writing, REHEARSAL)
+    os.close(writing)
+    os.isatty(reading)
+    with open(os.devnull, "w", buffering=1) as nowhere:
+        file, names = libc.fdopen(reading, b"r"), ctypes.py_object({"nowhere": nowhere})
+        # As the interpreter runs a script's file, which it then closes.
+        python.PyRun_FileExFlags(ctypes.c_void_p(file), b"", FILE_INPUT, names, names, 1, None)
+    # The supervisor answers this itself.
+    sitecustomize.own_module("importgate_guard").ask("^")
+    set(map(type, gc.get_objects()))
+    os.getpid()
+
+
 def be_saved() -> None:
     """Returns in each restored interpreter, which has its own copy of every thread and file."""
+    gc.freeze()
+    rehearse()
     gc.collect()
     gc.freeze()
     with open(HANDSHAKE_FD, "wb", closefd=False) as supervisor:
@@ -97,6 +126,7 @@ def be_saved() -> None:
         supervisor.write(b"!")
     if not os.read(HANDSHAKE_FD, 1):
         os._exit(1)
+    rehearse()
 
 
 class Template:

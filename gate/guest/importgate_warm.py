@@ -30,7 +30,7 @@ def load(modules: "list[str]") -> None:
         __import__(module, fromlist=[member] if member else [])
 
 
-def warm_up() -> None:
+def warm_up() -> importgate_exit.QuickExit:
     standard, packages = map(str.split, os.environ.pop("IMPORTGATE_PRELOAD").split(";"))
     role = os.environ.pop("IMPORTGATE_TEMPLATE", None)
     exits_quickly = os.environ.pop("IMPORTGATE_QUICK_EXIT", None) is not None
@@ -54,4 +54,4 @@ def warm_up() -> None:
         template.serve()
     else:
         gc.freeze()
-    quick_exit.watch()
+    return quick_exit

@@ -49,6 +49,8 @@ MOUNTS = "/data/"
 
 # Those of our modules that were loaded when they were first needed.
 own_modules: "dict[str, Any]" = {}
+# The script's first process, which may be a child of a template or of a batch's server.
+FIRST_PID = os.getpid()
 # Gives a forked copy new seeds. None if the packages that are loaded are not safe to fork.
 renew_after_fork: "Callable[[], None] | None" = type(None)
 # For a library's module, the module and function of ours that adapt it once it has been loaded.
@@ -202,9 +204,11 @@ class LibraryWatcher:
 
 def parse_settings(settings: bytes) -> "tuple[str, list[str], dict[str, str], list[str]]":
     """The path of any standard input, the arguments, the variables and the functions' names."""
-    parts = settings.decode(errors="surrogateescape").split("\0")
-    paths, arguments, variables, names = ([p[1:] for p in parts if p[:1] == k] for k in "iavf")
-    return "".join(paths), arguments, dict(entry.split("=", 1) for entry in variables), names
+    parts: dict[str, list[str]] = {"i": [], "a": [], "v": [], "f": []}
+    for part in settings.decode(errors="surrogateescape").split("\0")[:-1]:
+        parts[part[0]].append(part[1:])
+    variables = dict(entry.split("=", 1) for entry in parts["v"]) if parts["v"] else {}
+    return "".join(parts["i"]), parts["a"], variables, parts["f"]
 
 
 def redirect_stdin(path: str) -> None:
@@ -216,20 +220,19 @@ def redirect_stdin(path: str) -> None:
         real_os.unlink(path)
 
 
-def await_script() -> None:
+def await_script(handshake: int) -> None:
     """Tells the supervisor that Python is up, and waits until the script has been written."""
-    handshake = os.environ.pop("IMPORTGATE_HANDSHAKE_FD", None)
-    if handshake is None:
-        return
-    os.write(int(handshake), b"!")
-    if (answer := os.read(int(handshake), 1)) == b"*":
+    os.write(handshake, b"!")
+    if (answer := os.read(handshake, 1)) == b"*":
         own_module("importgate_batch").serve()
-        os.write(int(handshake), b"!")
-        answer = os.read(int(handshake), 1)
+        os.write(handshake, b"!")
+        answer = os.read(handshake, 1)
     if not answer:
         os._exit(1)
     if answer == b"+":
-        settings = io.FileIO(int(handshake), closefd=False).readall()
+        settings = b""
+        while part := os.read(handshake, 1 << 16):
+            settings += part
         stdin, arguments, variables, functions = parse_settings(settings)
         if functions:
             import __main__
@@ -237,10 +240,43 @@ def await_script() -> None:
             own_module("importgate_functions").define(functions, vars(__main__))
         if stdin:
             redirect_stdin(stdin)
-        sys.argv += arguments
-        getattr(sys, "orig_argv", []).extend(arguments)
-        os.environ.update(variables)
-    os.close(int(handshake))
+        if arguments:
+            sys.argv += arguments
+            getattr(sys, "orig_argv", []).extend(arguments)
+        if variables:
+            os.environ.update(variables)
+    os.close(handshake)
+
+
+def exit_for(error: BaseException) -> None:
+    """The interpreter would print the error and carry on."""
+    os.write(2, f"importgate: {error!r}\n".encode())
+    os._exit(1)
+
+
+def before_script(path: str) -> None:
+    """An import hook, which Python asks whether the script is a folder or a zip file.
+
+    That is its last step before it opens the script. So a template or a waiting sandbox that stops
+    here leaves the least for each run to do.
+    """
+    global FIRST_PID
+    if path != sys.argv[0]:
+        raise ImportError
+    sys.path_hooks.remove(before_script)
+    try:
+        handshake, quick_exit = os.environ.pop("IMPORTGATE_HANDSHAKE_FD", None), None
+        if "IMPORTGATE_PRELOAD" in os.environ:
+            import importgate_warm
+
+            quick_exit = importgate_warm.warm_up()
+        if handshake:
+            await_script(int(handshake))
+        FIRST_PID = os.getpid()
+        if quick_exit:
+            quick_exit.watch()
+    except BaseException as error:
+        exit_for(error)
 
 
 try:
@@ -262,14 +298,7 @@ try:
     sys.meta_path.insert(0, LibraryWatcher(collects_displays))
     if collects_displays:
         vars(builtins)["display"] = display
-    if "IMPORTGATE_PRELOAD" in os.environ:
-        import importgate_warm
-
-        importgate_warm.warm_up()
-    await_script()
-    # The script's first process, which may be a child of a template or of a batch's server.
-    FIRST_PID = os.getpid()
+    if "IMPORTGATE_HANDSHAKE_FD" in os.environ or "IMPORTGATE_PRELOAD" in os.environ:
+        sys.path_hooks.insert(0, before_script)  # type: ignore[arg-type]
 except BaseException as error:
-    # The interpreter would print this and carry on.
-    os.write(2, f"importgate: {error!r}\n".encode())
-    os._exit(1)
+    exit_for(error)

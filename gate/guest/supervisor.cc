@@ -12,6 +12,7 @@
 #include "gate/guest/inputs.h"
 #include "gate/guest/products.h"
 #include "gate/guest/protocol.h"
+#include "gate/guest/rehearsal.h"
 #include "gate/guest/walls.h"
 #include "gate/guest/work.h"
 
@@ -45,10 +46,12 @@ void obey(wire::Frame frame, Worker& worker, ChangeTracker& changes, Channel& ga
 // Answers a Setup with Ready or Failure, and gives which.
 bool start_up(const Setup& setup, std::optional<Worker>& worker, Channel& gate) {
   Fault step = Fault::wall;
+  const bool is_restored = worker.has_value();
   try {
-    worker ? check_walls(setup) : raise_walls(setup);
+    is_restored ? check_walls(setup) : raise_walls(setup);
     step = Fault::interpreter;
     worker ? worker->renew_interpreter() : void(worker.emplace(setup, gate));
+    if (setup.is_saved || is_restored) rehearse_run();
   } catch (const std::exception& error) {
     if (dynamic_cast<const UnfitModules*>(&error) != nullptr) step = Fault::unfit;
     gate.send(Failure{step, error.what()});

@@ -24,7 +24,9 @@ Pool::Need Pool::need(Clock::time_point now) const {
   if (now < retry_at) return Need::nothing;
   if (now >= templates_again_at && spec.backend->can_make_template(spec)) {
     const bool is_old = now > source_made_at + kTemplateLife && used_at > source_made_at;
-    if ((!source || is_old || spawns >= kMostSpawns) && !is_starting_template) {
+    const bool lacks_modules =
+        spec.interpreter.preload->is_lean() && source_standard < standard.size();
+    if ((!source || is_old || lacks_modules || spawns >= kMostSpawns) && !is_starting_template) {
       return Need::new_template;
     }
     if (!source) return Need::nothing;

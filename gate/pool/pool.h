@@ -61,6 +61,8 @@ struct Pool {
 
   std::shared_ptr<Template> source;
   Clock::time_point source_made_at;
+  // How many of `standard` there were when the template was ordered.
+  std::size_t source_standard = 0;
   std::uint64_t spawns = 0;
   bool is_starting_template = false;
 

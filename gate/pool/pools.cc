@@ -71,7 +71,8 @@ void Pools::pin(const SandboxSpec& spec) {
   wake_threads();
 }
 
-std::optional<WarmInstance> Pools::take(const SandboxSpec& spec, int cancel_fd, std::size_t least_packages) {
+std::optional<WarmInstance> Pools::take(const SandboxSpec& spec, int cancel_fd,
+                                        std::size_t least_packages) {
   std::unique_lock lock(mutex_);
   const auto now = Clock::now();
   const std::shared_ptr<Pool> own = scheduler_.use(spec, now);
@@ -82,7 +83,8 @@ std::optional<WarmInstance> Pools::take(const SandboxSpec& spec, int cancel_fd, 
   needs_changed_.notify_one();
 
   const std::shared_ptr<Pool> pool = scheduler_.best_for(*own);
-  if (!pool || pool->spec.interpreter.preload->packages.size() < least_packages) return std::nullopt;
+  if (!pool || pool->spec.interpreter.preload->packages.size() < least_packages)
+    return std::nullopt;
   if (!pool->waiting.empty()) {
     Pool::Waiting waiting = std::move(pool->waiting.front());
     pool->waiting.pop_front();

@@ -37,7 +37,8 @@ class Pools {
   void pin(const SandboxSpec& spec);
   // A sandbox of this spec, or with fewer packages, but `least_packages` or more; or else nothing.
   // Either way the next sandbox is readied. Throws Interrupted once `cancel_fd` is readable.
-  std::optional<WarmInstance> take(const SandboxSpec& spec, int cancel_fd, std::size_t least_packages = 0);
+  std::optional<WarmInstance> take(const SandboxSpec& spec, int cancel_fd,
+                                   std::size_t least_packages = 0);
   void dispose_of(std::unique_ptr<Instance> instance);
 
   PoolFigures figures();

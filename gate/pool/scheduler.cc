@@ -155,6 +155,7 @@ void PoolScheduler::finish(PoolTask task, Clock::time_point now) {
     if (is_wanted && make_room(pool, {*pool.template_bytes, 0}, now)) {
       pool.source = std::move(task.new_template);
       pool.source_made_at = now;
+      pool.source_standard = task.spec.interpreter.preload->standard.size();
       pool.spawns = 0;
     } else {
       retired.templates.push_back(std::move(task.new_template));

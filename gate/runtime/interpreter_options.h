@@ -25,6 +25,9 @@ struct Preload {
 
   // Whether a script that wants these packages can start with `loaded`, and load the rest itself.
   bool can_start_from(const Preload& loaded) const;
+  // Whether a template holds no standard module beyond `standard`. Each module makes every fork,
+  // restore and exit slower, which shows only where there is no package.
+  bool is_lean() const { return packages.empty(); }
   bool operator==(const Preload&) const = default;
 };
 

@@ -1,4 +1,5 @@
-// Where the gate keeps bytecode for one Python and its packages: see gate/services/bytecode_cache.h.
+// Where the gate keeps bytecode for one Python and its packages: see
+// gate/services/bytecode_cache.h.
 #pragma once
 
 #include <string>

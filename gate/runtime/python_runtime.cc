@@ -189,7 +189,8 @@ void add_preload(const InterpreterOptions& options, InterpreterRole role, GuestI
   if (!is_run && !is_template && preload.packages.empty()) return;
   // A session may write a module of any name, which a module that is loaded would then hide.
   ModuleNames standard;
-  if (is_run) standard = is_template ? quiet_standard_modules() : preload.standard;
+  if (is_run)
+    standard = is_template && !preload.is_lean() ? quiet_standard_modules() : preload.standard;
   std::vector<std::string>& variables = image.setup.interpreter_environment;
   variables.push_back(fmt::format("IMPORTGATE_PRELOAD={};{}", fmt::join(standard, " "),
                                   fmt::join(preload.packages, " ")));

@@ -11,7 +11,8 @@ namespace importgate {
 
 using Reason = Refusal::Reason;
 
-std::vector<std::string> GuestClient::boot(const guest::Setup& setup, std::chrono::system_clock::time_point since) {
+std::vector<std::string> GuestClient::boot(const guest::Setup& setup,
+                                           std::chrono::system_clock::time_point since) {
   instance_.channel().set_timeout(kStepTime);
   instance_.channel().send(setup);
   const auto on_host = [&](const std::vector<std::string>& in_sandbox) {

@@ -25,7 +25,8 @@ class GuestClient {
   // For a backend: has the supervisor try the walls and start the interpreter. `since` is when the
   // sandbox began to start. Throws as Backend::start does.
   // Gives the host's paths for Ready::files_in_use.
-  std::vector<std::string> boot(const guest::Setup& setup, std::chrono::system_clock::time_point since);
+  std::vector<std::string> boot(const guest::Setup& setup,
+                                std::chrono::system_clock::time_point since);
 
   // True if the frame is a question, which it answers. A question that no service takes gets a
   // bare yes.

@@ -19,7 +19,8 @@ constexpr Limits kLimits{.timeout = std::chrono::minutes(2),
                          .memory_bytes = 4096 * kMebibyte,
                          .output_bytes = 128 * kMebibyte};
 
-// A record is a name, a line break, a size, a line break and the bytes. One that is cut off is left.
+// A record is a name, a line break, a size, a line break and the bytes. One that is cut off is
+// left.
 void store_records(std::string_view records, const BytecodeFolder& folder) {
   while (true) {
     const std::size_t name_end = records.find('\n');
@@ -68,7 +69,8 @@ bool BytecodeCache::fill(const SandboxSpec& asker, const Report& report,
                          .processes = kLimits.processes,
                          .disk_bytes = kLimits.disk_bytes};
   const auto result = before_start([&] {
-    return value_or_raise(start(spec).run({.files = {&script}, .invocation = &invocation}, kLimits));
+    return value_or_raise(
+        start(spec).run({.files = {&script}, .invocation = &invocation}, kLimits));
   });
   const auto* outcome = std::get_if<Outcome>(&result);
   if (outcome != nullptr ? outcome->status == Status::cancelled

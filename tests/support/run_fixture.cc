@@ -105,9 +105,10 @@ std::string RunFixture::venv() const {
 Invocation RunFixture::invocation(const std::string& code, const Arguments& arguments) const {
   folder.write(script_name, code);
   const bool is_copy = geteuid() == 0 || !has_own_gvisor;
-  Invocation call{.argv = {is_copy ? tools_.path() / "bin/importgate" : fs::path(importgate_program()),
-                           "run", script_name},
-                  .directory = folder.path()};
+  Invocation call{
+      .argv = {is_copy ? tools_.path() / "bin/importgate" : fs::path(importgate_program()), "run",
+               script_name},
+      .directory = folder.path()};
   call.argv.insert(call.argv.end(), arguments.begin(), arguments.end());
   for (const auto& [flag, usual] : {std::pair<std::string, std::string>{"--policy", "none"},
                                     {"--python", venv()},
@@ -115,7 +116,8 @@ Invocation RunFixture::invocation(const std::string& code, const Arguments& argu
     if (std::ranges::count(arguments, flag) == 0) call.argv.insert(call.argv.end(), {flag, usual});
   }
   if (GetParam().is_pooled) call.argv.emplace_back("--as-from-a-pool");
-  call.prepare = [tools = tools_.path(), has_gvisor = has_own_gvisor, as_root = GetParam().as_root] {
+  call.prepare = [tools = tools_.path(), has_gvisor = has_own_gvisor,
+                  as_root = GetParam().as_root] {
     if (geteuid() != 0) return;
     expose_tools(tools, has_gvisor);
     if (!as_root) become_ordinary_user();

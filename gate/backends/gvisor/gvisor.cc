@@ -11,9 +11,7 @@
 namespace importgate {
 namespace {
 
-std::optional<Runsc> try_to_find_runsc() try {
-  return Runsc::find();
-} catch (const Refusal&) {
+std::optional<Runsc> try_to_find_runsc() try { return Runsc::find(); } catch (const Refusal&) {
   return std::nullopt;
 }
 

@@ -83,7 +83,8 @@ GvisorLaunch::Started GvisorLaunch::start(std::string_view mode, int fd, int can
   guest::Setup setup = is_restored ? guest_image(spec).setup : std::move(image.setup);
   setup.environment.push_back(std::string("LD_PRELOAD=") + kShimPath);
   // The filter is compiled while the sandbox starts.
-  if (!is_restored) setup.seccomp_program = seccomp_program(SharedMemory::any, FilterProfile::script);
+  if (!is_restored)
+    setup.seccomp_program = seccomp_program(SharedMemory::any, FilterProfile::script);
   setup.maps_script_to_root = maps_script_to_root(spec);
   // The script's first process was born as root's, and does not count.
   setup.process_rlimit = spec.processes - 1;

@@ -19,9 +19,11 @@ constexpr const char* kKernelProgram = "/gvisor_sentry";
 std::string find_runsc() {
   if (const char* named = std::getenv(kRunscVariable); named != nullptr && *named != '\0') {
     if (auto program = find_program(named)) return *program;
-    throw Refusal(Refusal::Reason::isolation,
-                  fmt::format("gVisor not found: {} names '{}', which is no program. Unset it, or install that",
-                              kRunscVariable, named));
+    throw Refusal(
+        Refusal::Reason::isolation,
+        fmt::format(
+            "gVisor not found: {} names '{}', which is no program. Unset it, or install that",
+            kRunscVariable, named));
   }
   std::error_code ignored;
   const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();

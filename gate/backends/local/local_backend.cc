@@ -10,8 +10,8 @@ namespace importgate {
 
 std::string LocalBackend::host_stamp() const {
   const HostFacts host = HostFacts::read();
-  return fmt::format("{}{} {}", stamp_of({find_program("bwrap").value_or("")}), host.user_namespaces_off,
-                     host.apparmor_restricts_user_namespaces);
+  return fmt::format("{}{} {}", stamp_of({find_program("bwrap").value_or("")}),
+                     host.user_namespaces_off, host.apparmor_restricts_user_namespaces);
 }
 
 std::string LocalBackend::remedy_for(std::string_view diagnostics) const {

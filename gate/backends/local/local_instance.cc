@@ -100,7 +100,7 @@ Breach LocalInstance::take_overrun() try {
 }
 
 std::vector<std::string> LocalInstance::boot(const SandboxSpec& spec, const guest::Setup& setup,
-                         keeper::MemoryHolders holders) {
+                                             keeper::MemoryHolders holders) {
   GuestClient client(*this, spec);
   std::vector<std::string> files_in_use;
   try {

@@ -29,7 +29,8 @@ class LocalInstance final : public Instance {
   ~LocalInstance() override;
 
   // Completes the start, and gives what GuestClient::boot does. Throws as Backend::start does.
-  std::vector<std::string> boot(const SandboxSpec& spec, const guest::Setup& setup, keeper::MemoryHolders holders);
+  std::vector<std::string> boot(const SandboxSpec& spec, const guest::Setup& setup,
+                                keeper::MemoryHolders holders);
 
   Channel& channel() override { return *guest_; }
   void set_budget(const Budget& budget) override;

@@ -43,7 +43,8 @@ Descriptors receive_order() {
   msghdr message{nullptr, 0, &data, 1, control.data(), control.size(), 0};
   const ssize_t count = TEMP_FAILURE_RETRY(recvmsg(kHandshakeFd, &message, 0));
   const cmsghdr* header = CMSG_FIRSTHDR(&message);
-  if (count != 1 || header == nullptr || header->cmsg_len != CMSG_LEN(sizeof(Descriptors))) _exit(1);
+  if (count != 1 || header == nullptr || header->cmsg_len != CMSG_LEN(sizeof(Descriptors)))
+    _exit(1);
   Descriptors fds{};
   std::memcpy(fds.data(), CMSG_DATA(header), sizeof fds);
   return fds;

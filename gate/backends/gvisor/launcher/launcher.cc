@@ -78,8 +78,7 @@ bool save_when_told(const Runsc& runsc, const Fd& orders) {
 
 // The filesystem itself becomes read-only, and no sandbox has the right to change that.
 void hand_over_image(const Fd& orders) {
-  checked(mount(nullptr, kImageFolder, nullptr,
-                MS_REMOUNT | MS_RDONLY | kInert, nullptr),
+  checked(mount(nullptr, kImageFolder, nullptr, MS_REMOUNT | MS_RDONLY | kInert, nullptr),
           "make the image read-only");
   const Fd image = open_at(AT_FDCWD, kImageFolder, O_RDONLY | O_DIRECTORY);
   checked(umount2(kImageFolder, MNT_DETACH), "detach the image");

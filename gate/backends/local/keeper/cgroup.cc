@@ -4,19 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 #include "gate/base/text.h"
 
 namespace importgate::keeper {
 namespace {
-
-// With an empty key, the file's first number.
-std::uint64_t read_counter(const std::string& path, std::string_view key = "") {
-  const auto number = number_after(read_small_file(path).value_or(""), key);
-  if (!number) throw std::runtime_error("cannot read " + path);
-  return *number;
-}
 
 bool exists(const std::string& path) {
   return access(path.c_str(), F_OK) == 0;
@@ -42,6 +36,16 @@ std::string Cgroup::make_folder(const std::string& parent) {
   remove_abandoned_cgroups(parent);
   folders_.emplace_back(path);
   return path;
+}
+
+std::uint64_t Cgroup::read_counter(const std::string& path, std::string_view key) const {
+  Fd& file = counters_[path];
+  if (!file) file = open_at(AT_FDCWD, path, O_RDONLY);
+  std::array<char, 8192> text;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  const ssize_t size = checked(pread(file.get(), text.data(), text.size(), 0), "read " + path);
+  const auto number = number_after({text.data(), static_cast<std::size_t>(size)}, key);
+  if (!number) throw std::runtime_error("cannot read " + path);
+  return *number;
 }
 
 void Cgroup::limit_memory() const {

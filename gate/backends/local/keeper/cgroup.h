@@ -1,7 +1,9 @@
 // One sandbox's cgroup, under v1 or v2.
 #pragma once
 
+#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "gate/backends/local/cgroup_folder.h"
@@ -27,6 +29,8 @@ class Cgroup : public Meter {
  private:
   std::string make_folder(const std::string& parent);
   void limit_memory() const;
+  // With an empty key, the file's first number. The file stays open, as it is read often.
+  std::uint64_t read_counter(const std::string& path, std::string_view key = "") const;
   // Under v2. It is 0 before Linux 5.19.
   std::uint64_t all_time_peak() const;
 
@@ -36,6 +40,7 @@ class Cgroup : public Meter {
   std::vector<CgroupFolder> folders_;
   std::string memory_;
   std::string cpu_;
+  mutable std::map<std::string, Fd> counters_;
   std::uint64_t earlier_peak_ = 0;
 };
 

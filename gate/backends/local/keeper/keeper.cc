@@ -28,7 +28,7 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr milliseconds kSampleInterval{10};
-// For an idle sandbox whose memory the kernel bounds.
+// For a starting or idle sandbox whose memory the kernel bounds.
 constexpr milliseconds kIdleSampleInterval{500};
 // Calls that follow each other closely are spared the freezing.
 constexpr milliseconds kFreezeAfter{500};
@@ -117,8 +117,8 @@ class Keeper {
   Clock::time_point next_sample() const {
     const bool is_frozen = freezer_ && freezer_->state() == Freezer::State::frozen;
     if (activity_ == Activity::waiting || is_frozen) return kNever;
-    return Clock::now() +
-           (activity_ == Activity::paused && cgroup_ ? kIdleSampleInterval : kSampleInterval);
+    const bool runs_no_code = activity_ == Activity::paused || first_pid_ == 0;
+    return Clock::now() + (runs_no_code && cgroup_ ? kIdleSampleInterval : kSampleInterval);
   }
 
   void obey(const wire::Frame& frame) {
