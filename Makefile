@@ -44,7 +44,7 @@ CREWAI_VENV := .venv-crewai/.installed
 BENCH_VENV := .venv-bench/.installed
 # What scripts import. A sandbox sees .venv read-only, so it would compile them on every run.
 SCRIPT_PACKAGES := PIL cycler dateutil kiwisolver matplotlib mpl_toolkits numpy packaging pandas \
-  pyparsing
+  pyparsing joblib mpmath narwhals rich scipy seaborn sklearn sympy
 WEB := $(BUILD)/web
 WASM_BUILD := $(BUILD)/wasm
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)

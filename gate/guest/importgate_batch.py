@@ -1,6 +1,7 @@
 """Makes this interpreter fork a copy of itself for each input of a batch."""
 
 import ctypes
+import os
 
 import sitecustomize
 
@@ -10,7 +11,7 @@ SERVER = "/importgate/batch-server.so"
 def serve() -> None:
     """Returns in each copy. An interpreter that is not safe to fork ends instead."""
     if (renew := sitecustomize.renew_after_fork) is None:
-        sitecustomize.real_os._exit(0)
+        os._exit(0)
     serve_batch = ctypes.PyDLL(SERVER).importgate_serve_batch
     serve_batch.restype = None
     serve_batch()

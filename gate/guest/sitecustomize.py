@@ -263,7 +263,7 @@ def before_script(path: str) -> None:
     global FIRST_PID
     if path != sys.argv[0]:
         raise ImportError
-    sys.path_hooks.remove(before_script)
+    sys.path_hooks.remove(before_script)  # type: ignore[arg-type]
     try:
         handshake, quick_exit = os.environ.pop("IMPORTGATE_HANDSHAKE_FD", None), None
         if "IMPORTGATE_PRELOAD" in os.environ:

@@ -93,7 +93,8 @@ bool BytecodeFolder::make() const {
   if (is_there(marker()) && is_there(files())) return true;
   std::error_code error;
   const fs::path home = fs::path(path_).parent_path();
-  for (const std::string& name : list_folder(AT_FDCWD, home)) {
+  for (const std::string& name :
+       try_list_folder(AT_FDCWD, home).value_or(std::vector<std::string>())) {
     const auto program = read_small_file(home / name / "interpreter");
     if (program && !is_there(*program)) fs::remove_all(home / name, error);
   }

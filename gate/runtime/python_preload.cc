@@ -14,7 +14,8 @@ namespace {
 using Packages = std::vector<std::string>;
 
 constexpr std::size_t kMostImports = 256;
-constexpr std::size_t kMostPackages = 16;
+// Counted by module, of which the well-known packages alone have over thirty.
+constexpr std::size_t kMostPackages = 48;
 constexpr std::size_t kMostComponents = 3;
 
 constexpr std::string_view kQuietStandardModules =

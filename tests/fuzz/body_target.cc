@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <boost/json/parse.hpp>
 #include <optional>
@@ -64,6 +65,12 @@ void check_contents(const Request& request, const json::object& sent, const char
   if (const json::value* text = sent.if_contains("stdin"); text != nullptr && !text->is_null()) {
     require(text->as_string().subview() == request.invocation.standard_input,
             "standard input is what was sent");
+  }
+  if (const json::value* texts = sent.if_contains("stdins");
+      texts != nullptr && !texts->is_null()) {
+    const auto text_of = [](const json::value& text) { return std::string(text.as_string()); };
+    require(std::ranges::equal(texts->as_array(), request.batch_inputs, {}, text_of),
+            "a batch's inputs are what was sent");
   }
   for (std::size_t i = 0; i < request.inputs.size(); ++i) {
     if (request.inputs[i].is_folder) continue;
@@ -134,6 +141,7 @@ void try_body(std::string_view bytes, std::size_t variant) {
   const bool is_run = check(server::parse_request, "code", admit);
   const bool is_cell = check(server::parse_cell, "code", admit_cell);
   require(is_run || !is_cell, "a cell's body would do for a run");
+  check(server::parse_batch, "code", admit);
   check(server::parse_command, "command", admit_cell);
 
   if (const auto files = attempt([&] { return server::parse_files(ChunkedBytes(body)); })) {

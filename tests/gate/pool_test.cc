@@ -24,6 +24,7 @@ struct World {
   bool has_templates = false;
   bool starts_fail = false;
   bool templates_fail = false;
+  bool modules_are_unfit = false;
   bool sandboxes_are_dead = false;
   bool templates_are_dead = false;
   ModuleNames last_standard;
@@ -86,6 +87,7 @@ class FakeBackend final : public Backend {
   }
   std::shared_ptr<Template> make_template(const SandboxSpec& /*spec*/,
                                           int /*cancel_fd*/) const override {
+    if (world_.modules_are_unfit) throw UnfitForTemplate("they keep a secret");
     if (world_.templates_fail) throw std::runtime_error("no template");
     return std::make_shared<FakeTemplate>(world_);
   }
@@ -272,6 +274,29 @@ TEST_F(Scheduling, SandboxesAreStartedWholeWhereTemplatesKeepFailing) {
   EXPECT_EQ(failures, 3);
   ASSERT_EQ(pool->waiting.size(), 1U);
   EXPECT_EQ(pool->waiting.front().kind, "prestarted");
+}
+
+TEST_F(Scheduling, ModulesThatAreUnfitForATemplateAreNotTriedAgain) {
+  world.has_templates = world.modules_are_unfit = true;
+  const auto pool = use(spec({"lot"}));
+  ASSERT_EQ(pool->waiting.size(), 1U);
+  EXPECT_EQ(pool->waiting.front().kind, "prestarted");
+  pass(1min);
+  EXPECT_EQ(failures, 1);
+}
+
+TEST_F(Scheduling, ATemplateWithNoPackageIsMadeAgainForANewStandardModule) {
+  world.has_templates = true;
+  const auto templates_after = [&](SandboxSpec wanted, const char* module) {
+    wanted.interpreter.preload->standard = {module};
+    use(wanted);
+    return world.templates_made.load();
+  };
+  EXPECT_EQ(templates_after(spec(), "json"), 1);
+  EXPECT_EQ(templates_after(spec(), "re"), 2);
+  EXPECT_EQ(templates_after(spec(), "json"), 2);
+  EXPECT_EQ(templates_after(spec({"numpy"}), "json"), 3);
+  EXPECT_EQ(templates_after(spec({"numpy"}), "re"), 3);
 }
 
 TEST_F(Scheduling, TheDeadAreReplaced) {

@@ -11,8 +11,9 @@ from . import processes
 BUSY_GAUGES = ("requests_active", "requests_waiting", "sessions_open", "pool_tasks")
 # What the daemon keeps open for each.
 FDS_PER_WAITING, FDS_PER_TEMPLATE = 3, 4
-# A template is a keeper, bubblewrap, a supervisor and an interpreter. A forked sandbox has no
-# bubblewrap. gVisor's number is its own affair, so each of its trees counts as this many too.
+# A template that forks is a keeper, bubblewrap, a supervisor and an interpreter. A forked sandbox
+# has no bubblewrap. gVisor's number is its own affair, so each of its trees counts as this many
+# too. An image has no process, and one descriptor.
 PROCESSES_PER_TEMPLATE, PROCESSES_PER_WAITING = 4, 3
 # Over a daemon that has already met the load. The heap keeps some of what it frees.
 MEMORY_GROWTH_BYTES = 6 << 20
@@ -28,6 +29,7 @@ class Census:
     keepers: int = 0
     processes: int = 0
     zombies: int = 0
+    images: int = 0
     fds: int = 0
     threads: int = 0
     heap_bytes: int = 0
@@ -38,11 +40,12 @@ class Census:
 
     @property
     def templates(self):
-        return int(self.gauges.get("pool_templates", 0))
+        return int(self.gauges.get("pool_templates", 0)) - self.images
 
     @property
     def own_fds(self):
-        return self.fds - FDS_PER_WAITING * self.waiting - FDS_PER_TEMPLATE * self.templates
+        pooled = FDS_PER_WAITING * self.waiting + FDS_PER_TEMPLATE * self.templates + self.images
+        return self.fds - pooled
 
 
 def take(daemon, *, is_running=True):
@@ -60,7 +63,9 @@ def take(daemon, *, is_running=True):
         # A pool whose templates keep dying starts its sandboxes whole, each with a bubblewrap.
         census.processes += PROCESSES_PER_WAITING if is_gvisor else len(tree) - (not is_forked)
         census.zombies += 0 if is_gvisor else sum(each.is_zombie for each in tree)
-    census.fds = len(os.listdir(f"/proc/{pid}/fd"))
+    fds = os.listdir(f"/proc/{pid}/fd")
+    census.fds = len(fds)
+    census.images = sum(os.path.exists(f"/proc/{pid}/fd/{fd}/checkpoint.img") for fd in fds)
     [census.threads] = status_numbers(pid, "Threads")
     census.heap_bytes = status_numbers(pid, "RssAnon")[0] << 10
     # Last, as asking takes a connection and a thread.

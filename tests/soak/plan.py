@@ -8,14 +8,14 @@ from . import scripts
 
 # Of a thousand steps, how many are of each kind on the container tier, and on the kernel tier.
 MIX = {
-    scripts.plain: (482, 18),
-    scripts.calls: (40, 3),
+    scripts.plain: (440, 60),
+    scripts.calls: (38, 5),
     scripts.unanswered: (8, 1),
-    scripts.fetches: (40, 2),
+    scripts.fetches: (38, 4),
     scripts.exits: (50, 3),
-    scripts.files: (60, 4),
-    scripts.numpy: (50, 1),
-    scripts.pandas: (80, 1),
+    scripts.files: (58, 6),
+    scripts.numpy: (48, 3),
+    scripts.pandas: (77, 4),
     scripts.timeout: (12, 2),
     scripts.memory_hog: (8, 1),
     scripts.fork_loop: (8, 1),
@@ -23,7 +23,7 @@ MIX = {
     scripts.refused: (45, 5),
     scripts.dropped: (25, 3),
     scripts.victim: (6, 1),
-    scripts.session: (17, 1),
+    scripts.session: (16, 2),
     scripts.abandoned_session: (4, 1),
 }
 # Runs for each fault. A phase has at least one of each of its faults.

@@ -34,7 +34,7 @@ class Soak:
         venv = stage.make_venv(folder / "venv")
         self._witness = Witness(venv)
         origin = stack.enter_context(contextlib.closing(start_origin()))
-        os.environ["SOAK_SECRET"] = SECRET
+        os.environ |= {"SOAK_SECRET": SECRET, "XDG_CACHE_HOME": str(folder / "cache")}
         policy = write_policy(folder / "policy.json", origin)
         command = [program, "serve", "--python", venv, "--policy", policy]
         command += ["--audit-log", self._log, "--audit-key", self._key.private]

@@ -31,7 +31,7 @@ def _judge_the_soak(evidence):
     fates = {fate(each) for each in evidence.exchanges}
     needs = {
         "forked sandbox": "forked" in kinds,
-        "prestarted sandbox": "prestarted" in kinds,
+        "restored sandbox": "restored" in kinds,
         "call of a host function": any(record["calls"] for record in records),
         "use of the network": any(record["network"] for record in records),
         "killed template": any(kill.of == "template" for kill in evidence.kills),

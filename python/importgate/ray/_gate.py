@@ -1,4 +1,4 @@
-"""RayGate: the caller's end of a batch."""
+"""RayGate: the caller's end of a cluster's gates."""
 
 from __future__ import annotations
 
@@ -173,7 +173,7 @@ class RayGate:
             raise input_error
 
     def close(self) -> None:
-        """Cancels every batch, and stops the gates. Ray goes on. It may be called twice."""
+        """Cancels every `map`, and stops the gates. Ray goes on. It may be called twice."""
         self._dispatcher.close()
 
     def __enter__(self: Self) -> Self:

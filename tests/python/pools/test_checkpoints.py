@@ -13,6 +13,7 @@ from support.daemon import NO_POOLS
 from support.ordinary_user import SYSTEM_PYTHON, USERS, as_ordinary_user, open_folder
 from support.pools import output_of, run_warm
 from support.program import GVISOR, descendants, read_proc, wait_until
+from support.sessions import await_end
 
 KERNEL = "--min-isolation", "kernel", "--policy", "none"
 
@@ -94,6 +95,15 @@ def test_an_image_is_dropped_when_a_library_that_it_maps_changes(serve, packages
     after = hash_seed_of_a_restored_run(daemon, code, packages=["lamp"]).split()
     assert (before[0], after[0]) == ("40", "60")
     assert before[1] != after[1]
+
+
+def test_a_waiting_sandbox_whose_file_server_dies_is_replaced(serve):
+    daemon = serve(*KERNEL)
+    daemon.settle()
+    processes = descendants(daemon.process.pid)
+    os.kill(next(p for p in processes if "runsc-gofer" in read_proc(p, "cmdline")), signal.SIGKILL)
+    await_end(processes)
+    hash_seed_of_a_restored_run(daemon, "import wave")
 
 
 def test_an_old_gvisor_has_its_sandboxes_prestarted(serve):

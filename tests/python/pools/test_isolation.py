@@ -116,7 +116,7 @@ def fds_at_rest(template):
 
 def test_a_template_never_holds_any_part_of_a_run(serve):
     daemon = serve("--policy", "none")
-    run_warm(daemon, "1")
+    run_warm(daemon, "import json, random")
     daemon.settle()
     [template] = templates_of(daemon)
     fds = fds_at_rest(template)

@@ -16,7 +16,7 @@ from support.adapters import LONG_SECONDS, SLEEP, output_of_example
 from support.program import PATIENCE, descendants, is_alive, read_proc, status_numbers, wait_until
 
 from importgate import GateError, PolicyError
-from importgate.ray import RayGate, Script
+from importgate.ray import Batch, RayGate, Script
 
 SLEEPER = Script(SLEEP, timeout_seconds=LONG_SECONDS)
 # It ends when the test says so.
@@ -138,6 +138,19 @@ print(input(), sys.argv[1], os.environ["A"], open("/data/m").read(), os.listdir(
     assert (result.stdout, result.artifacts[0].executable) == ("t x a m []\n", True)
     limits = result.record.limits
     assert (limits.cpu_ms, limits.disk_bytes, limits.processes) == (20_000, 1 << 24, 30)
+
+
+def test_a_batch_gives_a_result_for_each_input(gate, tmp_path):
+    (tmp_path / "input").write_text("3")
+    times = Script("import sys; print(int(input()) * int(sys.argv[1]))", args=["2"])
+    assert printed(gate.run_each(times, stdins=["1", b"2", tmp_path / "input"])) == [2, 4, 6]
+    batches = [Batch(f"print(int(input()) + {n})", stdins=iter("12")) for n in (10, 20)]
+    invalid, empty = Batch("def (", stdins=["", ""]), Batch("1", stdins=[])
+    first, second, refused, nothing = gate.map([*batches, invalid, empty])
+    assert (printed(first), printed(second), nothing) == ([11, 12], [21, 22], [])
+    assert outcomes(refused) == [(False, "refused")] * 2
+    with pytest.raises(ValueError, match="stdin of its own"):
+        Batch(Script("1", stdin="a"), stdins=["b"])
 
 
 def test_an_endless_input_is_read_only_so_far_ahead(gate):

@@ -96,6 +96,18 @@ void report_crash(int wait_status) {
   if (!cause.empty()) dprintf(STDERR_FILENO, "gVisor crashed: %s\n", cause.c_str());
 }
 
+// A kernel that has lost a helper, such as its file server, would fail only when it is next used.
+int await_end(pid_t kernel) {
+  int status = 0;
+  if (TEMP_FAILURE_RETRY(wait(&status)) == kernel) return status;
+  // The helpers also end when the kernel does, and may be quicker.
+  for (int tries = 0; tries < 100; ++tries) {
+    if (waitpid(kernel, &status, WNOHANG) != 0) return status;
+    usleep(2000);
+  }
+  return status;
+}
+
 // Gives the kernel's wait status, where that is known.
 int launch(std::string_view mode, Fd given, const Runsc& runsc) {
   if (mode == kRunRootless) {
@@ -109,11 +121,12 @@ int launch(std::string_view mode, Fd given, const Runsc& runsc) {
           ? runsc.start({"restore", "--background=false", "--image-path=/proc/self/fd/3"}, given)
           : runsc.start({"run"});
   if (kernel == 0) return 0;
-  if (mode != kCheckpoint) given.close();
-  if (given && !save_when_told(runsc, given)) return 0;
-  const int status = wait_for(kernel).value_or(0);
-  if (given) hand_over_image(given);
-  return status;
+  if (mode != kCheckpoint) {
+    given.close();
+    return await_end(kernel);
+  }
+  if (save_when_told(runsc, given) && wait_for(kernel)) hand_over_image(given);
+  return 0;
 }
 
 }  // namespace
