@@ -54,10 +54,7 @@ std::optional<Placed> Placer::warm(SandboxSpec spec, TierRange tiers, int cancel
   auto warm = pools_ ? pools_->take(spec, cancel_fd, least_packages)
                      : start_as_a_pool_would(spec, cancel_fd);
   if (!warm) return std::nullopt;
-  Placed placed =
-      place(std::move(spec), std::move(warm->instance), cancel_fd, std::move(warm->origin));
-  placed.preloaded_modules = warm->preloaded_modules;
-  return placed;
+  return place(std::move(spec), std::move(warm->instance), cancel_fd, std::move(warm->origin));
 }
 
 OrNotStarted<Placed> Placer::cold(SandboxSpec spec, TierRange tiers, int cancel_fd) {

@@ -23,8 +23,6 @@ class Pools;
 struct Placed {
   Sandbox sandbox;
   Placement placement;
-  // How many of Preload::packages it has.
-  std::size_t preloaded_modules = 0;
 };
 
 // Safe to share between threads, once its pools are set up. It chooses each spec's backend.

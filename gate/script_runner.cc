@@ -33,20 +33,30 @@ void ScriptRunner::dispose() {
 
 bool ScriptRunner::find_warm_sandbox() {
   if (placed_ && placed_->sandbox.is_destroyed()) dispose();
-  if (!preload_ || control_.starts_cold || !spec_.interpreter.variables.empty()) {
+  if (placed_ || !preload_ || control_.starts_cold || !spec_.interpreter.variables.empty()) {
     return placed_.has_value();
   }
-  // A batch that began without its packages moves as soon as a pool has more of them.
-  const std::size_t least_packages = placed_ ? placed_->preloaded_modules + 1 : 0;
-  if (least_packages > preload_->packages.size()) return true;
   SandboxSpec wanted = spec_;
   wanted.interpreter.preload = preload_;
-  if (auto warm = gate_.placer().warm(std::move(wanted), tiers_of(request_, terms_),
-                                      control_.cancel_fd, least_packages)) {
-    dispose();
-    placed_ = std::move(warm);
-  }
+  // Every input of a batch would load a package that is missing, on its own clock.
+  const std::size_t least_packages = request_.is_batch() ? preload_->packages.size() : 0;
+  placed_ = gate_.placer().warm(std::move(wanted), tiers_of(request_, terms_), control_.cancel_fd,
+                                least_packages);
   return placed_.has_value();
+}
+
+Placed ScriptRunner::start_cold() {
+  const TierRange tiers = tiers_of(request_, terms_);
+  if (request_.is_batch() && preload_ && !preload_->packages.empty()) {
+    SandboxSpec spec = spec_;
+    spec.interpreter.preload.emplace(*preload_).serves_batch = true;
+    auto placed = gate_.start_cold(std::move(spec), report_, tiers, control_.cancel_fd);
+    const auto* failure = std::get_if<NotStarted>(&placed);
+    if (failure == nullptr || !failure->refusal) return value_or_raise(std::move(placed));
+    // A package prints or fails as it loads, which each input must then see for itself.
+    preload_->packages.clear();
+  }
+  return value_or_raise(gate_.start_cold(spec_, report_, tiers, control_.cancel_fd));
 }
 
 OrNotStarted<Outcome> ScriptRunner::run_in_sandbox(const Invocation& invocation, Record& record) {
@@ -87,7 +97,6 @@ OrNotStarted<Outcome> ScriptRunner::run_in_sandbox(const Invocation& invocation,
 }
 
 OrNotStarted<Outcome> ScriptRunner::run(const Invocation& invocation, Record& record) {
-  const TierRange tiers = tiers_of(request_, terms_);
   // The last input's sandbox may be spoilt, and then a waiting sandbox may have died.
   for (int tries = placed_ ? 2 : 1; tries > 0; --tries) {
     const auto is_warm = before_start([&] {
@@ -107,7 +116,7 @@ OrNotStarted<Outcome> ScriptRunner::run(const Invocation& invocation, Record& re
   }
   const auto started = before_start([&] {
     const Stopwatch stopwatch(record.start_up_time);
-    placed_ = value_or_raise(gate_.start_cold(spec_, report_, tiers, control_.cancel_fd));
+    placed_ = start_cold();
     return std::monostate();
   });
   if (const auto* not_started = std::get_if<NotStarted>(&started)) return *not_started;

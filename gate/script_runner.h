@@ -26,6 +26,8 @@ class ScriptRunner {
  private:
   // A sandbox from a pool, or the one that served the last input. False if there is neither.
   bool find_warm_sandbox();
+  // Throws as Backend::start does.
+  Placed start_cold();
   OrNotStarted<Outcome> run_in_sandbox(const Invocation& invocation, Record& record);
   void dispose();
 

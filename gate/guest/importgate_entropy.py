@@ -25,6 +25,8 @@ KNOWN_NATIVE_PACKAGES = {
     *("bottleneck", "numexpr", "numpy", "pandas", "pyarrow", "scipy", "sklearn", "statsmodels"),
     *("charset_normalizer", "lxml", "lz4", "markupsafe", "psutil", "pydantic_core", "yaml"),
 }
+# Only other packages are watched by an audit hook, which cannot be removed and slows a script.
+KNOWN_PACKAGES = {*KNOWN_NATIVE_PACKAGES, "joblib", "seaborn", "sympy", "threadpoolctl"}
 # Each may draw as it loads, and so may the modules below it.
 HARMLESS_DRAWERS = (
     # `renew` draws again what these keep: a key, and generators.
@@ -79,15 +81,32 @@ def seeder_of(generator: Any) -> Callable[[], None]:
     return lambda: setattr(generator, "state", type(generator)().state)
 
 
+class WatchedSource:
+    """Stands in for a built-in that gives random bytes. Unlike a function, it is never bound."""
+
+    def __init__(self, source: Callable[..., bytes], entropy: Entropy) -> None:
+        self.source, self.entropy = source, entropy
+        replace_everywhere(source, self)
+
+    def __call__(self, *arguments: Any, **options: Any) -> bytes:
+        drawn = self.source(*arguments, **options)
+        if self.entropy.loading:
+            self.entropy.drawers.append(self.entropy.loading[-1])
+            self.entropy.draws.append(drawn)
+        return drawn
+
+
 class Entropy:
     def __init__(self) -> None:
         # Each generator that was seeded by chance, with its state when it was last looked at.
         self.generators: dict[Any, object] = {}
         self.numpy_seeders: list[Callable[[], None]] = []
         self.numpy_state: object = None
-        # The modules that are being loaded, the innermost last.
+        # The modules that are being loaded, the innermost last. Empty once all are loaded.
         self.loading = [""]
         self.drawers: list[str] = []
+        self.draws: list[bytes] = []
+        self.native_loaders: list[str] = []
 
     def note_draws(self) -> None:
         states = {generator: generator.getstate() for generator in self.generators}
@@ -99,17 +118,25 @@ class Entropy:
             self.drawers.append(self.loading[-1])
         self.generators = states
 
-    def watch(self, load: Callable[[], None]) -> str | None:
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not self.loading or event not in ("open", "ctypes.dlopen"):
+            return
+        path, module = str(arguments[0]), self.loading[-1]
+        is_unknown = module.partition(".")[0] not in KNOWN_PACKAGES
+        if "/dev/urandom" in path or "/dev/random" in path:
+            self.drawers.append(module)
+        elif event == "ctypes.dlopen" and arguments[0] and is_unknown:
+            self.native_loaders.append(module)
+
+    def watch(self, load: Callable[[], None], packages: set[str]) -> str | None:
         """Says what `load` leaves to chance that `renew` cannot undo, if anything."""
         import random
 
-        urandom, seed, exec_module = os.urandom, random.Random.seed, SourceFileLoader.exec_module
-        draws: list[bytes] = []
-
-        def watched_urandom(size: int) -> bytes:
-            self.drawers.append(self.loading[-1])
-            draws.append(urandom(size))
-            return draws[-1]
+        seed, exec_module = random.Random.seed, SourceFileLoader.exec_module
+        names = [name for name in ("urandom", "getrandom") if hasattr(os, name)]
+        sources = [WatchedSource(getattr(os, name), self) for name in names]
+        if not packages <= KNOWN_PACKAGES:
+            sys.addaudithook(self.audit)
 
         def watched_seed(generator: Any, a: Any = None, version: int = 2) -> None:
             self.note_draws()
@@ -117,29 +144,35 @@ class Entropy:
             self.generators.pop(generator, None)
             if a is None:
                 self.generators[generator] = generator.getstate()
+            else:
+                # It may be the time.
+                self.drawers.append(self.loading[-1])
 
         def watched_exec_module(loader: Any, module: Any) -> None:
             self.note_draws()
             self.loading.append(module.__name__)
             try:
                 exec_module(loader, module)
+                if module.__name__ == "ssl":
+                    sources.append(WatchedSource(module.RAND_bytes, self))
             finally:
                 self.note_draws()
                 self.loading.pop()
 
         self.generators[vars(random)["_inst"]] = random.getstate()
-        replace_everywhere(urandom, watched_urandom)
         random.Random.seed = watched_seed  # type: ignore[assignment, method-assign]
         SourceFileLoader.exec_module = watched_exec_module  # type: ignore[assignment, method-assign]
         load()
         del SourceFileLoader.exec_module
         random.Random.seed = seed  # type: ignore[method-assign]
-        replace_everywhere(watched_urandom, urandom)
-        self.numpy_seeders = list(map(seeder_of, numpy_generators_seeded_by(draws)))
+        self.loading.clear()
+        for watched in sources:
+            replace_everywhere(watched, watched.source)
+        self.numpy_seeders = list(map(seeder_of, numpy_generators_seeded_by(self.draws)))
 
         if drawers := [d for d in self.drawers if not f"{d}.".startswith(HARMLESS_DRAWERS)]:
             return f"{drawers[0]} draws random numbers, or sets a seed, as it is loaded"
-        if package := unknown_native_package():
+        if package := next(iter(self.native_loaders), None) or unknown_native_package():
             return f"{package} has native code, which may keep a seed or a secret"
         return None
 

@@ -19,9 +19,8 @@ FORKER = "/importgate/forker.so"
 HANDSHAKE_FD = 3
 ORDERS_FD = 4
 UNFIT_EXIT_CODE = 3
-SCRATCH = ("/workspace", "/tmp", "/dev/shm")
-# What a program can do without, by convention. Matplotlib lists its fonts there.
-DISPOSABLE = {".cache", ".config"}
+# Lists of fonts, which are not read again once matplotlib has loaded.
+DISPOSABLE = ("/tmp/.cache/matplotlib", "/tmp/.cache/fontconfig")
 # The start symbol of Python's grammar for a module.
 FILE_INPUT = 257
 REHEARSAL = b"""
@@ -70,7 +69,9 @@ def why_unfit_to_fork() -> str | None:
             is_library = access[1] == "-" and path.startswith(("/usr/", "/etc/"))
             if access[3] == "s" and not is_library:
                 return "a module keeps shared memory"
-    if any(set(os.listdir(folder)) - DISPOSABLE for folder in SCRATCH):
+    # Each child makes the folders of /tmp again.
+    has_files = any(files for at, _, files in os.walk("/tmp") if not at.startswith(DISPOSABLE))
+    if has_files or os.listdir("/dev/shm"):
         return "a module keeps a file"
     return None
 
@@ -130,19 +131,26 @@ def be_saved() -> None:
 
 
 class Template:
-    def __init__(self, is_saved: bool) -> None:
-        self.is_saved = is_saved
+    def __init__(self, copies: str) -> None:
+        """`copies` is "forked" or "restored", or "batch" if only a batch's inputs get any."""
+        self.copies = copies
         self.entropy = Entropy()
+        self.cause: str | None = None
 
-    def load(self, load_packages: Callable[[], None]) -> None:
-        if cause := self.entropy.watch(load_packages):
-            give_up(cause)
+    def load(self, load_packages: Callable[[], None], names: set[str]) -> None:
+        self.cause = self.entropy.watch(load_packages, names)
+        if self.cause and self.copies != "batch":
+            give_up(self.cause)
 
     def serve(self) -> None:
         """Returns in each new sandbox."""
-        cause = why_unfit_to_fork()
-        if cause and not self.is_saved:
-            give_up(cause)
+        cause = self.cause or why_unfit_to_fork()
         sitecustomize.renew_after_fork = None if cause else self.entropy.renew
-        be_saved() if self.is_saved else fork_sandboxes()
-        self.entropy.renew(was_forked=not self.is_saved)
+        if self.copies == "batch":
+            gc.freeze()
+        elif self.copies == "restored":
+            be_saved()
+            self.entropy.renew(was_forked=False)
+        else:
+            give_up(cause) if cause else fork_sandboxes()
+            self.entropy.renew()

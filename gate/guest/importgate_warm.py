@@ -39,9 +39,10 @@ def warm_up() -> importgate_exit.QuickExit:
     if role:
         import importgate_template
 
-        template = importgate_template.Template(is_saved=role == "saved")
+        template = importgate_template.Template(role)
         if packages:
-            template.load(lambda: load(packages))
+            names = {name.replace(":", ".").partition(".")[0] for name in packages}
+            template.load(lambda: load(packages), names)
     elif packages:
         load(packages)
         sitecustomize.renew_after_fork = None

@@ -204,7 +204,7 @@ class LibraryWatcher:
 
 def parse_settings(settings: bytes) -> "tuple[str, list[str], dict[str, str], list[str]]":
     """The path of any standard input, the arguments, the variables and the functions' names."""
-    parts: dict[str, list[str]] = {"i": [], "a": [], "v": [], "f": []}
+    parts: dict[str, list[str]] = {"i": [], "a": [], "v": [], "f": [], "b": []}
     for part in settings.decode(errors="surrogateescape").split("\0")[:-1]:
         parts[part[0]].append(part[1:])
     variables = dict(entry.split("=", 1) for entry in parts["v"]) if parts["v"] else {}
@@ -218,6 +218,14 @@ def redirect_stdin(path: str) -> None:
         real_os.close(fd)
     if path != real_os.devnull:
         real_os.unlink(path)
+
+
+def buffer_output() -> None:
+    """As Python does for a pipe. A system call for each line would count towards a time limit."""
+    old = sys.stdout
+    new = open(1, "w", encoding=old.encoding, errors=old.errors, closefd=False)  # noqa: SIM115
+    new.buffer.raw.name = "<stdout>"  # type: ignore[attr-defined]
+    sys.stdout = sys.__stdout__ = new  # type: ignore[misc]
 
 
 def await_script(handshake: int) -> None:
@@ -240,6 +248,8 @@ def await_script(handshake: int) -> None:
             own_module("importgate_functions").define(functions, vars(__main__))
         if stdin:
             redirect_stdin(stdin)
+        if b"\0b\0" in b"\0" + settings:
+            buffer_output()
         if arguments:
             sys.argv += arguments
             getattr(sys, "orig_argv", []).extend(arguments)

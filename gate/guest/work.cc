@@ -249,7 +249,8 @@ void Worker::kill_all() {
 }
 
 Exited Worker::run_script(const Start& start) {
-  const std::string settings = settings_of(start);
+  // A 'b' says that nobody watches the output as it comes.
+  const std::string settings = settings_of(start) + (scratch_ ? std::string("b") + '\0' : "");
   write_all(interpreter_->control.get(), settings.empty() ? "!" : "+" + settings);
   interpreter_->control.close();
   ChildMonitor monitor(state_, *interpreter_, start);

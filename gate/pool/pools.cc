@@ -24,18 +24,12 @@ void destroy(Retired retired) {
   retired.instances.clear();
 }
 
-// With no instance yet.
-WarmInstance describe(const SandboxSpec& spec, std::string_view kind) {
-  const std::vector<std::string>& modules = spec.interpreter.preload->packages;
+PoolOrigin origin_of(const SandboxSpec& spec, std::string_view kind) {
   ModuleNames names;
-  for (const std::string& module : modules) names.insert(top_level_of(module));
-  return {nullptr, {kind, {names.begin(), names.end()}}, modules.size()};
-}
-
-WarmInstance hand_out(const SandboxSpec& spec, Pool::Waiting waiting) {
-  WarmInstance warm = describe(spec, waiting.kind);
-  warm.instance = std::move(waiting.instance);
-  return warm;
+  for (const std::string& module : spec.interpreter.preload->packages) {
+    names.insert(top_level_of(module));
+  }
+  return {kind, {names.begin(), names.end()}};
 }
 
 }  // namespace
@@ -88,15 +82,14 @@ std::optional<WarmInstance> Pools::take(const SandboxSpec& spec, int cancel_fd,
   if (!pool->waiting.empty()) {
     Pool::Waiting waiting = std::move(pool->waiting.front());
     pool->waiting.pop_front();
-    return hand_out(pool->spec, std::move(waiting));
+    return WarmInstance{std::move(waiting.instance), origin_of(pool->spec, waiting.kind)};
   }
   std::shared_ptr<Template> source = pool->source;
-  WarmInstance warm = describe(pool->spec, source->kind());
+  PoolOrigin origin = origin_of(pool->spec, source->kind());
   ++pool->spawns;
   lock.unlock();
   try {
-    warm.instance = source->spawn(cancel_fd);
-    return warm;
+    return WarmInstance{source->spawn(cancel_fd), std::move(origin)};
   } catch (const Interrupted&) {
     throw;
   } catch (const std::exception& error) {
@@ -184,7 +177,7 @@ WarmInstance start_as_a_pool_would(const SandboxSpec& spec, int cancel_fd) {
     task.source = nullptr;
   }
   task.perform(cancel_fd);
-  return hand_out(spec, std::move(task.new_sandbox));
+  return {std::move(task.new_sandbox.instance), origin_of(spec, task.new_sandbox.kind)};
 }
 
 }  // namespace importgate

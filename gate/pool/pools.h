@@ -17,8 +17,6 @@ namespace importgate {
 struct WarmInstance {
   std::unique_ptr<Instance> instance;
   PoolOrigin origin;
-  // How many of Preload::packages it has.
-  std::size_t preloaded_modules = 0;
 };
 
 // Safe to share between threads. Every spec that it is given has a preload.

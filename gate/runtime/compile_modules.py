@@ -52,6 +52,7 @@ def compile_and_keep(path: str) -> CodeType | None:
     content = header + marshal.dumps(code)
     name = os.fsencode(cache_from_source(path).replace("/", ":"))
     sys.stdout.buffer.write(b"%s\n%d\n%s" % (name, len(content), content))
+    sys.stdout.buffer.flush()
     return code
 
 

@@ -22,6 +22,8 @@ struct Preload {
   bool is_well_known = true;
   // Standard modules that change nothing by being loaded.
   ModuleNames standard;
+  // For a sandbox that is started for one batch: it checks the packages as a template would.
+  bool serves_batch = false;
 
   // Whether a script that wants these packages can start with `loaded`, and load the rest itself.
   bool can_start_from(const Preload& loaded) const;

@@ -197,9 +197,9 @@ void add_preload(const InterpreterOptions& options, InterpreterRole role, GuestI
   add_start_up_module(image.filesystem, {"importgate_warm", embedded::importgate_warm()});
   add_start_up_module(image.filesystem, {"importgate_exit", embedded::importgate_exit()});
   if (is_run && preload.is_well_known) variables.emplace_back("IMPORTGATE_QUICK_EXIT=1");
-  if (is_template) {
-    variables.push_back(fmt::format("IMPORTGATE_TEMPLATE={}",
-                                    role == InterpreterRole::is_saved ? "saved" : "forks"));
+  if (is_template || preload.serves_batch) {
+    const char* copies = role == InterpreterRole::is_saved ? "restored" : "forked";
+    variables.push_back(fmt::format("IMPORTGATE_TEMPLATE={}", is_template ? copies : "batch"));
     add_start_up_module(image.filesystem, {"importgate_entropy", embedded::importgate_entropy()});
     add_start_up_module(image.filesystem, {"importgate_template", embedded::importgate_template()});
   }

@@ -15,9 +15,8 @@ namespace {
 
 constexpr std::size_t kMostModulesAtOnce = 64;
 constexpr std::size_t kMostRemembered = 4096;
-constexpr Limits kLimits{.timeout = std::chrono::minutes(2),
-                         .memory_bytes = 4096 * kMebibyte,
-                         .output_bytes = 128 * kMebibyte};
+// What is not compiled by then is left to each script.
+constexpr Limits kLimits{.timeout = kStepTime, .output_bytes = 128 * kMebibyte};
 
 // A record is a name, a line break, a size, a line break and the bytes. One that is cut off is
 // left.
@@ -65,7 +64,7 @@ bool BytecodeCache::fill(const SandboxSpec& asker, const Report& report,
                          .runtime = asker.runtime,
                          .runtime_service = asker.runtime_service,
                          .interpreter = {.script_path = script.path},
-                         .memory_bytes = kLimits.memory_bytes,
+                         .memory_bytes = asker.memory_bytes,
                          .processes = kLimits.processes,
                          .disk_bytes = kLimits.disk_bytes};
   const auto result = before_start([&] {
@@ -82,7 +81,8 @@ bool BytecodeCache::fill(const SandboxSpec& asker, const Report& report,
   // Without bytecode the script is only slower, and it shows any error of its imports itself.
   if (outcome == nullptr || outcome->status == Status::lost) return false;
   store_records(outcome->out.bytes, folder);
-  folder.note_compiled(invocation.arguments);
+  // A request with more memory may get further.
+  if (outcome->status != Status::out_of_memory) folder.note_compiled(invocation.arguments);
   return true;
 }
 

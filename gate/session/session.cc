@@ -1,6 +1,8 @@
 #include "gate/session/session.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
+#include <sys/epoll.h>
 
 #include <algorithm>
 
@@ -22,6 +24,26 @@ using std::chrono::milliseconds;
 
 // Linux takes no longer argument.
 constexpr std::size_t kMaxCommandBytes = 120 << 10;
+
+// Any magic but `%matplotlib` may set a variable that a package reads, or install another version.
+bool has_only_plain_python(const File& cell) {
+  static const RE2 kHarmless("(?m)^%matplotlib inline\\s*$");
+  std::string code = cell.bytes;
+  RE2::GlobalReplace(&code, kHarmless, "");
+  const auto python = runnable_cell(cell.path, code, SessionShell::none);
+  const auto* text = std::get_if<std::string>(&python);
+  return text != nullptr && *text == code;
+}
+
+// Readable once either is.
+Fd either_of(int first, int second) {
+  Fd both(checked(epoll_create1(EPOLL_CLOEXEC), "epoll_create"));
+  for (const int fd : {first, second}) {
+    epoll_event event{.events = EPOLLIN};
+    if (fd >= 0) checked(epoll_ctl(both.get(), EPOLL_CTL_ADD, fd, &event), "epoll_ctl");
+  }
+  return both;
+}
 
 }  // namespace
 
@@ -274,6 +296,8 @@ Result Session::run_cell(Request request, const RunControl& control) {
           Reason::request,
           fmt::format("a cell cannot set {}, which Python reads only as it starts", name));
     }
+    const bool may_move =
+        is_unused_ && request.invocation.variables.empty() && has_only_plain_python(request.script);
     {
       const Stopwatch stopwatch(result.record.scan_time);
       result.report = scan_cell(request);
@@ -281,13 +305,17 @@ Result Session::run_cell(Request request, const RunControl& control) {
     refuse_unless_allowed(*result.report);
     {
       const Stopwatch stopwatch(result.record.start_up_time);
-      // A magic may set a variable that a package reads, or install another version.
-      const bool is_plain = sha256(request.script.bytes) == result.record.script_sha256;
-      if (is_unused_ && is_plain && request.invocation.variables.empty()) {
+      if (may_move) {
         move_to_warmer_sandbox(request, *result.report);
         result.record.placement = placement_;
       }
-      gate_.keep_bytecode(sandbox_->spec(), *result.report, placement_, stop_.fd());
+      try {
+        gate_.keep_bytecode(sandbox_->spec(), *result.report, placement_,
+                            either_of(stop_.fd(), control.cancel_fd).get());
+      } catch (const Interrupted&) {
+        // A cell that is cancelled does not end its session.
+        if (is_readable(stop_.fd())) throw;
+      }
     }
     if (guard_) guard_->expect(*result.report);
     perform(guest::Work::cell, request, control, result);

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from importgate._content import Content, content_of
+from importgate._description import USUAL_INPUT_BYTES
+from importgate._json_body import JsonBody
 from importgate._record import Record, read_record
 from importgate._report import Report
 from importgate._request import Request, expect
@@ -41,12 +43,15 @@ def contents_of(inputs: Sequence[bytes | str | os.PathLike[str]]) -> list[Conten
     return [content_of(each, f"stdins[{index}]") for index, each in enumerate(inputs)]
 
 
-def next_request_size(inputs: Sequence[Content], start: int) -> int:
+def next_request_size(run: Request, inputs: Sequence[Content], start: int) -> int:
     """How many inputs, from `start` on, go into one request."""
+    assert isinstance(run.body, JsonBody)
+    # So an input that is too large is alone, and no other is refused with it.
+    most = min(_MOST_BYTES, USUAL_INPUT_BYTES - run.body.input_bytes, run.disk_bytes or _MOST_BYTES)
     count = size = 0
     for each in inputs[start : start + _MOST_INPUTS]:
         size += each.size
-        if count and size > _MOST_BYTES:
+        if count and size > most:
             break
         count += 1
     return count

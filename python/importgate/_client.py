@@ -102,9 +102,15 @@ class Client:
         except NotRun as failure:
             return [own_result(False, "refused", refusal=failure.refusal)] * len(given)
         results: list[Result] = []
-        while count := next_request_size(inputs, len(results)):
+        while count := next_request_size(run, inputs, len(results)):
             request = batch_request(run, inputs[len(results) : len(results) + count])
-            answer = self._ask_for_batch(call, request)
+            try:
+                answer = self._ask_for_batch(call, request)
+            except OSError as error:
+                # One of the caller's files cannot be read. Raising would lose the results so far.
+                if not results:
+                    raise
+                answer = own_result(False, "refused", refusal=Refusal("request", str(error)))
             results += answer.results if isinstance(answer, BatchAnswer) else [answer] * count
         return results
 

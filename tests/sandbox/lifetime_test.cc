@@ -139,9 +139,9 @@ TEST_P(Lifetime, NoProcessIsRootAndNoMountOrFolderIsMadeOnTheHost) {
                 testing::Not(testing::ContainsRegex("\n(Uid|Gid|Groups):[0-9\t ]*[\t ]0[\t \n]")));
   }
   EXPECT_TRUE(footprint.has_cgroups() || !must_have_cgroup());
-  // The fixture gives root one mount of its own, for the venv.
+  // The fixture gives root two mounts of its own, for the venv and gVisor.
   EXPECT_EQ(split_fields(proc_file(gate.pid(), "mountinfo"), '\n').size(),
-            split_fields(proc_file(getpid(), "mountinfo"), '\n').size() + (geteuid() == 0 ? 1 : 0));
+            split_fields(proc_file(getpid(), "mountinfo"), '\n').size() + (geteuid() == 0 ? 2 : 0));
   EXPECT_TRUE(fs::is_empty(scratch.path()));
   EXPECT_THAT(list_folder(AT_FDCWD, folder.path()), testing::ElementsAre("main.py"));
 }

@@ -2,8 +2,12 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 import threading
+import venv
 from contextlib import closing
+from functools import partial
 
 import pytest
 from support.daemon import NO_POOLS, Daemon
@@ -156,16 +160,39 @@ fs.writeFileSync("left", "");"""
     assert outputs(results) == [f"{text} [ 'main.js' ]\n" for text in ("a", "", "c")]
 
 
-def test_a_batch_moves_to_a_template_with_its_packages(serve, gate_to, tier):
-    gate = gate_to(serve("--policy", "none", "--min-isolation", tier).url)
-    code = "import numpy.random\nprint(numpy.random.rand())"
+def test_every_input_finds_its_packages_loaded_with_or_without_a_pool(serve, gate_to, tier):
+    daemon = serve("--policy", "none", "--min-isolation", tier)
+    code = """
+import sys
+was_loaded = "numpy.random" in sys.modules
+import numpy.random
+print(was_loaded, hash("a"), numpy.random.rand())
+"""
+    for has_pool in False, True:
+        results = gate_to(daemon.url).run_each(code, stdins=[""] * 3)
+        loaded, seeds, draws = map(set, zip(*map(str.split, outputs(results)), strict=True))
+        assert (loaded, len(seeds), len(draws)) == ({"True"}, 1, 3)
+        assert (results[0].record.pool is not None) == has_pool
+        daemon.settle()
 
-    def is_warm_by_its_end():
-        results = gate.run_each(code, stdins=[""] * 12)
-        assert len(set(outputs(results))) == 12
-        return all(each.record.pool and each.record.pool.preloaded for each in results[-3:])
 
-    wait_until(is_warm_by_its_end, "NumPy is preloaded")
+def test_a_package_that_prints_as_it_loads_does_so_for_each_input(serve, gate_to, tmp_path):
+    venv.create(tmp_path, symlinks=True)
+    (next(tmp_path.glob("lib/*/site-packages")) / "loud.py").write_text("print('hello')")
+    gate = gate_to(serve("--policy", "none", "--python", tmp_path, *NO_POOLS).url)
+    assert outputs(gate.run_each("import loud", stdins=["", ""])) == ["hello\n"] * 2
+
+
+def test_output_is_buffered_as_for_a_pipe(gate):
+    inputs = [
+        "print(sys.stdout, type(sys.stdout.buffer), sys.stdout.line_buffering)",
+        "print('text'); sys.stdout.buffer.write(b'bytes\\n')",
+        "print('never flushed'); os._exit(0)",
+    ]
+    command = [sys.executable, "-I", "-c", OBEY]
+    run = partial(subprocess.run, command, capture_output=True, text=True, env={"LANG": "C.UTF-8"})
+    plain = [run(input=each).stdout for each in inputs]
+    assert outputs(gate.run_each(OBEY, stdins=inputs)) == plain
 
 
 def test_the_guard_judges_each_input(gate_to):
@@ -200,6 +227,15 @@ def test_any_number_of_inputs_and_any_amount_of_output(gate_to, tmp_path):
     results = gate.run_each("print(input() * 1_000_000)", stdins=list("abcdefghij" * 2))
     assert outputs(results) == [letter * 1_000_000 + "\n" for letter in "abcdefghij" * 2]
     assert len({each.to_json()["record"]["batch"]["id"] for each in results}) == 2
+
+
+def test_an_input_is_not_refused_for_its_neighbours(gate_to):
+    gate, code = gate_to(), "print(len(input()))"
+    results = gate.run_each(code, stdins=["a", "b" * 3 * MEBIBYTE, "c"], disk_bytes=2 * MEBIBYTE)
+    assert [each.status for each in results] == ["completed", "refused", "completed"]
+    files = {"large": bytes(60 * MEBIBYTE)}
+    results = gate.run_each(code, stdins=["a" * 3 * MEBIBYTE] * 2, files=files)
+    assert outputs(results) == [f"{3 * MEBIBYTE}\n"] * 2
 
 
 def test_an_async_gate():

@@ -3,11 +3,13 @@
 import os
 import shutil
 import sysconfig
+import threading
 import venv
 
 import pytest
 from support.daemon import NO_POOLS
-from support.program import importgate
+from support.pools import keepers_of
+from support.program import importgate, wait_until
 
 # Says which of the venv's files this interpreter has had to compile.
 WATCH = """
@@ -115,6 +117,20 @@ def test_a_daemon_keeps_it_for_sessions_and_outlives_its_removal(serve, gate_to,
     [folder] = packages.parents[3].glob("cache/importgate/bytecode/*")
     shutil.rmtree(folder)
     assert gate.run(USE_LAMP).stdout == "40 []\n"
+
+
+def test_a_cell_that_waits_for_it_can_be_cancelled(serve, gate_to, in_background, packages):
+    (packages / "slow.py").write_text("import time; time.sleep(200)")
+    daemon = serve("--python", packages.parents[2], "--policy", "none", *NO_POOLS)
+    cancel = threading.Event()
+    with gate_to(daemon.url).session() as session:
+        session.run("kept = 1")
+        cell = in_background(session.run, "kept = 2\nif not kept: import slow", cancel=cancel)
+        wait_until(lambda: len(keepers_of(daemon)) == 2, "the module is being compiled")
+        cancel.set()
+        assert cell.result().status == "cancelled"
+        assert session.run("kept").value == "1"
+    assert not list(packages.parents[3].rglob("compiled-*"))
 
 
 def test_that_of_a_venv_which_has_gone_is_removed(packages, tmp_path):

@@ -5,7 +5,6 @@ import errno
 import os
 import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -72,19 +71,22 @@ def test_an_image_is_dropped_when_runsc_changes(serve):
         wait_until(lambda: hash_seed_of_a_restored_run(daemon) != before, "the image is renewed")
 
 
-def test_an_image_is_dropped_when_a_library_that_it_maps_changes(serve, packages, tmp_path):
-    # No module lies beside the library, so nothing else watches it.
-    library = packages / "lamp.libs/libwatts.so"
-    library.parent.mkdir()
+def test_an_image_is_dropped_when_a_file_that_it_maps_changes(serve, packages, tmp_path):
+    # No module lies beside the file, so nothing else watches it.
+    mapped = packages / "lamp.libs/watts"
+    mapped.parent.mkdir()
 
     def install(watts):
-        command = ["cc", "-shared", "-x", "c", "-o", tmp_path / "new.so", "-"]
-        subprocess.run(command, input=f"int watts() {{ return {watts}; }}", text=True, check=True)
-        (tmp_path / "new.so").replace(library)
+        (tmp_path / "new").write_text(str(watts))
+        (tmp_path / "new").replace(mapped)
 
     install(40)
-    source = "import ctypes\nwatts = ctypes.CDLL(__file__[:-3] + '.libs/libwatts.so').watts"
-    (packages / "lamp.py").write_text(source)
+    (packages / "lamp.py").write_text("""
+import mmap
+with open(__file__[:-3] + ".libs/watts") as file:
+    mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+watts = lambda: int(mapped[:])
+""")
     daemon = serve(*KERNEL, "--python", packages.parents[2])
     code = "import lamp; print(lamp.watts())"
     before = hash_seed_of_a_restored_run(daemon, code, packages=["lamp"]).split()

@@ -45,9 +45,9 @@ def three_values(serve, packages, source, tier="container"):
     ("source", "different_values"),
     [
         ("import random; draw = random.Random().random", 3),
-        ("import random; draw = random.Random(7).random", 1),
+        ("import os\nclass K: rand = os.urandom\ndraw = lambda: K().rand(8)", 3),
         ("from os import urandom; draw = lambda: (urandom(8), urandom.__self__)[0]", 3),
-        ("import ssl; ssl.RAND_bytes(1); draw = lambda: ssl.RAND_bytes(8)", 3),
+        ("import ssl; ssl.create_default_context(); draw = lambda: ssl.RAND_bytes(8)", 3),
     ],
 )
 def test_a_generator_is_seeded_as_in_a_cold_start(serve, packages, tier, source, different_values):
@@ -58,6 +58,10 @@ def test_a_generator_is_seeded_as_in_a_cold_start(serve, packages, tier, source,
     ("source", "different_values"),
     [
         ("import secrets; draw = secrets.token_hex().lower", 3),
+        ("import os; draw = os.getrandom(8).hex", 3),
+        ("import ssl; draw = ssl.RAND_bytes(8).hex", 3),
+        ("draw = open('/dev/urandom', 'rb').read(8).hex", 3),
+        ("import random, time; draw = random.Random(time.time_ns()).random", 3),
         ("import uuid; draw = uuid.uuid4().__str__", 3),
         ("import random; draw = random.random().hex; import wave", 3),
         ("import random; draw = random.Random().random().hex", 3),
@@ -76,6 +80,18 @@ def test_a_package_with_unknown_native_code_is_started_whole(daemon):
     result = run_warm(daemon, "import msgpack", packages=["msgpack"])
     assert result["record"]["pool"]["kind"] == "prestarted"
     assert "msgpack has native code" in str(daemon.events("pool_not_filled"))
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import ctypes; draw = ctypes.CDLL('libc.so.6').getuid",
+        "import os, pathlib; os.mkdir('/tmp/.config'); file = pathlib.Path('/tmp/.config/lot')\n"
+        "file.write_text('kept'); draw = file.read_text",
+    ],
+)
+def test_a_package_that_loads_a_library_or_keeps_a_file_is_not_forked(serve, packages, source):
+    assert three_values(serve, packages, source)[1:] == ("prestarted", 1)
 
 
 def test_a_thread_is_restored_but_never_forked(serve, packages, tier):
@@ -105,13 +121,17 @@ def test_a_session_moves_with_its_files_to_a_template_of_its_first_cell(daemon, 
         with gate.session() as session:
             session.write_file("data/table.csv", table)
             session.write_file("empty.txt", "")
-            first = session.run("import pandas\ntable = pandas.read_csv('data/table.csv')")
+            first = session.run(
+                "%matplotlib inline\nimport pandas\ntable = pandas.read_csv('data/table.csv')"
+            )
             second = session.run("import os\nint(table.a.sum()), sorted(os.listdir())")
         assert (first.changed_files, second.value) == ((), "(700000, ['data', 'empty.txt'])")
         assert first.record.pool == second.record.pool
         return first.record.pool and "pandas" in first.record.pool.preloaded and first.record.pool
 
     assert wait_until(first_cell_is_warm, "a session gets pandas").kind == KIND_ON[tier]
+    with gate.session() as session:
+        assert session.run("%env OMP_NUM_THREADS=1\nimport pandas").record.pool.preloaded == ()
     with gate.session() as session:
         session.run("kept = 1")
         assert session.run("import pandas\nkept").value == "1"
