@@ -46,6 +46,7 @@ ANNOTATIONS_FLAG = 0x1000000
 SCRATCH = ("/workspace/", "/tmp/", "/dev/shm/")
 
 MOUNTS = "/data/"
+KEPT_BYTECODE = "/importgate/bytecode"
 
 # Those of our modules that were loaded when they were first needed.
 own_modules: "dict[str, Any]" = {}
@@ -134,7 +135,7 @@ def import_only_source() -> None:
     sys.path_hooks[:] = [find_importer]
 
 
-def use_kept_bytecode(folder: str) -> None:
+def use_kept_bytecode() -> None:
     """For modules that have none of their own. Python still compares it with its source."""
     get_data, open_code = SourceFileLoader.get_data, real_io.open_code
 
@@ -144,7 +145,7 @@ def use_kept_bytecode(folder: str) -> None:
         except FileNotFoundError:
             if not str(path).endswith(".pyc"):
                 raise
-        with open_code(f"{folder}/{str(path).replace('/', ':')}") as file:
+        with open_code(f"{KEPT_BYTECODE}/{str(path).replace('/', ':')}") as file:
             content: bytes = file.read()
             return content
 
@@ -291,8 +292,8 @@ def before_script(path: str) -> None:
 
 try:
     adapt_to_sandbox()
-    if bytecode_folder := os.environ.get("IMPORTGATE_BYTECODE"):
-        use_kept_bytecode(bytecode_folder)
+    if os.access(KEPT_BYTECODE, os.F_OK):
+        use_kept_bytecode()
     if package_folder := os.environ.get("IMPORTGATE_PACKAGES"):
         own_module("importgate_packages").install_into(package_folder)
     if os.environ.get("IMPORTGATE_SOURCE_ONLY"):

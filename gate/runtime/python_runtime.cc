@@ -123,9 +123,7 @@ void add_bytecode(const Interpreter& python, const std::string& home, Runtime& r
   const BytecodeFolder& folder =
       runtime.bytecode.emplace(home, python.executable, std::move(folders), python.version);
   runtime.sources.push_back(folder.marker());
-  if (!is_present(folder.marker())) return;
-  runtime.filesystem.mount(folder.files(), kBytecodeFolder);
-  runtime.environment.push_back(fmt::format("IMPORTGATE_BYTECODE={}", kBytecodeFolder));
+  if (is_present(folder.marker())) runtime.filesystem.mount(folder.files(), kBytecodeFolder);
 }
 
 void add_start_up_module(RootFilesystem& filesystem, const StartUpModule& module) {

@@ -131,7 +131,7 @@ def test_a_session_moves_with_its_files_to_a_template_of_its_first_cell(daemon, 
 
     assert wait_until(first_cell_is_warm, "a session gets pandas").kind == KIND_ON[tier]
     with gate.session() as session:
-        assert session.run("%env OMP_NUM_THREADS=1\nimport pandas").record.pool.preloaded == ()
+        assert session.run("%time pass\nimport pandas").record.pool.preloaded == ()
     with gate.session() as session:
         session.run("kept = 1")
         assert session.run("import pandas\nkept").value == "1"
