@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "gate/admit.h"
+#include "gate/batch.h"
 #include "gate/digest.h"
 #include "gate/result_json.h"
 #include "gate/runtime/python_preload.h"
@@ -14,9 +15,6 @@
 namespace importgate {
 namespace {
 
-// A batch that has so much starts no further input.
-constexpr std::uint64_t kMostBatchPayload = 16 * kMebibyte;
-
 std::vector<std::string> start_up_variables(const Request& request) {
   Invocation early{.variables = request.invocation.variables};
   std::erase_if(early.variables,
@@ -27,65 +25,6 @@ std::vector<std::string> start_up_variables(const Request& request) {
 SandboxSpec with_preload(SandboxSpec spec, Preload preload) {
   spec.interpreter.preload = std::move(preload);
   return spec;
-}
-
-// Of what a result lists, which is held besides its payload.
-std::uint64_t listed_bytes(const Result& result) {
-  constexpr std::uint64_t kEntryBytes = 256;
-  const Outcome& outcome = result.outcome;
-  std::uint64_t bytes = kEntryBytes * (outcome.displays.size() + result.record.network.uses.size());
-  const auto add = [&](const auto& entries, auto name) {
-    for (const auto& entry : entries) bytes += kEntryBytes + (entry.*name).size();
-  };
-  add(outcome.artifacts, &File::path);
-  add(outcome.missing_artifacts, &guest::Missing::path);
-  add(outcome.changed_files.entries, &guest::Entry::path);
-  if (result.record.seen) add(result.record.seen->imports, &SeenImport::name);
-  return bytes;
-}
-
-void note(OrNotStarted<Outcome> ran, Result& result) {
-  if (auto* outcome = std::get_if<Outcome>(&ran)) {
-    result.outcome = std::move(*outcome);
-  } else if (!(result.refusal = std::get<NotStarted>(ran).refusal)) {
-    result.outcome.status = Status::cancelled;
-  }
-  result.record.finished_at = std::chrono::system_clock::now();
-}
-
-void run_batch(ScriptRunner& runner, const Request& request, const RunControl& control,
-               Result& whole) {
-  const auto closes_at = Clock::now() + control.batch_time;
-  Invocation invocation = request.invocation;
-  std::uint64_t payload = 0;
-  // What kept one input from starting would keep the rest from it too.
-  std::optional<NotStarted> stop;
-  for (const std::string& input : request.batch_inputs) {
-    Result result{.record = whole.record};
-    result.record.id = random_id();
-    result.record.batch = {whole.record.id, whole.batch.size()};
-    result.record.started_at = std::chrono::system_clock::now();
-    if (!stop && is_readable(control.cancel_fd)) stop.emplace();
-    if (!stop && !whole.batch.empty() &&
-        (payload > kMostBatchPayload || Clock::now() > closes_at)) {
-      stop = {Refusal(Refusal::Reason::capacity,
-                      "the batch has used up its time or its room for output: send this input in "
-                      "another")};
-    }
-    invocation.standard_input = input;
-    auto ran = stop ? *stop : runner.run(invocation, result.record);
-    if (const auto* not_started = std::get_if<NotStarted>(&ran)) stop = *not_started;
-    if (stop && whole.batch.empty()) return note(std::move(ran), whole);
-    note(std::move(ran), result);
-    payload += payload_bytes(result.outcome) + listed_bytes(result);
-    whole.batch.push_back(std::move(result));
-  }
-  for (const Result& each : whole.batch) {
-    whole.record.start_up_time += each.record.start_up_time;
-    whole.record.run_time += each.record.run_time;
-  }
-  whole.record.placement = whole.batch.front().record.placement;
-  note(Outcome{.ran = Ran::yes, .status = Status::completed}, whole);
 }
 
 }  // namespace
@@ -174,11 +113,11 @@ Result Gate::answer(const Request& request, const Terms& terms, const RunControl
     return true;
   });
   if (const auto* not_started = std::get_if<NotStarted>(&prepared)) {
-    note(*not_started, result);
+    conclude(*not_started, result);
   } else if (runner && request.is_batch()) {
     run_batch(*runner, request, *control, result);
   } else if (runner) {
-    note(runner->run(request.invocation, result.record), result);
+    conclude(runner->run(request.invocation, result.record), result);
   }
   runner.reset();
   result.record.finished_at = std::chrono::system_clock::now();

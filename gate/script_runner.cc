@@ -123,4 +123,14 @@ OrNotStarted<Outcome> ScriptRunner::run(const Invocation& invocation, Record& re
   return run_in_sandbox(invocation, record);
 }
 
+void conclude(OrNotStarted<Outcome> ran, Result& result) {
+  if (auto* outcome = std::get_if<Outcome>(&ran)) {
+    result.outcome = std::move(*outcome);
+  } else {
+    result.refusal = std::get<NotStarted>(ran).refusal;
+    if (!result.refusal) result.outcome.status = Status::cancelled;
+  }
+  result.record.finished_at = std::chrono::system_clock::now();
+}
+
 }  // namespace importgate

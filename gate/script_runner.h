@@ -44,4 +44,7 @@ class ScriptRunner {
   std::optional<Placed> placed_;
 };
 
+// Puts what came of a run into its result, and dates its end.
+void conclude(OrNotStarted<Outcome> ran, Result& result);
+
 }  // namespace importgate

@@ -49,7 +49,8 @@ ScratchState::ScratchState() {
   while (!paths.empty()) {
     const std::string path = std::move(paths.back());
     paths.pop_back();
-    if (!S_ISDIR(std::get<0>(entries_[path] = stamp_of(path)))) continue;
+    const Stamp& stamp = entries_[path] = stamp_of(path);
+    if (!S_ISDIR(std::get<0>(stamp))) continue;
     for (std::string& inner : paths_in(path)) paths.push_back(std::move(inner));
   }
 }

@@ -60,6 +60,7 @@ void Session::move_to_warmer_sandbox(const Request& cell, const Report& report) 
   if (listing.is_truncated || bytes > kMostBytes) return;
   for (const File& input : cell.inputs) with_files.inputs.push_back({input.path});
   std::vector<const File*> files;
+  files.reserve(listing.entries.size());
   for (std::size_t i = 0; i < listing.entries.size(); ++i) files.push_back(&with_files.inputs[i]);
 
   auto moved = before_start([&] {
