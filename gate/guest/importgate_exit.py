@@ -85,7 +85,10 @@ class QuickExit:
             if any("__del__" in vars(base) for base in kind.__mro__)
         }
         tests[Module] = self.is_inert
-        return all(tests[type(o)](o) for o in objects if type(o) in tests)
+        # A batch's standard output is newer than the freeze. `leave` flushes it.
+        out: Any = sys.__stdout__
+        others = (o for o in objects if type(o) in tests and o is not out and o is not out.buffer)
+        return all(tests[type(o)](o) for o in others)
 
     def leave(self) -> None:
         has_succeeded = self.has_succeeded()

@@ -233,6 +233,7 @@ def await_script(handshake: int) -> None:
     """Tells the supervisor that Python is up, and waits until the script has been written."""
     os.write(handshake, b"!")
     if (answer := os.read(handshake, 1)) == b"*":
+        buffer_output()
         own_module("importgate_batch").serve()
         os.write(handshake, b"!")
         answer = os.read(handshake, 1)
@@ -249,7 +250,7 @@ def await_script(handshake: int) -> None:
             own_module("importgate_functions").define(functions, vars(__main__))
         if stdin:
             redirect_stdin(stdin)
-        if b"\0b\0" in b"\0" + settings:
+        if sys.stdout.line_buffering and b"\0b\0" in b"\0" + settings:
             buffer_output()
         if arguments:
             sys.argv += arguments
