@@ -19,6 +19,8 @@ FORKER = "/importgate/forker.so"
 HANDSHAKE_FD = 3
 ORDERS_FD = 4
 UNFIT_EXIT_CODE = 3
+HUGE_PAGE = 2 << 20
+MADV_COLLAPSE = 25
 # Lists of fonts, which are not read again once matplotlib has loaded.
 DISPOSABLE = ("/tmp/.cache/matplotlib", "/tmp/.cache/fontconfig")
 # The start symbol of Python's grammar for a module.
@@ -76,6 +78,19 @@ def why_unfit_to_fork() -> str | None:
     return None
 
 
+def use_huge_pages() -> None:
+    """Copying and freeing page tables is a quarter of a forked run. Linux may decline."""
+    madvise = ctypes.CDLL(None).madvise
+    madvise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
+    with open("/proc/self/maps", errors="replace") as mappings:
+        fields = [line.split() for line in mappings]
+    for span, access, _, _, _, *name in fields:
+        start, end = (int(edge, 16) for edge in span.split("-"))
+        if access == "rw-p" and name in ([], ["[heap]"]):
+            for at in range(start + -start % HUGE_PAGE, end - HUGE_PAGE + 1, HUGE_PAGE):
+                madvise(at, HUGE_PAGE, MADV_COLLAPSE)
+
+
 def fork_sandboxes() -> None:
     """Returns in each forked interpreter, and never in the template."""
     serve_orders = ctypes.PyDLL(FORKER).importgate_serve_orders
@@ -83,6 +98,7 @@ def fork_sandboxes() -> None:
     folders = [folder for folder, _, _ in os.walk("/tmp")][1:]
     # The collector would otherwise write to, and so copy, every page that holds an object.
     gc.freeze()
+    use_huge_pages()
     os.write(HANDSHAKE_FD, b"!")
     serve_orders()
     # A module that made one as it loaded takes it to be there.
