@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <stdexcept>
 #include <string>
@@ -96,16 +97,13 @@ void report_crash(int wait_status) {
   if (!cause.empty()) dprintf(STDERR_FILENO, "gVisor crashed: %s\n", cause.c_str());
 }
 
-// A kernel that has lost a helper, such as its file server, would fail only when it is next used.
+// A kernel that has lost its file server would go on, and find that files have vanished.
 int await_end(pid_t kernel) {
   int status = 0;
   if (TEMP_FAILURE_RETRY(wait(&status)) == kernel) return status;
-  // The helpers also end when the kernel does, and may be quicker.
-  for (int tries = 0; tries < 100; ++tries) {
-    if (waitpid(kernel, &status, WNOHANG) != 0) return status;
-    usleep(2000);
-  }
-  return status;
+  // The helpers also end when the kernel does, and may be quicker. It then keeps its own status.
+  kill(kernel, SIGKILL);
+  return wait_for(kernel).value_or(status);
 }
 
 // Gives the kernel's wait status, where that is known.
