@@ -3,6 +3,7 @@
 import random
 import threading
 import time
+from dataclasses import replace
 
 from support.program import read_proc, wait_until
 
@@ -40,6 +41,9 @@ class Faults:
                 return self._kill(parts[part.process.parent] if number % 2 else part)
 
     def _kill(self, part):
+        # Under load a list of processes takes seconds, in which a template can start and serve.
+        if part.is_keeper and processes.keeps_a_template(part.process.pid):
+            part = replace(part, of="template", tier="container")
         at = time.time()
         if was_alive := part.process.kill():
             name = "keeper" if part.is_keeper else part.process.name

@@ -86,12 +86,20 @@ class Part:
     is_keeper: bool
 
 
+def keeps_a_template(keeper):
+    children = read_proc(keeper, f"task/{keeper}/children").split()
+    return any("/forker.so" in read_proc(child, "cmdline") for child in children)
+
+
 def parts_of(daemon_pid):
     forked_depth = len(status_numbers(daemon_pid, "NSpid")) + 2
     parts = []
     for tree in trees_below(daemon_pid):
         is_kernel = any("runsc" in read_proc(process.pid, "cmdline") for process in tree)
-        is_template = not is_kernel and any("/forker.so" in read_proc(p.pid, "maps") for p in tree)
+        # Bubblewrap's command names the library before the interpreter has loaded it.
+        is_template = not is_kernel and any(
+            "/forker.so" in read_proc(p.pid, "cmdline") for p in tree
+        )
         # A dying process has no command line, so a tree without runsc's may still be gVisor's.
         is_container = any(process.name == "supervisor" for process in tree)
         tier = "kernel" if is_kernel else "container" if is_container else None
