@@ -80,7 +80,9 @@ def test_names_that_the_artifact_service_reserves_are_changed(gate, tmp_path):
 
 def test_a_model_has_room_to_correct_itself_and_hears_when_it_has_no_more(gate):
     chat = chat_with(gate)
-    heard = chat.say(block("import socket"), block("x"), block("import statsmodels"), block("print(42)"))
+    heard = chat.say(
+        block("import socket"), block("x"), block("import statsmodels"), block("print(42)")
+    )
     assert chat.outcomes == ["FAILED"] * 3 + ["OK"] and "no more will run" not in str(heard)
     assert "installed and allowed" in heard[2] and "pandas" in heard[2]
     first, last = chat_with(gate, error_retry_attempts=2).say(block("x"), block("x"))

@@ -145,7 +145,10 @@ def test_a_batch_gives_a_result_for_each_input(gate, tmp_path):
     times = Script("import sys; print(int(input()) * int(sys.argv[1]))", args=["2"])
     assert printed(gate.run_each(times, stdins=["1", b"2", tmp_path / "input"])) == [2, 4, 6]
     batches = [Batch(f"print(int(input()) + {n})", stdins=iter("12")) for n in (10, 20)]
-    unsupported, empty = Batch(Script("1", language="cobol"), stdins=["", ""]), Batch("1", stdins=[])
+    unsupported, empty = (
+        Batch(Script("1", language="cobol"), stdins=["", ""]),
+        Batch("1", stdins=[]),
+    )
     first, second, refused, nothing = gate.map([*batches, unsupported, empty])
     assert (printed(first), printed(second), nothing) == ([11, 12], [21, 22], [])
     assert outcomes(refused) == [(False, "refused")] * 2
