@@ -47,10 +47,8 @@ class Script:
             copies["env"] = dict(self.env)
         if self.files is not None:
             copies["files"] = _copy_of_files(self.files)
-        if isinstance(self.stdin, os.PathLike):
-            copies["stdin"] = _read_if_path(self.stdin)
-        elif isinstance(self.stdin, bytearray):
-            copies["stdin"] = bytes(self.stdin)
+        if self.stdin is not None:
+            copies["stdin"] = _copy_of_stdin(self.stdin)
         for name, copy in copies.items():
             object.__setattr__(self, name, copy)
 
@@ -67,11 +65,7 @@ class Batch:
         object.__setattr__(self, "script", script := as_script(self.script))
         if script.stdin is not None:
             raise ValueError("a batch's script cannot have a stdin of its own")
-        copies = (
-            bytes(each) if isinstance(each, bytearray) else _read_if_path(each)
-            for each in listed_inputs(self.stdins)
-        )
-        object.__setattr__(self, "stdins", tuple(copies))
+        object.__setattr__(self, "stdins", tuple(map(_copy_of_stdin, listed_inputs(self.stdins))))
 
 
 def as_script(item: str | Script) -> Script:
@@ -79,7 +73,9 @@ def as_script(item: str | Script) -> Script:
     return item if isinstance(item, Script) else Script(item)
 
 
-def _read_if_path(stdin: bytes | str | os.PathLike[str]) -> object:
+def _copy_of_stdin(stdin: bytes | bytearray | str | os.PathLike[str]) -> object:
+    if isinstance(stdin, bytearray):
+        return bytes(stdin)
     if not isinstance(stdin, os.PathLike):
         return stdin
     content = content_of(stdin, "stdin")
