@@ -13,7 +13,7 @@
 
 namespace importgate {
 
-// The files lie in the runtime's `bytecode_folder`, which sandboxes see read-only. They are made in
+// The files lie in the runtime's BytecodeFolder, which sandboxes see read-only. They are made in
 // a sandbox that gets only the names of installed modules. Safe to share between threads.
 class BytecodeCache {
  public:
