@@ -32,10 +32,7 @@ void ScriptRunner::dispose() {
 }
 
 bool ScriptRunner::find_warm_sandbox() {
-  if (placed_ && placed_->sandbox.is_destroyed()) dispose();
-  if (placed_ || !preload_ || control_.starts_cold || !spec_.interpreter.variables.empty()) {
-    return placed_.has_value();
-  }
+  if (!preload_ || control_.starts_cold || !spec_.interpreter.variables.empty()) return false;
   SandboxSpec wanted = spec_;
   wanted.interpreter.preload = preload_;
   // Every input of a batch would load a package that is missing, on its own clock.
@@ -101,6 +98,8 @@ OrNotStarted<Outcome> ScriptRunner::run(const Invocation& invocation, Record& re
   for (int tries = placed_ ? 2 : 1; tries > 0; --tries) {
     const auto is_warm = before_start([&] {
       const Stopwatch stopwatch(record.start_up_time);
+      if (placed_ && !placed_->sandbox.is_destroyed()) return true;
+      dispose();
       if (!find_warm_sandbox()) return false;
       gate_.keep_bytecode(placed_->sandbox.spec(), report_, placed_->placement, control_.cancel_fd);
       return true;

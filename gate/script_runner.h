@@ -24,7 +24,7 @@ class ScriptRunner {
   OrNotStarted<Outcome> run(const Invocation& invocation, Record& record);
 
  private:
-  // A sandbox from a pool, or the one that served the last input. False if there is neither.
+  // False if no pool has a sandbox for the script.
   bool find_warm_sandbox();
   // Throws as Backend::start does.
   Placed start_cold();

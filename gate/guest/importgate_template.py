@@ -56,6 +56,13 @@ def settle_threads() -> bool:
     return True
 
 
+def mappings() -> list[tuple[bytes, bytes, bytes]]:
+    """The span, access and path of each. An anonymous mapping's path is empty."""
+    with open("/proc/self/maps", "rb") as lines:
+        rows = [line.rstrip(b"\n").split(maxsplit=5) for line in lines]
+    return [(span, access, b"".join(path)) for span, access, _, _, _, *path in rows]
+
+
 def why_unfit_to_fork() -> str | None:
     """A child would share each of these with its siblings, or lose it."""
     if not settle_threads():
@@ -65,12 +72,10 @@ def why_unfit_to_fork() -> str | None:
         # One of them was the listing's own.
         if int(fd) > ORDERS_FD and os.path.lexists(f"/proc/self/fd/{fd}"):
             return "a module keeps a descriptor"
-    with open("/proc/self/maps", errors="replace") as mappings:
-        for line in mappings:
-            _, access, *_, path = line.split(maxsplit=5)
-            is_library = access[1] == "-" and path.startswith(("/usr/", "/etc/"))
-            if access[3] == "s" and not is_library:
-                return "a module keeps shared memory"
+    for _, access, path in mappings():
+        is_library = b"w" not in access and path.startswith((b"/usr/", b"/etc/"))
+        if access.endswith(b"s") and not is_library:
+            return "a module keeps shared memory"
     # Each child makes the folders of /tmp again.
     has_files = any(files for at, _, files in os.walk("/tmp") if not at.startswith(DISPOSABLE))
     if has_files or os.listdir("/dev/shm"):
@@ -82,11 +87,9 @@ def use_huge_pages() -> None:
     """Copying and freeing page tables is a quarter of a forked run. Linux may decline."""
     madvise = ctypes.CDLL(None).madvise
     madvise.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int]
-    with open("/proc/self/maps", errors="replace") as mappings:
-        fields = [line.split() for line in mappings]
-    for span, access, _, _, _, *name in fields:
-        start, end = (int(edge, 16) for edge in span.split("-"))
-        if access == "rw-p" and name in ([], ["[heap]"]):
+    for span, access, path in mappings():
+        start, end = (int(edge, 16) for edge in span.split(b"-"))
+        if access == b"rw-p" and path in (b"", b"[heap]"):
             for at in range(start + -start % HUGE_PAGE, end - HUGE_PAGE + 1, HUGE_PAGE):
                 madvise(at, HUGE_PAGE, MADV_COLLAPSE)
 
@@ -107,9 +110,8 @@ def fork_sandboxes() -> None:
 
 
 def files_in_use() -> set[bytes]:
-    with open("/proc/self/maps", "rb") as mappings:
-        paths = {line.split(maxsplit=5)[-1].rstrip(b"\n") for line in mappings}
-        paths |= {os.path.realpath(b"/proc/self/fd/" + fd) for fd in os.listdir(b"/proc/self/fd")}
+    paths = {path for _, _, path in mappings()}
+    paths |= {os.path.realpath(b"/proc/self/fd/" + fd) for fd in os.listdir(b"/proc/self/fd")}
     return {path for path in paths if path.startswith(b"/")}
 
 

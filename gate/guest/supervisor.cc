@@ -71,9 +71,10 @@ void supervise(Channel& gate) {
     setup = gate.receive().as<Setup>();
     if (!start_up(setup, worker, gate)) return;
   } while (setup.is_saved);
-  while (!setup.is_template() && !worker->await_first_order()) {
-    // A pool replaces a sandbox that has gone, but would not notice one that is useless.
-    if (!setup.is_session) return;
+  while (!worker->await_first_order()) {
+    // A pool replaces a sandbox that has gone, but would not notice one that is useless. A
+    // template's end also clears away any sandbox that it had half forked.
+    if (!setup.is_session || setup.is_template()) return;
     worker->replace_interpreter();
   }
   ChangeTracker changes;

@@ -127,8 +127,9 @@ bool Sandbox::serve(const wire::Frame& frame, std::span<const Service> services,
 
 Breach Sandbox::read_until_exit(const Job& job, GuestReader& reader) {
   Breach overrun = Breach::none;
-  const int overrun_fd = job.work != guest::Work::script ? instance_->overrun_fd() : -1;
   for (int interrupt_fd = job.interrupt_fd; !reader.exited();) {
+    // Asked each time, since the descriptor is withdrawn when the sandbox ends.
+    const int overrun_fd = job.work != guest::Work::script ? instance_->overrun_fd() : -1;
     if (!streams_.await_frame(channel(), interrupt_fd, overrun_fd)) {
       const Breach news = instance_->take_overrun();
       const bool is_cancelled = is_readable(interrupt_fd);

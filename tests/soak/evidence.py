@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from .scripts import Request
 
+# As a Kill's process: gVisor's gofer.
+FILE_SERVER = "file server"
+
 
 @dataclass
 class Life:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from support.program import read_proc, wait_until
 
 from . import processes, stage
-from .evidence import Kill, Outage
+from .evidence import FILE_SERVER, Kill, Outage
 
 OUTAGE_SECONDS = 0.5
 # For something of the wanted kind to be there.
@@ -44,9 +44,11 @@ class Faults:
         # Under load a list of processes takes seconds, in which a template can start and serve.
         if part.is_keeper and processes.keeps_a_template(part.process.pid):
             part = replace(part, of="template", tier="container")
+        name = "keeper" if part.is_keeper else part.process.name
+        if "gofer" in read_proc(part.process.pid, "cmdline").split("\0"):
+            name = FILE_SERVER
         at = time.time()
         if was_alive := part.process.kill():
-            name = "keeper" if part.is_keeper else part.process.name
             self._evidence.kills.append(Kill(at, part.of, part.tier, name))
         return was_alive
 

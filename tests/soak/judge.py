@@ -1,10 +1,12 @@
 """Whether each request had exactly one answer, and a true one."""
 
+import re
 from datetime import datetime
 
 from support.program import digest
 
 from .daemon import CONCURRENCY
+from .evidence import FILE_SERVER
 
 # A killed process takes a moment to die, and in that moment its sandbox can be handed out.
 DYING_SECONDS = 2
@@ -15,6 +17,9 @@ MOST_RUNS_IN_AN_OUTAGE = 4 * CONCURRENCY
 REFUSAL_STATUSES = {"request": {400, 410}, "environment": {503}, "capacity": {503}}
 SESSION_STATUSES = {"open": 201, "close": 200}
 LIMITS = {"timed_out": {"timeout", "cpu"}, "out_of_memory": {"memory"}}
+FILE_ERROR = re.compile(
+    r"^(FileNotFound|ModuleNotFound|ConnectionReset|BrokenPipe|OS)Error: ", re.M
+)
 
 
 def describe(exchange):
@@ -93,8 +98,15 @@ def _is_as_expected(exchange):
     return all(actual[name] == value for name, value in expected.items())
 
 
+def _lost_its_files(answer):
+    """As a script may, between the death of gVisor's file server and the end of its sandbox."""
+    return answer.get("status") == "failed" and bool(FILE_ERROR.search(answer["stderr"]))
+
+
 def _looks_killed(exchange):
     answer = exchange.answer
+    if _lost_its_files(answer):
+        return True
     if answer.get("status") == "refused":
         # It never started, or its session had ended.
         return _reason(answer) in ("isolation", "environment") or answer.get("session_ended")
@@ -107,6 +119,8 @@ def _could_explain(kill, exchange):
     record = exchange.answer["record"]
     start = exchange.session_opened_at or moment(record, "started_at")
     tier = record["isolation"]
+    if _lost_its_files(exchange.answer) and kill.process != FILE_SERVER:
+        return False
     is_in_time = (
         start - DYING_SECONDS <= kill.at <= moment(record, "finished_at") + ROUNDING_SECONDS
     )

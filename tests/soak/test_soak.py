@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 from support.program import PROGRAM, ROOT, digest
 
-from .evidence import Kill
+from .evidence import FILE_SERVER, Kill
 from .judge import fate, moment
 from .plan import FAULTS, Planner
 from .verdict import findings
@@ -73,6 +73,13 @@ def lose_two_runs_to_one_kill(evidence):
     evidence.kills = [Kill(moment(record, "started_at"), "sandbox", None, "python")]
 
 
+def lose_a_file_to_the_wrong_kill(evidence):
+    exchange = one(evidence)
+    rewrite(exchange, status="failed", stderr="FileNotFoundError: [Errno 2]")
+    evidence.kills = [kill for kill in evidence.kills if kill.process != FILE_SERVER]
+    evidence.kills.append(Kill(exchange.ended_at - 0.01, "template", None, "python"))
+
+
 def forget_a_dropped_run(evidence):
     exchange = one(evidence, "dropped")
     evidence.audit_entries.remove(entry_of(evidence, exchange))
@@ -100,6 +107,7 @@ FALSEHOODS = {
     "HTTP status 503": lambda e: setattr(one(e), "http_status", 503),
     "on the tier container": lambda e: setattr(one(e).request, "tier", "kernel"),
     "no kill explains": lose_two_runs_to_one_kill,
+    "FileNotFoundError": lose_a_file_to_the_wrong_kill,
     "from a living daemon": lambda e: setattr(one(e, None, "no answer").life, "killed_at", None),
     "while the disk had room": lambda e: e.outages.clear(),
     "after a connection's last answer": lambda e: e.extra_bytes.append(b"HTTP/1.1 200 OK"),

@@ -215,6 +215,20 @@ def test_a_run_whose_template_is_killed_is_lost_and_not_repeated(serve):
     assert not is_alive(script)
 
 
+def test_a_killed_template_leaves_no_process_while_a_session_still_names_it(serve, gate_to):
+    daemon = serve()
+    gate = gate_to(daemon.url)
+    gate.session().close()
+    daemon.settle()
+    with gate.session() as session:
+        assert session.run("1").record.pool.kind == "forked"
+        templates = templates_of(daemon)
+        supervisors = [status_numbers(pid, "PPid")[0] for pid in templates]
+        for pid in templates:
+            os.kill(pid, signal.SIGKILL)
+        await_end(supervisors)
+
+
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_no_pool_outlives_its_daemon(serve, tier, number):
     daemon = serve("--min-isolation", tier)

@@ -1,5 +1,6 @@
 """Who can reach a session, and the ways in which it ends."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 from support.daemon import NO_POOLS, Daemon
+from support.pools import keepers_of
 from support.program import PATIENCE, ROOT, descendants, importgate, wait_until
 from support.sessions import (
     SPIN,
@@ -148,6 +150,24 @@ def test_no_session_outlives_its_daemon(serve, gate_to, tier, number):
     daemon.process.wait(PATIENCE)
     await_end(processes)
     assert session.run("x").ran is False
+
+
+def test_a_cell_is_lost_if_its_keeper_and_sandbox_go_in_the_same_instant(serve, gate_to, tier):
+    daemon = serve("--min-isolation", tier, *NO_POOLS)
+    session = gate_to(daemon.url).session()
+    session.run("1")
+    with ThreadPoolExecutor() as threads:
+        cell = threads.submit(session.run, **SPIN)
+        await_spinning(daemon)
+        processes = descendants(daemon.process.pid)
+        daemon.process.send_signal(signal.SIGSTOP)
+        try:
+            os.kill(keepers_of(daemon)[0], signal.SIGTERM)
+            await_end(processes)
+        finally:
+            daemon.process.send_signal(signal.SIGCONT)
+        result = cell.result()
+    assert (result.ran, result.status, result.session_ended) == (True, "lost", True)
 
 
 def test_the_operator_bounds_sessions(serve, gate_to):
