@@ -26,6 +26,7 @@ class RefusedCall : public std::runtime_error {
 StreamService::Opening HostFunctions::open() try {
   // A thread can outlast its stream by a moment.
   if (threads_.count() >= 2 * guest::kMaxCallsAtOnce) return failure_answer("too many calls wait");
+  has_served_ = true;
   return Served{
       threads_.start([this](Fd socket) { serve({std::move(socket), threads_.stop_fd()}); })};
 } catch (const std::system_error& error) {
@@ -33,7 +34,8 @@ StreamService::Opening HostFunctions::open() try {
 }
 
 std::vector<FunctionCall> HostFunctions::finish() {
-  caller_.give_up();
+  // If the sandbox died before the script started, another sandbox will need the same caller.
+  if (has_served_) caller_.give_up();
   threads_.stop();
   return std::move(calls_);
 }

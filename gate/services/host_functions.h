@@ -39,6 +39,7 @@ class HostFunctions : public StreamService {
   const std::vector<std::string>& names_;
   FunctionCaller& caller_;
   const std::uint64_t most_calls_;
+  bool has_served_ = false;
   // Held while a large call is in memory, so that a script has one at most.
   std::mutex large_call_mutex_;
   std::mutex calls_mutex_;

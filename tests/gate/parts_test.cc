@@ -8,6 +8,7 @@
 #include "gate/backends/local/remedy.h"
 #include "gate/digest.h"
 #include "gate/sandbox/guest_reader.h"
+#include "gate/services/host_functions.h"
 #include "gate/units.h"
 
 namespace importgate {
@@ -27,6 +28,24 @@ TEST(Units, SizesAsPeopleWriteThem) {
   }
   EXPECT_EQ(format_size(512 * kMebibyte), "512 MiB");
   EXPECT_EQ(format_size(1000), "1000 bytes");
+}
+
+class AbsentCaller : public FunctionCaller {
+ public:
+  void send(std::size_t, std::string_view, std::string_view) override {}
+  std::optional<FunctionAnswer> await_answer(std::size_t) override { return std::nullopt; }
+  void give_up() override { has_given_up = true; }
+
+  bool has_given_up = false;
+};
+
+TEST(HostFunctions, ASandboxThatMadeNoCallLeavesTheCallerToTheNextSandbox) {
+  const std::vector<std::string> names{"lookup"};
+  AbsentCaller caller;
+  HostFunctions(names, caller, 1).finish();
+  EXPECT_FALSE(caller.has_given_up);
+  HostFunctions(names, caller, 1).open();
+  EXPECT_TRUE(caller.has_given_up);
 }
 
 TEST(Units, Seconds) {
