@@ -3,7 +3,7 @@
   description: Checks imports against the repository's policy. Builds importgate from source, once.
   entry: importgate check --force-exclude
   language: python
-  files: \.(py|pyi|pyw|ipynb|js|mjs|cjs)$
+  files: \.(py|pyi|pyw|ipynb|js|mjs|cjs|jsx|ts|mts|cts|tsx)$
   # What follows is files, even if a name starts with a dash.
   args: [--]
   # It uses every core by itself.
@@ -14,6 +14,6 @@
   description: Checks imports against the repository's policy, with the importgate on PATH.
   entry: importgate check --force-exclude
   language: system
-  files: \.(py|pyi|pyw|ipynb|js|mjs|cjs)$
+  files: \.(py|pyi|pyw|ipynb|js|mjs|cjs|jsx|ts|mts|cts|tsx)$
   args: [--]
   require_serial: true

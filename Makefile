@@ -45,6 +45,8 @@ BENCH_VENV := .venv-bench/.installed
 # What scripts import. A sandbox sees .venv read-only, so it would compile them on every run.
 SCRIPT_PACKAGES := PIL cycler dateutil kiwisolver matplotlib mpl_toolkits numpy packaging pandas \
   pyparsing joblib mpmath narwhals rich scipy seaborn sklearn sympy
+# Published packages' sources, for `make oracle-typescript` and `make bench`.
+TYPESCRIPT := $(BUILD)/typescript
 WEB := $(BUILD)/web
 WASM_BUILD := $(BUILD)/wasm
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
@@ -53,7 +55,7 @@ CONFIGURE_CLANG = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=cla
 
 .PHONY: test-settings test-old-gvisor test-cgroup2 soak bench-runs bench-checks bench-growth
 .PHONY: sanitize sanitize-address sanitize-thread
-.PHONY: check-fmt gvisor packages
+.PHONY: check-fmt gvisor oracle-typescript packages
 .PHONY: web web-module serve-web test-web
 .PHONY: build setup configure demo test oracle fuzz bench lint linters format venv pins install clean
 .NOTPARALLEL:
@@ -122,12 +124,16 @@ test-web: web venv
 	@scripts/setup.sh web
 	IMPORTGATE_TEST_WEB=$(abspath $(WEB)) IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) \
 	  node --test tests/web/*/*.test.mjs
+	node tests/oracle/typescript_compiler.mjs $(PROGRAM) node_modules 500
 	.venv/bin/python -m pytest tests/web/module
 
 oracle: build $(filter $(BUILD)/%,$(PYTHON))
 	$(PYTHON) -B tests/oracle/standard_library.py $(PROGRAM)
 	$(PYTHON) -B tests/oracle/generated_scripts.py $(PROGRAM) --seed $(SEED)
 	$(PYTHON) -B tests/oracle/guarded_run.py $(PROGRAM)
+
+oracle-typescript: build node_modules/.package-lock.json $(TYPESCRIPT)
+	node tests/oracle/typescript_compiler.mjs $(PROGRAM) $(TYPESCRIPT) 2000
 
 fuzz: setup $(GRAMMARS)
 	@scripts/setup.sh fuzz
@@ -151,7 +157,7 @@ bench: $(addprefix bench-,$(BENCH))
 bench-runs: gvisor venv $(BENCH_VENV)
 	.venv/bin/python -B bench/runs.py $(PROGRAM) $(RUNS_FLAGS)
 
-bench-checks: venv $(BENCH_VENV)
+bench-checks: venv $(BENCH_VENV) node_modules/.package-lock.json $(TYPESCRIPT)
 	.venv/bin/python -B bench/checks.py $(PROGRAM) $(CHECKS_FLAGS)
 
 bench-growth: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
@@ -207,6 +213,9 @@ $(GRAMMARS) node_modules/.package-lock.json:
 $(GVISOR)/runsc: scripts/build_gvisor.sh
 	@scripts/setup.sh gvisor
 	scripts/build_gvisor.sh $(GVISOR)
+
+$(TYPESCRIPT): tests/oracle/typescript_packages.txt
+	scripts/fetch_typescript.sh $@
 
 $(BUILD)/python3.15/bin/python:
 	@command -v micromamba >/dev/null || \

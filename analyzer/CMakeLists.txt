@@ -4,13 +4,17 @@ target_link_libraries(importgate_analyzer
   PUBLIC importgate_options tree_sitter boost_json fmt::fmt
   PRIVATE tree_sitter_python tree_sitter_javascript PkgConfig::re2 PkgConfig::utf8proc
           tomlplusplus::tomlplusplus)
+# TypeScript's two grammars are larger than all the rest of the teaching page.
+if(NOT EMSCRIPTEN)
+  target_link_libraries(importgate_analyzer PRIVATE tree_sitter_typescript tree_sitter_tsx)
+endif()
 # Otherwise GCC inlines no function that has a name outside its file, as the code is relocatable.
 target_compile_options(importgate_analyzer PRIVATE
   $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 
 importgate_embed(importgate_analyzer python_module_table
   ${CMAKE_CURRENT_SOURCE_DIR}/python/module_table.txt)
-foreach(name calculator standard data-science agent denylist none)
+foreach(name calculator standard data-science agent lint denylist none)
   string(REPLACE "-" "_" identifier ${name})
   importgate_embed(importgate_analyzer ${identifier}_policy
     ${PROJECT_SOURCE_DIR}/policies/${name}.toml)

@@ -87,19 +87,22 @@ bool refuses_nothing(const Policy& policy, Language language) {
   constexpr std::array kEffects{Effect::file_read, Effect::file_write, Effect::file_inspect,
                                 Effect::process,   Effect::network,    Effect::environment,
                                 Effect::native,    Effect::deserialize};
-  return policy.mode(language) == Mode::none &&
+  return !policy.restricts(language) &&
          std::ranges::none_of(kEffects, [&](Effect effect) { return policy.denies(effect); });
 }
 
 FileReport check_source(const std::string& path, std::string_view bytes, Language language,
                         const Policy& policy, const CheckContext& context) {
-  const FrontEnd& front_end = front_end_for(language, path);
+  const std::string& named = context.dialect.empty() ? path : context.dialect;
+  const FrontEnd& front_end = front_end_for(language, named);
   FileReport report =
       check_with(path, bytes, front_end, policy, context, [&](const SourceText& source) {
-        if (policy.network() == nullptr) return front_end.find_facts(source, path, context);
         CheckContext with_requests = context;
-        with_requests.finds_requests = true;
-        return front_end.find_facts(source, path, with_requests);
+        with_requests.finds_requests = policy.network() != nullptr;
+        FoundFacts found = front_end.find_facts(source, named, with_requests);
+        auto* facts = std::get_if<Facts>(&found);
+        if (facts != nullptr && only_declares_types(path)) facts->mark_all({.type_checking = true});
+        return found;
       });
   if (context.purpose == Purpose::lint && may_have_suppressions(report.text) &&
       was_scanned(report)) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "analyzer/policy/policy.h"
 #include "analyzer/report/report.h"
@@ -14,6 +15,26 @@ namespace importgate {
 enum class Purpose {
   lint,  // the author is trusted: `type_checking` applies
   run,   // the author is not
+};
+
+// Where a project's files and settings lead a JavaScript specifier. With neither a package nor
+// `is_own`, they say nothing of it.
+struct Resolution {
+  // What it may stand for, such as "moment" for "#dates".
+  std::vector<std::string> packages;
+  // It may lead to the project's own code or data.
+  bool is_own = false;
+  // Other names that a deny entry may give, such as "./src/api/x.js" from the policy's folder.
+  std::vector<std::string> aliases;
+
+  bool operator==(const Resolution&) const = default;
+};
+
+// How one of the project's own modules leads to a denied name.
+struct ImportChain {
+  std::string denied;
+  // In words.
+  std::string steps;
 };
 
 // JavaScript names local code by path. Paths here are relative to one root, with `/` between their
@@ -31,6 +52,14 @@ struct CheckContext {
   // `/`. Node tries several files for one name, and the first that exists must be scanned or be
   // JSON. Without both functions, no relative import is local.
   std::function<bool(std::string_view path)> exists;
+  // JavaScript in a project, in place of those two. `is_required` unless `import` is given it.
+  std::function<Resolution(std::string_view specifier, bool is_required)> resolve;
+  // Python: whether a dotted name is not the project's, though its top-level name is local.
+  std::function<bool(std::string_view name)> is_foreign;
+  // For a policy with `indirect`. Takes the name of an import that is otherwise allowed.
+  std::function<std::optional<ImportChain>(std::string_view name)> chain_from;
+  // Such as ".ts", if the path's own extension does not choose the front end.
+  std::string dialect;
   // The bytes are a string in UTF-8, not a file's, so a coding line in them means nothing.
   bool is_text = false;
   // Whether a front end looks for HTTP requests. check_source sets it, by the policy.
@@ -40,7 +69,7 @@ struct CheckContext {
 // By the extension, in either case. analyzer/languages/front_ends.cc lists them.
 std::optional<Language> language_of(std::string_view path);
 
-// For JavaScript, the report's `text` is exactly what Node is to be given.
+// The front end's `encode_file` makes what the interpreter is to be given from the report's `text`.
 FileReport check_source(const std::string& path, std::string_view bytes, Language language,
                         const Policy& policy, const CheckContext& context = {});
 

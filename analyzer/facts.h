@@ -70,12 +70,13 @@ enum class Origin : std::uint8_t {
 struct Provenance {
   bool folded_name = false;    // a module or member was named by a folded expression
   bool executed_text = false;  // the code is in text given to exec or its kin
-  bool type_checking = false;  // the code is in a block that only type checkers read
+  bool type_checking = false;  // only type checkers read the code
+  bool quoted = false;         // the code is in a string that stands for a type
 
   auto operator<=>(const Provenance&) const = default;
   Provenance operator|(Provenance other) const {
     return {folded_name || other.folded_name, executed_text || other.executed_text,
-            type_checking || other.type_checking};
+            type_checking || other.type_checking, quoted || other.quoted};
   }
 };
 
@@ -98,6 +99,8 @@ struct Fact {
   std::string_view earlier;
   // Of a request, in upper case; empty where it is unknown.
   std::string_view method;
+  // Of an import: other names by which a policy can deny it, with line breaks between them.
+  std::string_view aliases;
 };
 
 // One name of an import statement. The import facts with the same span decide whether it is
@@ -119,7 +122,16 @@ class Facts {
     fact.via = keep(fact.via);
     fact.earlier = keep(fact.earlier);
     fact.method = keep(fact.method);
+    fact.aliases = keep(fact.aliases);
     facts_.push_back(fact);
+  }
+  void mark_all(Provenance provenance) {
+    for (Fact& fact : facts_) fact.provenance = fact.provenance | provenance;
+  }
+  // For facts that were found in a translation of the script.
+  void move_spans(const auto& original_of) {
+    for (Fact& fact : facts_) fact.span = original_of(fact.span);
+    for (StatedImport& stated : imports_) stated.span = original_of(stated.span);
   }
   const std::vector<Fact>& all() const { return facts_; }
 

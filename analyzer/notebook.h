@@ -20,4 +20,9 @@ bool is_notebook_path(std::string_view path);
 FileReport check_notebook(std::string path, std::string_view bytes, const Policy& policy,
                           const CheckContext& context);
 
+// For a notebook that Databricks has saved as a .py file. Its report is like a script's.
+bool is_databricks_source(std::string_view bytes);
+FileReport check_databricks_source(std::string path, std::string_view bytes, const Policy& policy,
+                                   const CheckContext& context);
+
 }  // namespace importgate

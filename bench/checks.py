@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from check_rows import in_process, whole_library
+from check_rows import in_process, repositories, whole_library
 from command_line import Rows, print_rows
 
 ROWS: Rows = {
@@ -10,6 +10,9 @@ ROWS: Rows = {
     "cold": whole_library.cold,
     "repeat": whole_library.repeat,
     "bandit": whole_library.beside_bandit,
+    "typescript": repositories.typescript,
+    "indirect": repositories.indirect,
+    "many": repositories.many_files,
 }
 
 

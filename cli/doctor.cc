@@ -107,12 +107,13 @@ bool try_tier(const Backend& backend, Gate& gate, const std::vector<Probe>& prob
 
 struct DoctorOptions {
   std::string python = kDefaultPython;
+  std::string node_modules;
   std::optional<std::string> policy;
 };
 
 int doctor(const DoctorOptions& options) {
   const Policy policy = lint::load_chosen_policy({.policy = options.policy});
-  Gate gate(options.python);
+  Gate gate({options.python, options.node_modules});
   std::set<Language> missing;
   for (const Language language : kLanguages) {
     try {
@@ -153,6 +154,7 @@ Command add_doctor(Parser program) {
   Parser parser =
       program.add_command("doctor", "Try each tier and limit, and say how to mend what fails");
   add_python_option(parser, options->python);
+  add_node_modules_option(parser, options->node_modules);
   parser.add_verbatim_option("--policy", options->policy, "Check this policy's network grants too")
       .type_name("NAME|FILE");
   return {parser, [options] { return doctor(*options); }, 2};

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analyzer/policy/spelling.h"
+#include "gate/runtime/node_packages.h"
 
 namespace importgate::cli {
 
@@ -30,6 +31,14 @@ void add_mount_option(Parser parser, std::vector<std::string>& mounts) {
 void add_python_option(Parser parser, std::string& python) {
   parser.add_option("--python", python, "The interpreter or venv that scripts get (python3)")
       .type_name("PATH");
+}
+
+void add_node_modules_option(Parser parser, std::string& folder) {
+  parser.add_option("--node-modules", folder, "The packages that JavaScript gets (none)")
+      .type_name("DIR")
+      .check([](const std::string& path) {
+        return find_node_modules(path) ? "" : "it is no node_modules folder, and has none in it";
+      });
 }
 
 }  // namespace importgate::cli

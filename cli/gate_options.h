@@ -1,4 +1,5 @@
-// --min-isolation, --python and --mount, for every subcommand that starts sandboxes.
+// --min-isolation, --python, --node-modules and --mount, for every subcommand that starts
+// sandboxes.
 #pragma once
 
 #include <string>
@@ -13,6 +14,7 @@ Isolation parse_isolation(const std::string& name);
 
 void add_isolation_option(Parser parser, std::string& floor);
 void add_python_option(Parser parser, std::string& python);
+void add_node_modules_option(Parser parser, std::string& folder);
 void add_mount_option(Parser parser, std::vector<std::string>& mounts);
 
 }  // namespace importgate::cli

@@ -12,9 +12,9 @@ namespace importgate::cli {
 
 void add_policy_options(Parser parser, lint::PolicyOptions& options) {
   parser
-      .add_verbatim_option(
-          "--policy", options.policy,
-          "A TOML or JSON file, or agent, calculator, standard, data-science, denylist or none")
+      .add_verbatim_option("--policy", options.policy,
+                           "A TOML or JSON file, or agent, calculator, standard, data-science, "
+                           "lint, denylist or none")
       .type_name("NAME|FILE");
   parser.add_option("--allow", options.allow, "Allow these modules too")
       .type_name("A,B")
@@ -24,11 +24,11 @@ void add_policy_options(Parser parser, lint::PolicyOptions& options) {
       .one_value_each_time();
 }
 
-void add_language_option(Parser parser, std::optional<Language>& language,
+void add_language_option(Parser parser, std::optional<NamedLanguage>& language,
                          const std::string& help) {
   std::vector<std::string_view> names;
-  names.reserve(kLanguages.size());
-  for (const Language each : kLanguages) names.push_back(name_of(each));
+  names.reserve(kNamedLanguages.size());
+  for (const NamedLanguage& each : kNamedLanguages) names.push_back(each.name);
   parser
       .add_callback_option(
           "--language", [&language](const std::string& name) { language = language_named(name); },

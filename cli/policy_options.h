@@ -12,7 +12,7 @@ namespace importgate::cli {
 void add_policy_options(Parser parser, lint::PolicyOptions& options);
 
 void add_language_option(
-    Parser parser, std::optional<Language>& language,
+    Parser parser, std::optional<NamedLanguage>& language,
     const std::string& help =
         "The language of a named file or - (default: by its extension, or else python)");
 

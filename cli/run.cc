@@ -30,10 +30,11 @@ namespace {
 struct RunOptions {
   std::string script;
   std::string format = "text";
-  std::optional<Language> language;
+  std::optional<NamedLanguage> language;
   lint::PolicyOptions policy;
   std::string floor{name_of(kDefaultFloor)};
   std::string python = kDefaultPython;
+  std::string node_modules;
   Limits limits;
   GrantLimits grant_limits;
   std::vector<std::string> files;
@@ -125,13 +126,15 @@ int run(const RunOptions& options) {
   for (const Mount& mount : terms.mounts) {
     if (mount.warning) print_error(*mount.warning);
   }
-  Gate gate(options.python, user_runtime_cache(), lets_scripts_start_programs(terms.policy));
+  Gate gate({options.python, options.node_modules, user_runtime_cache(),
+             lets_scripts_start_programs(terms.policy)});
   if (options.is_warm) gate.placer().warm_on_demand();
   Request request{.script = load_script(options.script),
                   .language = language,
                   .artifact_paths = options.artifacts,
                   .limits = options.limits,
                   .invocation = load_invocation(options)};
+  request.script.path += lint::choose_dialect(options.language, request.script.path);
   request.inputs = load_inputs(options.files, options.script, request.script.path);
   const std::string out = options.out.empty() && is_text ? "." : options.out;
   if (!out.empty() && (!options.artifacts.empty() || !options.out.empty()))
@@ -183,6 +186,7 @@ Command add_run(Parser program) {
   add_policy_options(parser, options->policy);
   add_isolation_option(parser, options->floor);
   add_python_option(parser, options->python);
+  add_node_modules_option(parser, options->node_modules);
   add_mount_option(parser, options->mounts);
   parser
       .add_verbatim_option("--stdin", options->standard_input,

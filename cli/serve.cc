@@ -33,6 +33,7 @@ struct ServeOptions {
   lint::PolicyOptions policy;
   std::string floor{name_of(kDefaultFloor)};
   std::string python = kDefaultPython;
+  std::string node_modules;
   Limits limits;
   std::optional<milliseconds> max_timeout;
   std::optional<std::uint64_t> max_memory;
@@ -122,6 +123,7 @@ int serve(Parser parser, const ServeOptions& options) {
                                                  .background_cpu = options.background_cpu,
                                                  .grant_limits = options.grant_limits},
                                        .python = options.python,
+                                       .node_modules = options.node_modules,
                                        .runtime_cache = user_runtime_cache(),
                                        .limits = limit_range(parser, options),
                                        .capacity = options.capacity,
@@ -205,6 +207,7 @@ Command add_serve(Parser program) {
   add_policy_options(parser, options->policy);
   add_isolation_option(parser, options->floor);
   add_python_option(parser, options->python);
+  add_node_modules_option(parser, options->node_modules);
   add_mount_option(parser, options->mounts);
   add_bounds(parser, *options);
   // Not public: the Python package starts its private daemon with this option.

@@ -347,7 +347,7 @@ components:
       description: A null stands for a field that is left out.
       properties:
         code: {type: string}
-        language: {enum: [python, javascript, null], default: python}
+        language: {enum: [python, javascript, typescript, null], default: python}
         stdin: {$ref: "#/components/schemas/Stdin"}
         stdin_base64: {$ref: "#/components/schemas/StdinBase64"}
         env: {$ref: "#/components/schemas/Variables"}
@@ -368,7 +368,7 @@ components:
       description: One of `stdins` and `stdins_base64` is needed. The limits are for each input.
       properties:
         code: {type: string}
-        language: {enum: [python, javascript, null], default: python}
+        language: {enum: [python, javascript, typescript, null], default: python}
         stdins:
           type: [array, "null"]
           minItems: 1

@@ -54,7 +54,7 @@ target_compile_options(forker PRIVATE -fvisibility=hidden)
 target_link_options(forker PRIVATE
   -static-libstdc++ -static-libgcc -s -Wl,--gc-sections,--exclude-libs,ALL,-z,now)
 importgate_embed(importgate_gate forker forker)
-file(GLOB scripts CONFIGURE_DEPENDS guest/*.py guest/*.cjs runtime/*.py)
+file(GLOB scripts CONFIGURE_DEPENDS guest/*.py guest/*.cjs guest/*.mjs runtime/*.py)
 foreach(file ${scripts})
   cmake_path(GET file STEM name)
   importgate_embed(importgate_gate ${name} ${file})

@@ -9,6 +9,7 @@
 
 #include "analyzer/check.h"
 #include "analyzer/languages/ecosystem.h"
+#include "analyzer/languages/front_ends.h"
 #include "analyzer/policy/spelling.h"
 #include "analyzer/report/safe_text.h"
 #include "gate/base/text.h"
@@ -196,8 +197,12 @@ void admit(Request& request) {
   check_limits(request.limits);
   request.script.path = workspace_path(request.script.path, "script");
   // An interpreter goes by the name, and would load x.pyc as bytecode or x.node as a library.
-  if (language_of(request.script.path) != request.language) {
-    request.script.path += ecosystem_of(request.language).script_extension;
+  if (language_of(request.script.path) != request.language ||
+      delivery_of(request.language, request.script.path) == Delivery::never) {
+    request.script.path +=
+        extension_of(request.script.path) == ".tsx" && request.language == Language::javascript
+            ? ".ts"
+            : ecosystem_of(request.language).script_extension;
   }
   admit_inputs(request, true);
 }

@@ -36,8 +36,7 @@ Record new_record(const DigestedPolicy& policy, const Limits& limits) {
           .started_at = std::chrono::system_clock::now()};
 }
 
-Gate::Gate(std::string python, const RuntimeCache& cache, bool has_commands)
-    : runtimes_({std::move(python), cache, has_commands}), fonts_(cache) {
+Gate::Gate(const RuntimeOptions& options) : runtimes_(options), fonts_(options.cache) {
   // If our parent ignored this signal, no child could be waited for.
   std::signal(SIGCHLD, SIG_DFL);
 }

@@ -38,8 +38,7 @@ Record new_record(const DigestedPolicy& policy, const Limits& limits);
 // Safe to share between threads.
 class Gate {
  public:
-  // `python` is the interpreter or venv that scripts get.
-  explicit Gate(std::string python, const RuntimeCache& cache = {}, bool has_commands = true);
+  explicit Gate(const RuntimeOptions& options);
 
   // Runs the script at most once, and never outside a sandbox that meets the floor. A refusal is a
   // result, not an exception.

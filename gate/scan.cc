@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "analyzer/languages/ecosystem.h"
+#include "analyzer/languages/front_ends.h"
 #include "analyzer/modules/resolver.h"
 #include "analyzer/report/text_format.h"
 #include "gate/refusal.h"
@@ -28,7 +29,13 @@ std::string_view import_path(const Request& request, std::string_view path) {
 std::vector<const File*> sources_of(const Request& request) {
   std::vector<const File*> sources{&request.script};
   for (const File& input : request.inputs) {
-    if (language_of(input.path) == request.language) sources.push_back(&input);
+    if (language_of(input.path) != request.language) continue;
+    // To a JavaScript program, a TypeScript file is data.
+    const Delivery delivery = delivery_of(request.language, input.path);
+    if (delivery == Delivery::as_it_is ||
+        delivery == delivery_of(request.language, request.script.path)) {
+      sources.push_back(&input);
+    }
   }
   return sources;
 }

@@ -21,6 +21,11 @@ ScriptRunner::ScriptRunner(Gate& gate, const Request& request, const Report& rep
       // The interpreter gets the text that was scanned, not the bytes that the text came from.
       script_{request.script.path, front_end_for(request.language, request.script.path)
                                        .encode_file(SourceText(report.files.front().text))} {
+  for (const FileReport& file : std::span(report.files).subspan(1)) {
+    const FrontEnd& front_end = front_end_for(request.language, file.path);
+    if (front_end.delivery != Delivery::translated) continue;
+    translated_.emplace(file.path, File{file.path, front_end.encode_file(SourceText(file.text))});
+  }
   if (gate.placer().has_pools() || request.is_batch()) {
     preload_ = driver_of(request.language).preload_for(request, report, *spec_.runtime->packages);
   }
@@ -62,7 +67,10 @@ OrNotStarted<Outcome> ScriptRunner::run_in_sandbox(const Invocation& invocation,
   std::optional<HostFunctions> functions;
   std::optional<Proxy> proxy;
   const auto prepared = before_start([&] {
-    for (const File& input : request_.inputs) job.files.push_back(&input);
+    for (const File& input : request_.inputs) {
+      const auto translation = translated_.find(input.path);
+      job.files.push_back(translation == translated_.end() ? &input : &translation->second);
+    }
     if (auto policies = guarding_policies(request_, terms_); !policies.empty()) {
       guard.emplace(std::move(policies), context_).expect(report_);
       job.services.push_back(guard_service(*guard));

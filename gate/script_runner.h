@@ -1,8 +1,10 @@
 // Runs a script that has passed the scan: once, or once for each input of a batch.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "analyzer/check.h"
 #include "gate/gate.h"
@@ -38,7 +40,9 @@ class ScriptRunner {
   const Terms& terms_;
   const RunControl& control_;
   SandboxSpec spec_;
-  File script_;
+  const File script_;
+  // By path, the inputs that the interpreter cannot read as they came.
+  std::map<std::string, File> translated_;
   // Nothing if the script must start cold.
   std::optional<Preload> preload_;
   std::optional<Placed> placed_;

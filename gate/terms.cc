@@ -36,7 +36,7 @@ bool allows_shell(const Request& request, const Terms& terms) {
 std::vector<Policy> restricting_policies(const Request& request, const Terms& terms) {
   std::vector<Policy> policies = policies_of(request, terms);
   std::erase_if(policies, [&](const Policy& policy) {
-    return !driver_of(request.language).has_guard || policy.mode(request.language) == Mode::none;
+    return !driver_of(request.language).has_guard || !policy.restricts(request.language);
   });
   return policies;
 }

@@ -7,6 +7,7 @@
 typedef struct {
   TSParser* parser;
   uint32_t accepted_bytes;
+  size_t* tokens_left;
 } Progress;
 
 static bool has_failed(TSParseState* state) {
@@ -21,7 +22,9 @@ static bool has_failed(TSParseState* state) {
     if (ts_stack_error_cost(parser->stack, version) > 0) continue;
     failed = false;
     const uint32_t reached = ts_stack_position(parser->stack, version).bytes;
-    if (reached > progress->accepted_bytes) progress->accepted_bytes = reached;
+    if (reached <= progress->accepted_bytes) continue;
+    progress->accepted_bytes = reached;
+    if (progress->tokens_left && --*progress->tokens_left == 0) return true;
   }
   return failed;
 }
@@ -39,10 +42,10 @@ static const char* read_and_arm(void* payload, uint32_t offset, TSPoint point, u
 }
 
 TSTree* importgate_parse_strictly(const TSLanguage* language, TSInput input,
-                                  uint32_t* accepted_bytes) {
+                                  uint32_t* accepted_bytes, size_t* tokens_left) {
   TSParser* parser = ts_parser_new();
   ts_parser_set_language(parser, language);
-  Progress progress = {parser, 0};
+  Progress progress = {parser, 0, tokens_left};
   Reader reader = {parser, input};
   TSTree* tree = ts_parser_parse_with_options(
       parser, NULL, (TSInput){&reader, read_and_arm, input.encoding, input.decode},

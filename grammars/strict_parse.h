@@ -8,9 +8,9 @@ extern "C" {
 #endif
 
 // Gives a tree that has no error in it, or null. `accepted_bytes` becomes the end of the last token
-// that fitted the grammar.
+// that fitted the grammar. Unless it is null, `tokens_left` counts down, and at 0 the parse fails.
 TSTree* importgate_parse_strictly(const TSLanguage* language, TSInput input,
-                                  uint32_t* accepted_bytes);
+                                  uint32_t* accepted_bytes, size_t* tokens_left);
 
 #ifdef __cplusplus
 }

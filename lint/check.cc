@@ -89,8 +89,8 @@ bool run_check(CheckOptions options) {
   CheckOutput output(options.output,
                      options.policy.policy ? std::nullopt : std::optional(policy.name()));
   options.scan.needs_allowed_findings = options.output.format == "json";
-  Report report = scan_paths(options.paths, options.language, std::move(policy), options.scan);
-  if (!options.policy.policy) note_unused_policies(report);
+  Report report = scan_paths(options.paths, options.language, policy, options.scan);
+  if (!options.policy.policy && !policy.is_nested()) note_unused_policies(report);
   return output.finish(std::move(report));
 }
 

@@ -21,7 +21,7 @@ struct OutputOptions {
 struct CheckOptions {
   // The working folder if there are none.
   std::vector<std::string> paths;
-  std::optional<Language> language;
+  std::optional<NamedLanguage> language;
   PolicyOptions policy;
   ScanOptions scan;
   OutputOptions output;

@@ -39,6 +39,7 @@ struct FolderEntry {
   std::string name;
   // False for a link to a folder.
   bool is_folder = false;
+  bool is_link = false;
 };
 
 // In no order. After an error, the entries that were read before it.

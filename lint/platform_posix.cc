@@ -141,7 +141,8 @@ std::vector<FolderEntry> read_entries(DIR* opened, std::error_code& error) {
         fstatat(dirfd(opened), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
       break;
     }
-    entries.push_back({std::string(name), entry->d_type == DT_DIR || S_ISDIR(status.st_mode)});
+    entries.push_back({std::string(name), entry->d_type == DT_DIR || S_ISDIR(status.st_mode),
+                       entry->d_type == DT_LNK || S_ISLNK(status.st_mode)});
   }
   error = last_error();
   return entries;

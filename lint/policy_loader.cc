@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "analyzer/check.h"
+#include "analyzer/languages/ecosystem.h"
+#include "analyzer/languages/front_ends.h"
 #include "analyzer/policy/entry.h"
+#include "analyzer/words.h"
 #include "lint/output.h"
 #include "lint/read_file.h"
 
@@ -62,8 +65,16 @@ std::string read_policy_file(const std::string& path) {
   }
 }
 
-Language choose_language(std::optional<Language> option, std::string_view path) {
-  return option.value_or(language_of(path).value_or(Language::python));
+Language choose_language(std::optional<NamedLanguage> option, std::string_view path) {
+  return option ? option->language : language_of(path).value_or(Language::python);
+}
+
+std::string choose_dialect(std::optional<NamedLanguage> option, std::string_view path) {
+  const bool is_dialect =
+      option && option->extension != ecosystem_of(option->language).script_extension;
+  return is_dialect && !is_one_of(extension_of(path), ".ts .mts .cts .tsx")
+             ? std::string(option->extension)
+             : "";
 }
 
 Policy load_chosen_policy(const PolicyOptions& options, Language language) {
@@ -93,7 +104,17 @@ Policy PolicyLoader::load(const PolicyFlags& flags) {
     if (!files_.contains(path)) files_.emplace(path, read_policy_file(path));
     return files_.at(path);
   };
-  return load_policy(options_.policy.value_or("standard"), read, flags);
+  const std::string name = options_.policy.value_or("standard");
+  Settings settings = load_settings(name, read, flags, folder_of_);
+  for (const Language language : kLanguages) {
+    if (!above_) break;
+    Layer& locked = settings.lists(language).locked;
+    for (const Entry& lock : above_->settings().lists(language).locked) {
+      if (std::ranges::count(locked, lock.canonical, &Entry::canonical) == 0)
+        locked.push_back(lock);
+    }
+  }
+  return make_policy(name, std::move(settings));
 }
 
 }  // namespace importgate::lint

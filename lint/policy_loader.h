@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "analyzer/policy/load.h"
-#include "analyzer/policy/policy.h"
+#include "analyzer/policy/load_settings.h"
+#include "analyzer/report/language_name.h"
 
 namespace importgate::lint {
 
@@ -28,7 +28,10 @@ std::vector<std::string> split_lists(const std::vector<std::string>& lists);
 std::string read_policy_file(const std::string& path);
 
 // The language that --language names, or else that of the path's extension, or else Python.
-Language choose_language(std::optional<Language> option, std::string_view path);
+Language choose_language(std::optional<NamedLanguage> option, std::string_view path);
+
+// What CheckContext's `dialect` must be for --language to hold; empty if the path will do.
+std::string choose_dialect(std::optional<NamedLanguage> option, std::string_view path);
 
 // The named policy, or else `standard`, with the flags as its last layer. No policy file is
 // searched for. Throws PolicyError.
@@ -38,6 +41,9 @@ Policy load_chosen_policy(const PolicyOptions& options, Language language = Lang
 class PolicyLoader {
  public:
   explicit PolicyLoader(PolicyOptions options) : options_(std::move(options)) {}
+  // For a nested policy, which keeps the locks of the policy above it.
+  PolicyLoader(PolicyOptions options, GovernedFolder folder_of, Policy above)
+      : options_(std::move(options)), folder_of_(std::move(folder_of)), above_(std::move(above)) {}
 
   Policy without_flags() { return load({}); }
   // Leaves out a flag's entry that is valid only in another of the `checked` languages, as
@@ -52,6 +58,8 @@ class PolicyLoader {
   Policy load(const PolicyFlags& flags);
 
   PolicyOptions options_;
+  GovernedFolder folder_of_;
+  std::optional<Policy> above_;
   std::map<std::string, std::string> files_;
 };
 

@@ -105,6 +105,7 @@ class Flow {
   };
   void seed_statement(NodeId id);
   void add_stated_imports(NodeId statement, NodeId source);
+  void mention_members(NodeId statement, NodeId source);
   void invoke(const Call& call, Value callee);
   void import_by_call(const Call& call, Value callee);
   // Gives the module, with an empty name if it is not one to follow.

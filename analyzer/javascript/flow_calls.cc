@@ -1,4 +1,6 @@
 // Import statements, and calls that load code, run text or have effects.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analyzer/javascript/flow.h"
@@ -9,7 +11,7 @@ namespace importgate::javascript {
 
 void Flow::add_stated_imports(NodeId statement, NodeId source) {
   if (tree_[source].text.size() > kMaxNameBytes) return;
-  const Target target = resolve_specifier(tree_[source].text, context_);
+  const Target target = resolve_specifier(tree_[source].text, context_).front();
   const auto add_member = [&](std::string_view member) {
     findings_.facts.add_import({tree_[source].span,
                                 {.module = target.name,
@@ -28,12 +30,23 @@ void Flow::add_stated_imports(NodeId statement, NodeId source) {
   if (findings_.facts.imports().size() == count_before) add_member({});
 }
 
+// A workspace's package is local, and a policy may still deny one of its exports by name.
+void Flow::mention_members(NodeId statement, NodeId source) {
+  if (!context_.resolve || tree_[source].text.starts_with('.')) return;
+  for (NodeId part = statement + 1; part < source; ++part) {
+    if (tree_[part].kind != Kind::specifier) continue;
+    const std::string name =
+        fmt::format("{}/{}", tree_[source].text, tree_[tree_.first_child(part)].text);
+    add(part, {.kind = FactKind::mention, .name = name}, {});
+  }
+}
+
 void Flow::seed_statement(NodeId id) {
   const NodeId source = tree_.child(id, Field::source);
   if (source == kNoNode) return;
   add_stated_imports(id, source);
   const Value module = import_specifier(source, tree_[source].text, Spelling::syntax, {kImport});
-  if (module.name.empty()) return;
+  if (module.name.empty()) return mention_members(id, source);
   // `export *` has no child but its source.
   if (tree_[id].kind == Kind::export_statement && source == tree_.first_child(id))
     release(source, module);
@@ -107,14 +120,25 @@ Flow::Value Flow::import_specifier(NodeId id, std::string_view specifier, Spelli
                                    Value importer) {
   const std::string via = display_name(importer.name);
   const bool is_from_here = importer.name == kRequire || importer.name == kImport;
-  const Target target =
-      specifier.size() > kMaxNameBytes ? Target() : resolve_specifier(specifier, context_);
+  const std::vector<Target> targets =
+      specifier.size() > kMaxNameBytes
+          ? std::vector<Target>(1)
+          : resolve_specifier(specifier, context_, importer.name != kImport);
+  // Only the first is followed.
+  const Target& target = targets.front();
   if (target.name.empty() || (!is_from_here && !target.is_built_in)) {
     add(id, {.via = via, .spelling = Spelling::unknown}, importer);
     return {};
   }
-  add(id, {.name = target.name, .via = via, .spelling = spelling, .origin = target.origin},
-      importer);
+  for (const Target& each : targets) {
+    add(id,
+        {.name = each.name,
+         .via = via,
+         .spelling = spelling,
+         .origin = each.origin,
+         .aliases = each.aliases},
+        importer);
+  }
   if (target.origin != Origin::named) return {};
   const Value module{.name = keep(target.name),
                      .is_listed = true,

@@ -24,4 +24,7 @@ inline constexpr std::size_t kMaxEvalDepth = 8;
 inline constexpr std::size_t kMaxEvalBytes = std::size_t{2} << 20;
 inline constexpr std::size_t kMaxEvalTexts = 10'000;
 
+// Of a token that an error quotes.
+inline constexpr std::size_t kMaxQuotedBytes = 40;
+
 }  // namespace importgate::javascript

@@ -17,8 +17,6 @@ extern "C" const TSLanguage* tree_sitter_javascript();
 namespace importgate::javascript {
 namespace {
 
-constexpr std::size_t kMaxQuotedBytes = 40;
-
 class GrammarInput {
  public:
   GrammarInput(std::string_view text, const std::vector<Token>& tokens)
@@ -37,15 +35,7 @@ class GrammarInput {
     return true;
   }
 
-  TSInput input() {
-    const auto read = [](void* payload, std::uint32_t offset, TSPoint, std::uint32_t* size) {
-      const std::string& bytes = *static_cast<const std::string*>(payload);
-      const std::size_t start = std::min<std::size_t>(offset, bytes.size());
-      *size = static_cast<std::uint32_t>(bytes.size() - start);
-      return bytes.data() + start;
-    };
-    return {&bytes_, read, TSInputEncodingUTF8, nullptr};
-  }
+  TSInput input() { return input_of(bytes_); }
 
  private:
   // Empty before the start and past the end.
@@ -178,8 +168,8 @@ Parse parse(std::string_view text) {
   }
   for (std::size_t reparsed = 0;;) {
     std::uint32_t accepted = 0;
-    result.tree.reset(
-        importgate_parse_strictly(tree_sitter_javascript(), grammar_input.input(), &accepted));
+    result.tree.reset(importgate_parse_strictly(tree_sitter_javascript(), grammar_input.input(),
+                                                &accepted, nullptr));
     if (result.tree) return result;
     const auto next = std::ranges::upper_bound(tokens.all, accepted, {}, &Token::end);
     if (next == tokens.all.end()) {

@@ -172,6 +172,7 @@ Access Scopes::access_by_place(NodeId id) const {
       return only_if(field == Field::value, access_[parent]);
     case Kind::default_pattern:
       return only_if(field == Field::left, access_[parent]);
+    case Kind::import_statement:  // `import a = require("m")`
     case Kind::import_clause:
     case Kind::namespace_import:
       return Access::constant;

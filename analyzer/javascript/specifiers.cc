@@ -51,12 +51,14 @@ Origin origin_of_relative(std::string_view specifier, const CheckContext& contex
   std::vector<std::string> files;
   const std::string_view last = last_part(specifier);
   if (!last.empty() && last != "." && last != "..") {
-    files = {*path, *path + ".js", *path + ".json", *path + ".node"};
+    files = {*path, *path + ".js", *path + ".json", *path + ".node", *path + ".ts"};
   }
   const std::string folder = path->empty() ? "" : *path + "/";
   // A package.json may name any file as its folder's entry.
   const std::string manifest = folder + "package.json";
-  files.insert(files.end(), {manifest, folder + "index.js", folder + "index.json"});
+  files.insert(files.end(), {manifest, folder + "index.js", folder + "index.json",
+                             folder + "index.node", folder + "index.ts"});
+  if (std::string twin = typescript_twin_of(*path); !twin.empty()) files.push_back(std::move(twin));
   for (const std::string& file : files) {
     if (!context.exists(file)) continue;
     // A file named just ".json" has no extension, and is run as JavaScript.
@@ -80,9 +82,14 @@ bool may_be_redirected(const CheckContext& context) {
   return redirects();
 }
 
-}  // namespace
+// Such as "virtual:icons" and "bun:test", which a bundler or another runtime provides.
+bool has_tool_scheme(std::string_view name) {
+  const std::string_view scheme = name.substr(0, name.find(':'));
+  return scheme.size() > 1 && scheme.find('/') == std::string_view::npos &&
+         !is_one_of(scheme, "blob data file http https");
+}
 
-Target resolve_specifier(std::string_view specifier, const CheckContext& context) {
+Target resolve_as_node_does(std::string_view specifier, const CheckContext& context) {
   Target unscanned{Origin::unscanned, std::string(specifier)};
   if (specifier.empty() || reads_in_two_ways(specifier)) return unscanned;
   if (is_one_of(specifier.substr(0, specifier.find('/')), ". ..")) {
@@ -97,12 +104,38 @@ Target resolve_specifier(std::string_view specifier, const CheckContext& context
   const auto climbs = [](std::string_view part) {
     return part.empty() || part == "." || part == "..";
   };
-  if (name.empty() || name.starts_with('.') || name.find(':') != std::string_view::npos ||
+  const bool is_url =
+      name.find(':') != std::string_view::npos && !(context.resolve && has_tool_scheme(name));
+  if (name.empty() || name.starts_with('.') || is_url ||
       std::ranges::any_of(split(name, '/'), climbs) ||
       (!is_built_in && may_be_redirected(context))) {
     return unscanned;
   }
   return {Origin::named, std::string(name), is_built_in};
+}
+
+}  // namespace
+
+std::vector<Target> resolve_specifier(std::string_view specifier, const CheckContext& context,
+                                      bool is_required) {
+  std::vector<Target> targets{resolve_as_node_does(specifier, context)};
+  if (!context.resolve || targets.front().is_built_in || specifier.empty()) return targets;
+  const Resolution found = context.resolve(specifier, is_required);
+  const std::string aliases = fmt::format("{}", fmt::join(found.aliases, "\n"));
+  if (found.is_own || !found.packages.empty()) targets.clear();
+  for (const std::string& package : found.packages) {
+    targets.push_back(resolve_as_node_does(package, context));
+  }
+  if (found.is_own) targets.push_back({Origin::local, std::string(specifier)});
+  for (Target& target : targets) target.aliases = aliases;
+  return targets;
+}
+
+std::string typescript_twin_of(std::string_view path) {
+  for (const std::string_view extension : {".js", ".mjs", ".cjs"}) {
+    if (path.ends_with(extension)) return std::string(path.substr(0, path.size() - 2)) + "ts";
+  }
+  return {};
 }
 
 }  // namespace importgate::javascript

@@ -1,11 +1,53 @@
 #include <vector>
 
+#include "analyzer/javascript/dialect_parser.h"
 #include "analyzer/javascript/front_end.h"
 #include "analyzer/javascript/lexer.h"
 #include "analyzer/source/syntax_fault.h"
 #include "analyzer/words.h"
 
 namespace importgate::javascript {
+namespace {
+
+Layout layout_of_tree(std::string_view text, Dialect dialect) try {
+  const DialectParse parse = parse_dialect(text, dialect);
+  Layout layout;
+  bool starts_statement = true;
+  const auto enter = [&](TSNode node, TSNode parent) {
+    const Span span = span_of(node);
+    if (type_of(node) == "comment") {
+      if (text.substr(span.begin).starts_with("//")) layout.comments.push_back(span);
+      return false;
+    }
+    starts_statement |= is_one_of(type_of(parent),
+                                  "class_body interface_body program statement_block switch_body "
+                                  "switch_case switch_default");
+    if (ts_node_child_count(node) > 0) return true;
+    if (span.begin == span.end) return false;
+    const std::uint32_t last = layout.statements.empty() ? 0 : layout.statements.back().end;
+    const bool starts_line = text.substr(last, span.begin - last).find('\n') != std::string::npos;
+    if (layout.statements.empty() || (starts_statement && starts_line)) {
+      layout.statements.push_back(span);
+    }
+    layout.statements.back().end = span.end;
+    starts_statement = false;
+    return false;
+  };
+  walk(ts_tree_root_node(parse.tree.get()), enter, [](TSNode /*node*/) {});
+  return layout;
+} catch (const SyntaxFault&) {
+  return {};
+}
+
+}  // namespace
+
+Layout find_typescript_layout(std::string_view text) {
+  return layout_of_tree(text, Dialect::typescript);
+}
+
+Layout find_tsx_layout(std::string_view text) {
+  return layout_of_tree(text, Dialect::tsx);
+}
 
 Layout find_layout(std::string_view text) try {
   Layout layout;
@@ -35,7 +77,7 @@ Layout find_layout(std::string_view text) try {
   add_comments(text, previous_end, text.size(), "//", layout);
   return layout;
 } catch (const SyntaxFault&) {
-  return {};
+  return layout_of_tree(text, dialect_for_bundler(text));
 }
 
 }  // namespace importgate::javascript

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "analyzer/facts.h"
+#include "analyzer/javascript/dialect.h"
+#include "analyzer/javascript/type_imports.h"
 
 namespace importgate::javascript {
 
@@ -82,9 +84,13 @@ enum class Kind : std::uint8_t {
   ternary,
   sequence,
   assignment,  // `text` is empty for `=`, and otherwise the operator
-  // Never in a tree:
+  // Never in a tree. The first three lend their place to what is inside them.
   parentheses,
-  foreign,
+  cast,
+  typed_parameter,
+  element,  // of JSX
+  comment,
+  inert,
 };
 
 // A node's place in its parent.
@@ -133,7 +139,7 @@ struct Unit {
 class Tree {
  public:
   // Parses `text` as one more unit. Throws SyntaxFault, and then adds no node.
-  void append(std::string_view text, Unit unit);
+  void append(std::string_view text, Unit unit, Dialect dialect = Dialect::node);
 
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   const Node& operator[](NodeId id) const { return id == kNoNode ? absent_ : nodes_[id]; }
@@ -157,6 +163,8 @@ class Tree {
   bool is_function(NodeId id) const;
   // The `b` of `a.b`; empty for any other node.
   std::string_view property_of(NodeId id) const;
+
+  std::vector<TypeImport> type_imports;
 
  private:
   friend class Lowering;

@@ -9,6 +9,8 @@
 #include "analyzer/judge/name_judge.h"
 #include "analyzer/judge/request_judge.h"
 #include "analyzer/judge/wording.h"
+#include "analyzer/policy/entry.h"
+#include "analyzer/words.h"
 
 namespace importgate {
 namespace {
@@ -40,6 +42,7 @@ class Judge {
       : source_(source),
         policy_(policy),
         language_(language),
+        context_(context),
         is_lint_(context.purpose == Purpose::lint),
         names_(policy, language, context),
         requests_(policy),
@@ -47,6 +50,12 @@ class Judge {
         skips_type_checking_(is_lint_ && policy.ignores_type_checking_blocks()) {}
 
   void consider(const Fact& fact) {
+    // Nothing evaluates a quoted type, so only the names in it count, and only for a linter.
+    if (fact.provenance.quoted &&
+        (!is_lint_ || (fact.kind != FactKind::hold && fact.kind != FactKind::use &&
+                       fact.kind != FactKind::release))) {
+      return;
+    }
     if (fact.provenance.type_checking && skips_type_checking_) {
       pass_over(fact);
     } else if (fact.kind == FactKind::effect) {
@@ -116,7 +125,7 @@ class Judge {
         if (auto refusal = requests_.refusal_of(fact)) add(fact, std::move(*refusal));
         break;
       default:
-        if (!unrestricted_) decide_reach(fact);
+        if (policy_.restricts(language_)) decide_reach(fact);
     }
   }
 
@@ -135,7 +144,12 @@ class Judge {
       return;
     }
     Finding finding = import_finding(fact);
-    if (fact.directive || unrestricted_) {
+    if (const std::string_view alias = denied_alias_of(fact); !alias.empty()) {
+      return refuse_alias(fact, alias, std::move(finding));
+    }
+    const bool is_free = unrestricted_ && (fact.origin != Origin::named ||
+                                           !names_.ruling(fact.name).match.is_locked);
+    if (fact.directive || is_free) {
       finding.rule = Rule::unrestricted;
       finding.message = fact.directive ? fmt::format("`{}` is always allowed", fact.name)
                                        : "the policy's mode is `none`, which allows every import";
@@ -151,13 +165,55 @@ class Judge {
     } else {
       names_.explain_allowed(fact.name, finding);
     }
+    if (finding.decision == Decision::allowed && context_.chain_from) follow_chain(fact, finding);
     add(fact, std::move(finding));
+  }
+
+  std::string_view denied_alias_of(const Fact& fact) const {
+    for (const std::string_view alias : split(fact.aliases, '\n')) {
+      if (policy_.denies_by_name(language_, alias)) return alias;
+    }
+    return {};
+  }
+
+  // An allow entry can vouch for files that are not scanned, such as generated ones.
+  std::string_view allowed_path_of(const Fact& fact) const {
+    for (const std::string_view alias : split(fact.aliases, '\n')) {
+      const Match match = policy_.match(language_, alias);
+      if (is_own_path(alias) && match.allowed && match.entry) return alias;
+    }
+    return {};
+  }
+
+  void refuse_alias(const Fact& fact, std::string_view alias, Finding finding) {
+    finding.name = alias;
+    finding.decision = Decision::refused;
+    names_.explain_refused(alias, finding);
+    if (fact.origin == Origin::local && alias != fact.name) {
+      finding.message += fmt::format(" (imported as `{}`)", fact.name);
+    }
+    add(fact, std::move(finding));
+  }
+
+  void follow_chain(const Fact& fact, Finding& finding) const {
+    const std::optional<ImportChain> chain = context_.chain_from(fact.name);
+    if (!chain) return;
+    const std::string reason = policy_.match(language_, chain->denied).reason;
+    finding.name = chain->denied;
+    finding.decision = Decision::refused;
+    finding.rule = Rule::indirect_import;
+    finding.message = fmt::format("`{}` is denied here, and this import leads to it: {}",
+                                  chain->denied, chain->steps);
+    finding.help =
+        reason.empty() ? "move what is needed to a module that does not import it" : reason;
   }
 
   void decide_path(const Fact& fact, Finding& finding) {
     if (fact.origin == Origin::local) {
       finding.rule = Rule::local_module;
       finding.message = fmt::format("`{}` is local: data, or code that is checked too", fact.name);
+    } else if (const std::string_view path = allowed_path_of(fact); !path.empty()) {
+      names_.explain_allowed(path, finding);
     } else if (is_lint_ && fact.name.starts_with('.') &&
                names_.ruling(fact.name).permission != Permission::refused) {
       // A trusted author may check one file of many under a denylist.
@@ -166,6 +222,11 @@ class Judge {
       const FindingKind kind = finding.kind;
       finding = unscanned_finding(fact);
       finding.kind = kind;
+      // Such a policy passes over every other import that it cannot judge.
+      if (is_lint_ && policy_.mode(language_) == Mode::denylist &&
+          policy_.computed() == Handling::ignore) {
+        finding.decision = Decision::skipped;
+      }
     }
   }
 
@@ -182,6 +243,7 @@ class Judge {
         fact.kind == FactKind::release ||
         (fact.kind == FactKind::spread && permission == Permission::partly_allowed);
     if (releases && permission != Permission::refused) {
+      if (fact.provenance.quoted) return;
       add_unless_ignored(fact, release_finding(fact), policy_.computed());
       return;
     }
@@ -256,6 +318,7 @@ class Judge {
   const SourceText& source_;
   const Policy& policy_;
   Language language_;
+  const CheckContext& context_;
   bool is_lint_;
   NameJudge names_;
   RequestJudge requests_;

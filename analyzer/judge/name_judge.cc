@@ -7,6 +7,7 @@
 #include <span>
 
 #include "analyzer/judge/substitutes.h"
+#include "analyzer/policy/entry.h"
 #include "analyzer/report/help.h"
 
 namespace importgate {
@@ -56,7 +57,8 @@ bool NameJudge::is_within(std::string_view name, std::string_view ancestor) cons
 bool NameJudge::is_local(std::string_view name) const {
   const std::string_view root = root_of(name);
   return ecosystem_of(language_).local_imports == LocalImports::by_name && context_.is_local &&
-         !is_standard_module(language_, root) && context_.is_local(root);
+         !is_standard_module(language_, root) && context_.is_local(root) &&
+         !(context_.is_foreign && context_.is_foreign(name));
 }
 
 const NameRuling& NameJudge::ruling(std::string_view name) {
@@ -108,8 +110,9 @@ void NameJudge::explain_refused(std::string_view name, Finding& finding) {
     finding.rule = Rule::not_allowlisted;
     finding.message = fmt::format("`{}` is not on the policy's allowlist", name);
   } else {
-    finding.rule = Rule::denylisted;
-    finding.message = fmt::format("`{}` is denied by the policy", name);
+    finding.rule = match.is_locked ? Rule::locked : Rule::denylisted;
+    finding.message =
+        fmt::format("`{}` is {} by the policy", name, match.is_locked ? "locked" : "denied");
     if (*match.entry != name) finding.message += fmt::format("'s entry `{}`", *match.entry);
   }
   finding.help = help_for(name);
@@ -130,7 +133,7 @@ const std::string& NameJudge::help_for(std::string_view name) {
        (substitute->is_for_part && match.reason == policy_.match(language_, root_of(name)).reason));
   if (substitutes) clauses.emplace_back(substitute->advice);
 
-  const std::string relatives = relatives_of(name);
+  const std::string relatives = is_own_path(name) ? "" : relatives_of(name);
   if (relatives.empty() && policy_.mode(language_) == Mode::allowlist && !match.entry) {
     const bool is_answered = !clauses.empty();
     const Overview& allowed = overview();

@@ -29,6 +29,30 @@ constexpr auto kFrontEnds = std::to_array<FrontEnd>({
      .encode_file = javascript_file_bytes,
      .find_facts = javascript::find_facts,
      .find_layout = javascript::find_layout},
+    {.language = Language::javascript,
+     .extensions = ".jsx",
+     .decode_file = decode_javascript,
+     .decode_text = decode_javascript,
+     .delivery = Delivery::never,
+     .encode_file = javascript_file_bytes,
+     .find_facts = javascript::find_facts,
+     .find_layout = javascript::find_layout},
+    {.language = Language::javascript,
+     .extensions = ".ts .mts .cts",
+     .decode_file = decode_javascript,
+     .decode_text = decode_javascript,
+     .delivery = Delivery::translated,
+     .encode_file = javascript::typescript_file_bytes,
+     .find_facts = javascript::find_facts,
+     .find_layout = javascript::find_typescript_layout},
+    {.language = Language::javascript,
+     .extensions = ".tsx",
+     .decode_file = decode_javascript,
+     .decode_text = decode_javascript,
+     .delivery = Delivery::never,
+     .encode_file = javascript_file_bytes,
+     .find_facts = javascript::find_facts,
+     .find_layout = javascript::find_tsx_layout},
 });
 
 constexpr bool has_front_end(Language language) {
@@ -55,6 +79,11 @@ const FrontEnd& front_end_for(Language language, std::string_view path) {
 std::optional<Language> language_of(std::string_view path) {
   const FrontEnd* front_end = find_by_extension(path);
   return front_end == nullptr ? std::nullopt : std::optional(front_end->language);
+}
+
+bool only_declares_types(std::string_view path) {
+  return std::ranges::any_of(std::array{".pyi", ".d.ts", ".d.mts", ".d.cts"},
+                             [&](const char* ending) { return path.ends_with(ending); });
 }
 
 std::string extension_of(std::string_view path) {

@@ -14,6 +14,9 @@ namespace importgate {
 
 using FoundFacts = std::variant<Facts, SourceError>;
 
+// How an interpreter gets a file of the dialect.
+enum class Delivery { as_it_is, translated, never };
+
 struct FrontEnd {
   // Whose ecosystem, policy lists and interpreter apply.
   Language language;
@@ -22,7 +25,8 @@ struct FrontEnd {
   Decoded (*decode_file)(std::string_view bytes);
   // For a string in UTF-8, which can declare no other encoding.
   Decoded (*decode_text)(std::string_view bytes);
-  // The bytes of a file from which the interpreter reads exactly the text that was scanned.
+  Delivery delivery = Delivery::as_it_is;
+  // The bytes of a file from which the interpreter reads exactly the code that was scanned.
   std::string (*encode_file)(const SourceText& source);
   // May throw TooComplex.
   FoundFacts (*find_facts)(const SourceText& source, std::string_view path,
@@ -33,6 +37,13 @@ struct FrontEnd {
 
 // The language's front end that has the path's extension, or else its usual front end.
 const FrontEnd& front_end_for(Language language, std::string_view path);
+
+inline Delivery delivery_of(Language language, std::string_view path) {
+  return front_end_for(language, path).delivery;
+}
+
+// A stub or a declaration file, which nothing but a type checker reads.
+bool only_declares_types(std::string_view path);
 
 // With its dot, in lower case.
 std::string extension_of(std::string_view path);

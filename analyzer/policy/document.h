@@ -35,8 +35,12 @@ inline const Value* member(const Value& table, std::string_view key) {
 // UTF-8 with '\n' line ends, from UTF-8, or from UTF-16 with a byte order mark.
 std::string decode_policy_text(std::string_view bytes, std::string_view file);
 
+// With `last_wins`, as other tools read their JSON, a table's members come from last to first.
+enum class RepeatedKeys { rejected, last_wins };
+
 // These reject a key that comes twice, and nesting past kDeepestDocument.
-Value parse_json_document(std::string_view text, std::string_view file);
+Value parse_json_document(std::string_view text, std::string_view file,
+                          RepeatedKeys repeated = RepeatedKeys::rejected);
 Value parse_toml_document(std::string_view text, std::string_view file);
 // The [tool.importgate] table of a pyproject.toml.
 std::optional<Value> parse_pyproject_document(std::string_view text, std::string_view file);

@@ -12,6 +12,7 @@
 #include "analyzer/policy/packages.h"
 #include "analyzer/policy/spelling.h"
 #include "analyzer/report/utf8.h"
+#include "analyzer/words.h"
 
 namespace importgate {
 namespace {
@@ -85,6 +86,24 @@ void check_name(Language language, List list, std::string_view name) {
   }
 }
 
+// A folder may have any name, such as "(shop)" or "[id]".
+std::string own_path(std::string_view path) {
+  for (const std::string_view ending : {"/**", "/*", "/"}) {
+    if (path.ends_with(ending)) path.remove_suffix(ending.size());
+  }
+  if (path.find_first_of("*\\\n") != std::string_view::npos) {
+    throw PolicyError("a path names one file or folder, with `/` between names and no wildcard");
+  }
+  const std::vector<std::string_view> parts =
+      split(path.substr(std::min<std::size_t>(2, path.size())), '/');
+  if (parts.empty() || std::ranges::any_of(parts, [](std::string_view part) {
+        return part.empty() || part == "." || part == "..";
+      })) {
+    throw PolicyError("a path names a file or folder below the policy's own, such as `./src/api`");
+  }
+  return std::string(path);
+}
+
 }  // namespace
 
 Entry parse_entry(Language language, List list, std::string_view text) {
@@ -97,6 +116,8 @@ Entry parse_entry(Language language, List list, std::string_view text) {
     entry.kind = Entry::Kind::pattern;
     name = "re:" + trimmed(name.substr(3));
     entry.pattern.emplace(language, name.substr(3));
+  } else if (is_own_path(name) && ecosystem.local_imports == LocalImports::by_path) {
+    name = own_path(name);
   } else if (name == "*") {
     entry.kind = Entry::Kind::everything;
   } else if (name == "@stdlib" || without_scheme(language, name) == "*") {

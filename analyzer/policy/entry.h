@@ -34,6 +34,11 @@ struct Entry {
   Place place;
 };
 
+// Whether a name is the path of the project's own files, such as "./src/api".
+inline bool is_own_path(std::string_view name) {
+  return name.starts_with("./");
+}
+
 // Throws a PolicyError that gives the cause, to which the caller adds the place.
 Entry parse_entry(Language language, List list, std::string_view text);
 

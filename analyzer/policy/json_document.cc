@@ -20,7 +20,7 @@ class TreeBuilder {
   static constexpr std::size_t max_key_size = -1;
   static constexpr std::size_t max_string_size = -1;
 
-  explicit TreeBuilder(std::string_view file) : file_(file) {}
+  TreeBuilder(std::string_view file, RepeatedKeys repeated) : file_(file), repeated_(repeated) {}
 
   void start_line() { ++line_; }
   std::size_t line() const { return line_; }
@@ -29,6 +29,10 @@ class TreeBuilder {
   bool on_object_begin(ErrorCode&) { return open(Value::Type::table); }
   bool on_array_begin(ErrorCode&) { return open(Value::Type::list); }
   bool on_object_end(std::size_t, ErrorCode&) {
+    if (repeated_ == RepeatedKeys::last_wins) {
+      std::ranges::reverse(open_.back().items);
+      return close();
+    }
     std::set<std::string_view> keys;
     for (const Value& member : open_.back().items) {
       if (!keys.insert(member.key).second) {
@@ -92,6 +96,7 @@ class TreeBuilder {
   }
 
   std::string_view file_;
+  RepeatedKeys repeated_;
   std::vector<Value> open_{1};  // the first holds the root
   std::string key_;
   std::string string_;
@@ -101,12 +106,12 @@ class TreeBuilder {
 
 }  // namespace
 
-Value parse_json_document(std::string_view text, std::string_view file) {
+Value parse_json_document(std::string_view text, std::string_view file, RepeatedKeys repeated) {
   json::parse_options options;
   options.allow_comments = true;
   options.allow_trailing_commas = true;
   options.max_depth = kDeepestDocument;
-  json::basic_parser<TreeBuilder> parser(options, file);
+  json::basic_parser<TreeBuilder> parser(options, file, repeated);
   TreeBuilder& builder = parser.handler();
 
   // The parser reports no positions, so it is given one line at a time.
@@ -119,7 +124,7 @@ Value parse_json_document(std::string_view text, std::string_view file) {
     builder.start_line();
     const std::size_t used = parser.write_some(!text.empty(), line.data(), line.size(), error);
     if (error == json::error::incomplete) {
-      fail_at(file, builder.line(), "not valid JSON: it ends before the policy is complete");
+      fail_at(file, builder.line(), "not valid JSON: it is cut short");
     }
     if (!error && used < line.size()) error = json::error::extra_data;
     if (error) {

@@ -17,6 +17,7 @@ std::string_view calculator_policy();
 std::string_view standard_policy();
 std::string_view data_science_policy();
 std::string_view agent_policy();
+std::string_view lint_policy();
 std::string_view denylist_policy();
 std::string_view none_policy();
 }  // namespace embedded
@@ -29,10 +30,11 @@ namespace fs = std::filesystem;
 constexpr std::size_t kLongestChain = 32;
 
 constexpr auto kBuiltInNames = std::to_array<std::string_view>(
-    {"calculator", "standard", "data-science", "agent", "denylist", "none"});
+    {"calculator", "standard", "data-science", "agent", "lint", "denylist", "none"});
 constexpr std::array kBuiltInTexts{embedded::calculator_policy,   embedded::standard_policy,
                                    embedded::data_science_policy, embedded::agent_policy,
-                                   embedded::denylist_policy,     embedded::none_policy};
+                                   embedded::lint_policy,         embedded::denylist_policy,
+                                   embedded::none_policy};
 
 // No TOML starts as an object or a comment of JSON does.
 bool looks_like_json(std::string_view text) {
@@ -133,10 +135,15 @@ void add_flags(const PolicyFlags& flags, List list, Settings& settings) {
   }
 }
 
-Settings resolve(PolicyFile top, const PolicyReader& read, const PolicyFlags& flags) {
+Settings resolve(PolicyFile top, const PolicyReader& read, const PolicyFlags& flags,
+                 const GovernedFolder& folder_of = {}) {
   std::vector<PolicyFile> chain;
   chain.push_back(std::move(top));
   while (chain.back().extends() != nullptr) chain.push_back(base_of(chain, read));
+  std::string folder;
+  for (PolicyFile& file : chain) {
+    if (folder_of) file.set_folder(folder = folder_of(file.name()).value_or(folder));
+  }
 
   Settings settings;
   std::for_each(chain.rbegin(), chain.rend(),
@@ -149,10 +156,10 @@ Settings resolve(PolicyFile top, const PolicyReader& read, const PolicyFlags& fl
 }  // namespace
 
 Settings load_settings(const std::string& name_or_path, const PolicyReader& read,
-                       const PolicyFlags& flags) {
+                       const PolicyFlags& flags, const GovernedFolder& folder_of) {
   if (is_built_in_policy(name_or_path)) return resolve(built_in(name_or_path), read, flags);
   return resolve(parse_file(name_or_path, read_policy(name_or_path, name_or_path, read)), read,
-                 flags);
+                 flags, folder_of);
 }
 
 Policy load_policy(const std::string& name_or_path, const PolicyReader& read,

@@ -34,7 +34,8 @@ std::string anchored(std::string_view glob) {
 
 }  // namespace
 
-PathPattern::PathPattern(std::string glob) : written_(std::move(glob)) {
+PathPattern::PathPattern(std::string glob, std::string folder)
+    : written_(std::move(glob)), folder_(std::move(folder)) {
   reject_foreign_syntax(written_);
   if (to_valid_utf8(written_) != written_) throw PolicyError("a path must be valid UTF-8");
   try {
@@ -45,7 +46,7 @@ PathPattern::PathPattern(std::string glob) : written_(std::move(glob)) {
 }
 
 bool PathPattern::covers(std::string_view path) const {
-  return glob_->matches_path_or_folder(path);
+  return path.starts_with(folder_) && glob_->matches_path_or_folder(path.substr(folder_.size()));
 }
 
 }  // namespace importgate

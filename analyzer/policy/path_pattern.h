@@ -13,7 +13,8 @@ class Glob;
 class PathPattern {
  public:
   // Throws a PolicyError that gives the cause, to which the caller adds the place.
-  explicit PathPattern(std::string glob);
+  // The pattern starts at `folder`, which is empty or ends in `/`.
+  explicit PathPattern(std::string glob, std::string folder = {});
 
   const std::string& written() const { return written_; }
   // Whether the pattern matches a relative, normal path, or any folder that holds the path.
@@ -21,6 +22,7 @@ class PathPattern {
 
  private:
   std::string written_;
+  std::string folder_;
   std::shared_ptr<const Glob> glob_;
 };
 

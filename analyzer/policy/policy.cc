@@ -11,21 +11,6 @@ namespace {
 
 namespace json = boost::json;
 
-auto& lists_in(auto& settings, Language language) {
-  switch (language) {
-    case Language::python:
-      return settings.python;
-    case Language::javascript:
-      return settings.javascript;
-  }
-  unknown_enumerator();
-}
-
-bool any_covers(const std::vector<PathPattern>& patterns, std::string_view path) {
-  return std::any_of(patterns.begin(), patterns.end(),
-                     [&](const PathPattern& pattern) { return pattern.covers(path); });
-}
-
 // The reason for the name's longest prefix, or else for the entry that refused the name.
 std::string reason_for(const LanguageLists& lists, Language language, std::string_view name,
                        const Entry* entry) {
@@ -36,6 +21,20 @@ std::string reason_for(const LanguageLists& lists, Language language, std::strin
     if (found->first == prefixes.prefix()) best = found;
   }
   return best == lists.reasons.end() ? std::string() : best->second;
+}
+
+// As Matcher::decide. Only a path decides a path, and an entry may leave out a file's extension.
+const Entry* decide(const Matcher& matcher, std::string_view name,
+                    Matcher::GroupDenials groups = Matcher::GroupDenials::count) {
+  const Entry* entry = matcher.decide(name, groups);
+  if (!is_own_path(name)) return entry;
+  const std::string_view stem = name.substr(0, name.find('.', name.rfind('/') + 2));
+  const Entry* by_stem = matcher.decide(stem, groups);
+  if (by_stem != nullptr && by_stem->canonical == stem &&
+      (entry == nullptr || entry->canonical != name)) {
+    return by_stem;
+  }
+  return entry != nullptr && is_own_path(entry->canonical) ? entry : nullptr;
 }
 
 json::array strings_json(const std::set<std::string_view>& strings) {
@@ -69,63 +68,24 @@ json::object language_json(Mode mode, const LanguageLists& lists) {
   json::object object;
   object["mode"] = name_of(mode);
   object["layers"] = std::move(layers);
+  if (!lists.locked.empty()) object["locked"] = layer_json(lists.locked)["deny"];
+  return object;
+}
+
+// A key that the first release lacked appears only if it is set, so that digests stay the same.
+json::object override_json(const Override& item) {
+  json::object object = layer_json(item.python);
+  object["paths"] = paths_json(item.paths);
+  if (!item.javascript.empty()) object["javascript"] = layer_json(item.javascript);
+  if (item.mode) object["mode"] = name_of(*item.mode);
+  if (item.javascript_mode) object["javascript_mode"] = name_of(*item.javascript_mode);
+  if (item.computed) object["computed"] = name_of(*item.computed);
+  if (item.exec) object["exec"] = name_of(*item.exec);
+  if (item.indirect) object["indirect"] = *item.indirect;
   return object;
 }
 
 }  // namespace
-
-LanguageLists& Settings::lists(Language language) {
-  return lists_in(*this, language);
-}
-
-const LanguageLists& Settings::lists(Language language) const {
-  return lists_in(*this, language);
-}
-
-std::optional<Mode> Settings::own_mode(Language language) const {
-  switch (language) {
-    case Language::python:
-      return mode;
-    case Language::javascript:
-      return javascript_mode;
-  }
-  unknown_enumerator();
-}
-
-bool takes_overrides(Language language) {
-  return ecosystem_of(language).policy_table.empty();
-}
-
-std::string mode_key(Language language) {
-  const std::string table(ecosystem_of(language).policy_table);
-  return table.empty() ? "mode" : table + ".mode";
-}
-
-std::string mode_key_in_force(const Settings& settings, Language language) {
-  return settings.own_mode(language) ? mode_key(language) : "mode";
-}
-
-std::vector<Layer> all_layers(const LanguageLists& lists) {
-  std::vector<Layer> layers = lists.layers;
-  layers.push_back(lists.flags);
-  return layers;
-}
-
-std::vector<std::size_t> overrides_for(const Settings& settings, std::string_view path) {
-  std::vector<std::size_t> indices;
-  for (std::size_t i = 0; i < settings.overrides.size(); ++i) {
-    if (any_covers(settings.overrides[i].paths, path)) indices.push_back(i);
-  }
-  return indices;
-}
-
-Settings with_overrides(Settings settings, const std::vector<std::size_t>& indices) {
-  for (const std::size_t i : indices) {
-    settings.python.layers.push_back(std::move(settings.overrides.at(i).entries));
-  }
-  settings.overrides.clear();
-  return settings;
-}
 
 struct Policy::Data {
   Data(std::string policy_name, Settings merged)
@@ -133,8 +93,11 @@ struct Policy::Data {
     matchers.reserve(kLanguages.size());
     for (const Language language : kLanguages) {
       matchers.emplace_back(language, all_layers(settings.lists(language)));
+      locks.emplace_back(language, std::vector<Layer>{settings.lists(language).locked});
     }
   }
+
+  const Matcher& lock(Language language) const { return locks[static_cast<std::size_t>(language)]; }
 
   const Matcher& matcher(Language language) const {
     return matchers[static_cast<std::size_t>(language)];
@@ -142,7 +105,9 @@ struct Policy::Data {
 
   std::string name;
   Settings settings;
-  std::vector<Matcher> matchers;  // by language
+  // By language.
+  std::vector<Matcher> matchers;
+  std::vector<Matcher> locks;
 };
 
 Policy make_policy(std::string name, Settings settings) {
@@ -157,6 +122,14 @@ const std::string& Policy::name() const {
 
 Mode Policy::mode(Language language) const {
   return data_->settings.own_mode(language).value_or(data_->settings.mode);
+}
+
+bool Policy::restricts(Language language) const {
+  return mode(language) != Mode::none || !data_->settings.lists(language).locked.empty();
+}
+
+const Settings& Policy::settings() const {
+  return data_->settings;
 }
 
 Handling Policy::computed() const {
@@ -176,7 +149,7 @@ bool Policy::ignores_type_checking_blocks() const {
 }
 
 bool Policy::guard() const {
-  return data_->settings.guard && data_->settings.mode != Mode::none;
+  return data_->settings.guard && restricts(Language::python);
 }
 
 bool Policy::shell() const {
@@ -185,12 +158,15 @@ bool Policy::shell() const {
 
 Match Policy::match(Language language, std::string_view name) const {
   name = without_scheme(language, name);
-  if (mode(language) == Mode::none || is_always_allowed(language, name)) {
-    return {.allowed = true};
+  if (!restricts(language) || is_always_allowed(language, name)) return {.allowed = true};
+  const Entry* entry = decide(data_->lock(language), name);
+  const bool is_locked = entry != nullptr;
+  if (!is_locked && mode(language) != Mode::none) entry = decide(data_->matcher(language), name);
+  Match result{.allowed = mode(language) != Mode::allowlist};
+  if (entry != nullptr) {
+    result = {
+        .allowed = entry->list == List::allow, .entry = entry->written, .is_locked = is_locked};
   }
-  const Entry* entry = data_->matcher(language).decide(name);
-  Match result{.allowed = mode(language) == Mode::denylist};
-  if (entry != nullptr) result = {.allowed = entry->list == List::allow, .entry = entry->written};
   if (!result.allowed) {
     result.reason = reason_for(data_->settings.lists(language), language, name, entry);
   }
@@ -198,32 +174,52 @@ Match Policy::match(Language language, std::string_view name) const {
 }
 
 bool Policy::allows_part_of(Language language, std::string_view name) const {
-  return mode(language) != Mode::none &&
-         data_->matcher(language).reaches_below(List::allow, without_scheme(language, name));
+  name = without_scheme(language, name);
+  return mode(language) != Mode::none && data_->lock(language).decide(name) == nullptr &&
+         data_->matcher(language).reaches_below(List::allow, name);
 }
 
 bool Policy::denies_part_of(Language language, std::string_view name) const {
-  return mode(language) != Mode::none &&
-         data_->matcher(language).reaches_below(List::deny, without_scheme(language, name));
+  name = without_scheme(language, name);
+  return data_->lock(language).reaches_below(List::deny, name) ||
+         (mode(language) != Mode::none && data_->matcher(language).reaches_below(List::deny, name));
 }
 
 bool Policy::denies_by_name(Language language, std::string_view name) const {
-  if (mode(language) == Mode::none) return false;
-  const Entry* entry = data_->matcher(language).decide(without_scheme(language, name),
-                                                       Matcher::GroupDenials::ignore);
-  return entry != nullptr && entry->list == List::deny;
+  name = without_scheme(language, name);
+  const auto denies = [&](const Matcher& matcher) {
+    const Entry* entry = decide(matcher, name, Matcher::GroupDenials::ignore);
+    return entry != nullptr && entry->list == List::deny;
+  };
+  return denies(data_->lock(language)) ||
+         (mode(language) != Mode::none && denies(data_->matcher(language)));
 }
 
 std::vector<std::string> Policy::allowed_entries(Language language) const {
-  return data_->matcher(language).entries_in_force(List::allow);
+  std::vector<std::string> entries = data_->matcher(language).entries_in_force(List::allow);
+  std::erase_if(entries, [&](const std::string& entry) {
+    return data_->lock(language).decide(without_scheme(language, entry)) != nullptr;
+  });
+  return entries;
 }
 
 std::vector<std::string> Policy::denied_entries(Language language) const {
-  return data_->matcher(language).entries_in_force(List::deny);
+  if (mode(language) == Mode::none && restricts(language)) {
+    return data_->lock(language).entries_in_force(List::deny);
+  }
+  std::vector<std::string> entries;
+  std::ranges::set_union(data_->matcher(language).entries_in_force(List::deny),
+                         data_->lock(language).entries_in_force(List::deny),
+                         std::back_inserter(entries));
+  return entries;
 }
 
 std::string_view name_of(Mode mode) {
   return kModeNames.at(static_cast<std::size_t>(mode));
+}
+
+std::string_view name_of(Handling handling) {
+  return kHandlingNames.at(static_cast<std::size_t>(handling));
 }
 
 bool Policy::excludes(std::string_view path) const {
@@ -244,11 +240,7 @@ json::object Policy::to_json() const {
   std::set<std::string_view> effects;
   for (const Effect effect : settings.denied_effects) effects.insert(name_of(effect));
   json::array overrides;
-  for (const Override& item : settings.overrides) {
-    json::object object = layer_json(item.entries);
-    object["paths"] = paths_json(item.paths);
-    overrides.emplace_back(std::move(object));
-  }
+  for (const Override& item : settings.overrides) overrides.emplace_back(override_json(item));
 
   json::object object;
   object["version"] = 1;
@@ -257,8 +249,8 @@ json::object Policy::to_json() const {
       "add a language only for policies that set its keys, so that the others keep their digests");
   object["python"] = language_json(mode(Language::python), settings.python);
   object["javascript"] = language_json(mode(Language::javascript), settings.javascript);
-  object["computed"] = kHandlingNames.at(static_cast<std::size_t>(computed()));
-  object["exec"] = kHandlingNames.at(static_cast<std::size_t>(exec()));
+  object["computed"] = name_of(computed());
+  object["exec"] = name_of(exec());
   object["deny_effects"] = strings_json(effects);
   object["type_checking"] = ignores_type_checking_blocks() ? "ignore" : "check";
   object["guard"] = guard();
@@ -267,6 +259,7 @@ json::object Policy::to_json() const {
   object["overrides"] = std::move(overrides);
   // A policy without the table keeps the digest that it had in the first release.
   if (settings.network) object["network"] = settings.network->to_json();
+  if (settings.nested) object["nested"] = true;
   return object;
 }
 

@@ -13,11 +13,13 @@
 namespace importgate {
 
 struct NetworkGrants;
+struct Settings;
 
 enum class Mode { allowlist, denylist, none };
 std::string_view name_of(Mode mode);
 // What to do with a name or text that is not a literal.
 enum class Handling { resolve, reject, ignore };
+std::string_view name_of(Handling handling);
 
 struct Match {
   bool allowed = false;
@@ -25,6 +27,7 @@ struct Match {
   std::optional<std::string> entry;
   // From [reasons]; may be empty.
   std::string reason;
+  bool is_locked = false;
 };
 
 // Immutable, cheap to copy, and safe to share between threads. Made by analyzer/policy/load.h.
@@ -34,7 +37,14 @@ class Policy {
   explicit Policy(std::shared_ptr<const Data> data);
 
   const std::string& name() const;
+  const Settings& settings() const;
   Mode mode(Language language) const;
+  // False only if the mode is `none`, and nothing is locked.
+  bool restricts(Language language) const;
+  // For telling a model: `none` with a lock acts as a denylist of what is locked.
+  Mode mode_in_effect(Language language) const {
+    return mode(language) == Mode::none && restricts(language) ? Mode::denylist : mode(language);
+  }
   Handling computed() const;
   Handling exec() const;
   bool denies(Effect effect) const;
@@ -51,6 +61,7 @@ class Policy {
   // Whether a deny entry may take effect strictly below `name`.
   bool denies_part_of(Language language, std::string_view name) const;
   // Whether a deny entry that is neither `*` nor a group decides `name`: a local module's test.
+  // Only an entry that is a path decides a path.
   bool denies_by_name(Language language, std::string_view name) const;
   // The allow entries in force, as written, sorted: for telling a model what it may use.
   std::vector<std::string> allowed_entries(Language language) const;

@@ -6,6 +6,7 @@
 
 #include "analyzer/policy/load.h"
 #include "analyzer/policy/spelling.h"
+#include "analyzer/words.h"
 
 namespace importgate {
 namespace {
@@ -13,9 +14,11 @@ namespace {
 constexpr auto kTopKeys = std::to_array<std::string_view>(
     {"version", "extends", "mode", "allow", "deny", "computed", "exec", "deny_effects",
      "type_checking", "guard", "shell", "exclude", "reasons", "javascript", "overrides", "network",
-     "$schema"});
-constexpr auto kJavascriptKeys = std::to_array<std::string_view>({"mode", "allow", "deny"});
-constexpr auto kOverrideKeys = std::to_array<std::string_view>({"paths", "allow", "deny"});
+     "nested", "locked", "$schema"});
+constexpr auto kJavascriptKeys =
+    std::to_array<std::string_view>({"mode", "allow", "deny", "locked"});
+constexpr auto kOverrideKeys = std::to_array<std::string_view>(
+    {"paths", "allow", "deny", "mode", "computed", "exec", "reasons", "javascript", "indirect"});
 constexpr auto kTypeCheckingNames = std::to_array<std::string_view>({"check", "ignore"});
 
 std::string_view describe(Value::Type type) {
@@ -36,9 +39,9 @@ bool is_policy_key(std::string_view key) {
 
 }  // namespace
 
-// A reason for a module named `network` is older than the table of that name.
+// A reason for a module of one of these names is older than the key.
 bool is_misplaced_in_reasons(std::string_view key) {
-  return is_policy_key(key) && key != "network";
+  return is_policy_key(key) && !is_one_of(key, "network nested locked");
 }
 
 PolicyFile::PolicyFile(std::string name, Value root)
@@ -78,6 +81,9 @@ void PolicyFile::expect_keys(const Value& table, std::span<const std::string_vie
   for (const Value& item : table.items) {
     if (std::find(keys.begin(), keys.end(), item.key) != keys.end()) continue;
     if (is_policy_key(item.key)) fail_at(name_, item.line, misplaced(item.key));
+    if (item.key == "indirect") {
+      fail_at(name_, item.line, "`indirect` belongs in an override, directly below [[overrides]]");
+    }
     fail_at(name_, item.line,
             fmt::format("unknown key {}; {}", backticked(item.key), suggest(item.key, keys)));
   }
@@ -118,20 +124,24 @@ std::size_t PolicyFile::count_patterns() const {
   return count;
 }
 
+void PolicyFile::add_entries(const Value& list, Language language, Layer& layer) const {
+  for (const Value& item : strings(list)) {
+    try {
+      Entry& entry = layer.emplace_back(
+          parse_entry(language, list.key == "allow" ? List::allow : List::deny, item.text));
+      entry.place = {name_, item.line};
+      if (is_own_path(entry.canonical)) entry.canonical.insert(2, folder_);
+    } catch (const PolicyError& error) {
+      fail_at(name_, item.line,
+              fmt::format("{} in `{}`: {}", backticked(item.text), list.key, error.what()));
+    }
+  }
+}
+
 Layer PolicyFile::entries(const Value& table, Language language) const {
   Layer layer;
   for (const Value& list : table.items) {
-    if (list.key != "allow" && list.key != "deny") continue;
-    for (const Value& item : strings(list)) {
-      try {
-        layer.push_back(
-            parse_entry(language, list.key == "allow" ? List::allow : List::deny, item.text));
-        layer.back().place = {name_, item.line};
-      } catch (const PolicyError& error) {
-        fail_at(name_, item.line,
-                fmt::format("{} in `{}`: {}", backticked(item.text), list.key, error.what()));
-      }
-    }
+    if (list.key == "allow" || list.key == "deny") add_entries(list, language, layer);
   }
   return layer;
 }
@@ -140,7 +150,7 @@ std::vector<PathPattern> PolicyFile::paths(const Value& list) const {
   std::vector<PathPattern> patterns;
   for (const Value& item : strings(list)) {
     try {
-      patterns.emplace_back(item.text);
+      patterns.emplace_back(item.text, folder_);
     } catch (const PolicyError& error) {
       fail_at(name_, item.line,
               fmt::format("{} in `{}`: {}", backticked(item.text), list.key, error.what()));
@@ -150,6 +160,7 @@ std::vector<PathPattern> PolicyFile::paths(const Value& list) const {
 }
 
 void PolicyFile::apply_to(Settings& settings) const {
+  settings.files.push_back(name_);
   settings.python.layers.push_back(entries(root_, Language::python));
   for (const Value& value : root_.items) apply_key(value, settings);
 }
@@ -170,6 +181,10 @@ void PolicyFile::apply_key(const Value& value, Settings& settings) const {
     settings.guard = flag(value);
   } else if (key == "shell") {
     settings.shell = flag(value);
+  } else if (key == "nested") {
+    settings.nested = flag(value);
+  } else if (key == "locked") {
+    add_entries(value, Language::python, settings.python.locked);
   } else if (key == "exclude") {
     for (PathPattern& pattern : paths(value)) settings.exclude.push_back(std::move(pattern));
   } else if (key == "deny_effects") {
@@ -220,21 +235,11 @@ void PolicyFile::apply_reason(const std::string& key, const Value& reason,
     fail_at(name_, reason.line,
             fmt::format("the reason for {} is longer than {} bytes", backticked(key), kLongest));
   }
-  // The table serves all languages, so a key need be an entry in only one of them.
-  std::vector<std::string> faults;
-  for (const Language language : kLanguages) {
-    LanguageLists& lists = settings.lists(language);
-    try {
-      lists.reasons[parse_entry(language, List::allow, key).canonical] = reason.text;
-    } catch (const PolicyError& error) {
-      faults.emplace_back(error.what());
-    }
+  try {
+    settings.add_reason({key, reason.text, {name_, reason.line}});
+  } catch (const PolicyError& error) {
+    fail_at(name_, reason.line, fmt::format("{} in `reasons`: {}", backticked(key), error.what()));
   }
-  if (faults.size() == kLanguages.size()) {
-    fail_at(name_, reason.line,
-            fmt::format("{} in `reasons`: {}", backticked(key), faults.front()));
-  }
-  settings.written_reasons.push_back({key, reason.text, {name_, reason.line}});
 }
 
 static_assert(kLanguages.size() == 2, "read the new language's table, and add it to the schema");
@@ -245,6 +250,9 @@ void PolicyFile::apply_javascript(const Value& table, Settings& settings) const 
   if (const Value* mode = member(table, "mode")) {
     settings.javascript_mode = static_cast<Mode>(choice(*mode, "mode", kModeNames));
     settings.places["javascript.mode"] = {name_, mode->line};
+  }
+  if (const Value* locked = member(table, "locked")) {
+    add_entries(*locked, Language::javascript, settings.javascript.locked);
   }
   settings.javascript.layers.push_back(entries(table, Language::javascript));
 }
@@ -258,9 +266,28 @@ void PolicyFile::apply_overrides(const Value& list, Settings& settings) const {
     if (globs == nullptr || strings(*globs).empty()) {
       fail_at(name_, table.line, "an override needs `paths`, with at least one path");
     }
-    settings.overrides.push_back(
-        {paths(*globs), entries(table, Language::python), {name_, table.line}});
+    settings.overrides.push_back(override_of(table));
+    settings.overrides.back().paths = paths(*globs);
   }
+}
+
+Override PolicyFile::override_of(const Value& table) const {
+  Override result{.python = entries(table, Language::python), .place = {name_, table.line}};
+  // The keys mean what they do at the top level.
+  Settings own;
+  for (const Value& value : table.items) apply_key(value, own);
+  if (!own.javascript.locked.empty()) {
+    const Place& place = own.javascript.locked.front().place;
+    fail_at(name_, place.line, "`locked` holds for every path, so it cannot be in an override");
+  }
+  if (own.places.contains("mode")) result.mode = own.mode;
+  if (own.places.contains("computed")) result.computed = own.computed;
+  if (own.places.contains("exec")) result.exec = own.exec;
+  if (const Value* indirect = member(table, "indirect")) result.indirect = flag(*indirect);
+  result.javascript_mode = own.javascript_mode;
+  if (!own.javascript.layers.empty()) result.javascript = std::move(own.javascript.layers.front());
+  result.reasons = std::move(own.written_reasons);
+  return result;
 }
 
 }  // namespace importgate

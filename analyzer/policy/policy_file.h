@@ -20,6 +20,8 @@ class PolicyFile {
   PolicyFile(std::string name, Value root);
 
   const std::string& name() const { return name_; }
+  // Where its paths start, as PathPattern takes it.
+  void set_folder(std::string folder) { folder_ = std::move(folder); }
   // The string under `extends`, or null.
   const Value* extends() const;
   // Without compiling any. It may count too many.
@@ -34,6 +36,7 @@ class PolicyFile {
   std::size_t choice(const Value& value, std::string_view key,
                      std::span<const std::string_view> choices) const;
   bool flag(const Value& value) const;
+  void add_entries(const Value& list, Language language, Layer& layer) const;
   Layer entries(const Value& table, Language language) const;
   std::vector<PathPattern> paths(const Value& list) const;
 
@@ -43,11 +46,13 @@ class PolicyFile {
   void apply_reason(const std::string& key, const Value& reason, Settings& settings) const;
   void apply_javascript(const Value& table, Settings& settings) const;
   void apply_overrides(const Value& list, Settings& settings) const;
+  Override override_of(const Value& table) const;
   void apply_network(const Value& table, Settings& settings) const;
   NetworkRoute route(const Value& table) const;
 
   std::string name_;
   Value root_;
+  std::string folder_;
 };
 
 }  // namespace importgate

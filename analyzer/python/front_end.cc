@@ -1,13 +1,21 @@
 #include "analyzer/python/front_end.h"
 
 #include "analyzer/python/facts/program.h"
+#include "analyzer/python/notebook/marimo.h"
 #include "analyzer/python/syntax/parser.h"
 #include "analyzer/python/tree/lower.h"
 
 namespace importgate::python {
 
-FoundFacts find_facts(const SourceText& source, std::string_view /*path*/,
+FoundFacts find_facts(const SourceText& saved, std::string_view /*path*/,
                       const CheckContext& context) {
+  // Only a trusted author is believed that marimo will run the file.
+  std::optional<SourceText> cells;
+  if (context.purpose == Purpose::lint) {
+    if (auto script = notebook::marimo_cells_as_script(saved.text()))
+      cells.emplace(std::move(*script));
+  }
+  const SourceText& source = cells ? *cells : saved;
   const auto parsed = parse_python(source);
   if (const auto* error = std::get_if<SourceError>(&parsed)) return *error;
   const auto& syntax = std::get<ParseTree>(parsed);

@@ -25,7 +25,25 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"pkgutil.resolve_name logging.config._resolve", resolve_name, "name"},
     {"pydoc.locate pydoc.safeimport", resolve_name, "path"},
     {"unittest.mock._importer", resolve_name, "target"},
-    {"unittest.mock.patch", touch_name, "target"},
+    {"unittest.mock.patch mock.patch", touch_name, "target"},
+    {"django.utils.module_loading.import_string airflow.utils.module_loading.import_string",
+     resolve_name, "dotted_path"},
+    {"werkzeug.utils.import_string werkzeug.import_string", resolve_name, "import_name"},
+    {"celery.utils.imports.symbol_by_name kombu.utils.imports.symbol_by_name "
+     "traitlets.import_item traitlets.utils.importstring.import_item "
+     "IPython.utils.importstring.import_item twisted.python.reflect.namedAny "
+     "twisted.python.reflect.namedModule zope.dottedname.resolve.resolve "
+     "pandas.compat._optional.import_optional_dependency",
+     resolve_name, "name"},
+    {"scrapy.utils.misc.load_object hydra.utils.get_class hydra.utils.get_method "
+     "hydra.utils.get_object",
+     resolve_name, "path"},
+    {"uvicorn.importer.import_from_string oslo_utils.importutils.import_class "
+     "oslo_utils.importutils.import_module",
+     resolve_name, "import_str"},
+    {"pytest.importorskip", resolve_name, "modname"},
+    {"lazy_loader.load", resolve_name, "fullname"},
+    {"django.urls.include django.conf.urls.include", describe, "arg"},
     {"builtins.help pydoc.help", describe, "request"},
     {"pydoc.doc pydoc.render_doc pydoc.resolve pydoc.writedoc", describe, "thing"},
     {"importlib.resources.files", describe, "anchor"},

@@ -1,4 +1,5 @@
-// The functions and objects of the standard library that lead to modules or run text.
+// The functions and objects that lead to modules or run text: the standard library's, and those of
+// well-known packages.
 #pragma once
 
 #include <cstdint>

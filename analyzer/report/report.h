@@ -130,6 +130,8 @@ struct Report {
   std::vector<FileReport> files;
   // Beyond those of its files.
   std::vector<Notice> notices;
+  // How many source files a walk met and cannot scan. Notices say which.
+  std::size_t unscanned_sources = 0;
 
   // The worst verdict of any file.
   Verdict verdict() const;

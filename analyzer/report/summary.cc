@@ -91,9 +91,15 @@ std::string render_summary(const Report& report, Colour colour) {
   Tally tally;
   for (const FileReport& file : report.files) {
     for (const Finding& finding : file.findings) tally.add(finding);
-    if (std::ranges::any_of(file.findings, is_accepted_fault)) ++tally.unscanned_files;
+    if (file.verdict == Verdict::allowed && std::ranges::any_of(file.findings, is_accepted_fault)) {
+      ++tally.unscanned_files;
+    }
   }
-  return most_refused(tally) + skipped(tally) + verdicts(report, colour);
+  const std::string unscanned = report.unscanned_sources == 0
+                                    ? ""
+                                    : fmt::format("Left out {} that importgate cannot read.\n",
+                                                  counted(report.unscanned_sources, "source file"));
+  return most_refused(tally) + skipped(tally) + unscanned + verdicts(report, colour);
 }
 
 }  // namespace importgate

@@ -27,6 +27,13 @@ RuleInfo info_of(Rule rule) {
     case Rule::denylisted:
       return {"denylisted", RuleKind::list, "An entry of the policy denies the name.",
               "Use another module, or allow the part that is needed."};
+    case Rule::locked:
+      return {"locked", RuleKind::list, "The policy locks the name, so nothing can allow it.",
+              "Use another module."};
+    case Rule::indirect_import:
+      return {"indirect-import", RuleKind::list,
+              "One of the project's own modules leads to a name that is denied here.",
+              "Break the chain, by moving what is needed to a module without that import."};
     case Rule::computed_import:
       return {"computed-import", RuleKind::construct, "A module's name is not written out.",
               "Write an import statement, or set `computed` in the policy."};
@@ -75,6 +82,10 @@ RuleInfo info_of(Rule rule) {
     case Rule::unreadable:
       return {"unreadable", RuleKind::invalid, "The file could not be read.",
               "Make it readable, or list it under `exclude`."};
+    case Rule::broken_manifest:
+      return {"broken-manifest", RuleKind::invalid,
+              "A package.json or tsconfig.json cannot be read, so its aliases are unknown.",
+              "Correct the file, or list its folder under `exclude`."};
     case Rule::stale_baseline:
       return {"stale-baseline", RuleKind::stale_notice,
               "The baseline lists a finding that is no longer there.",
@@ -82,6 +93,9 @@ RuleInfo info_of(Rule rule) {
     case Rule::stale_suppression:
       return {"stale-suppression", RuleKind::stale_notice,
               "A suppression comment covers no finding.", "Remove the comment."};
+    case Rule::stale_path:
+      return {"stale-path", RuleKind::stale_notice,
+              "A path in the policy matches no file that is checked.", "Correct it, or remove it."};
     case Rule::malformed_suppression:
       return {"malformed-suppression", RuleKind::notice,
               "A comment for importgate cannot be read, and suppresses nothing.",
@@ -93,10 +107,14 @@ RuleInfo info_of(Rule rule) {
     case Rule::unused_policy:
       return {"unused-policy", RuleKind::notice,
               "A policy lies above checked files, but another one applied.",
-              "Check its folder too, naming it with --policy."};
+              "Set `nested = true` in the root's policy, or check its folder with --policy."};
     case Rule::unscanned_notebook:
       return {"unscanned-notebook", RuleKind::notice,
               "A notebook is not in Python, so it was not scanned.",
+              "List it under `exclude` to silence this."};
+    case Rule::unscanned_source:
+      return {"unscanned-source", RuleKind::notice,
+              "Source that may have imports is in a form that cannot be scanned.",
               "List it under `exclude` to silence this."};
   }
   return {};

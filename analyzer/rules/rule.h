@@ -17,6 +17,8 @@ enum class Rule : std::uint8_t {
   type_checking,
   not_allowlisted,
   denylisted,
+  locked,
+  indirect_import,
   computed_import,
   module_escape,
   introspection,
@@ -31,12 +33,15 @@ enum class Rule : std::uint8_t {
   too_large,
   too_complex,
   unreadable,
+  broken_manifest,
   stale_baseline,
   stale_suppression,
+  stale_path,
   malformed_suppression,
   ignored_without_git,
   unused_policy,
   unscanned_notebook,
+  unscanned_source,
 };
 
 enum class RuleKind : std::uint8_t {

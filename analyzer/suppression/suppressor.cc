@@ -72,8 +72,13 @@ void Suppressor::apply() {
   std::map<Place, const Finding*> still_refused;
   for (Finding& finding : report_.findings) {
     if (finding.decision != Decision::refused || finding.kind == FindingKind::syntax) continue;
-    if (Allowance* allowance = covering(finding)) {
-      allowance->is_used = true;
+    Allowance* allowance = covering(finding);
+    if (allowance != nullptr) allowance->is_used = true;
+    if (allowance != nullptr && finding.rule == Rule::locked) {
+      finding.message += ", so no comment can allow it";
+      allowance = nullptr;
+    }
+    if (allowance != nullptr) {
       finding.decision = Decision::skipped;
       finding.help.clear();
       finding.suppression = Suppression{Suppression::Source::comment, allowance->reason};

@@ -24,7 +24,7 @@ def cold(setting: Setting) -> str:
     samplers = [each.seconds for each in (*commands.values(), ruff)]
     *ours, ruffs = interleave(samplers, setting.samples(20))
     times = comparison_table(
-        Comparison(work, seconds, "ruff, no cache", ruffs, 5)
+        Comparison(work, seconds, "ruff, no cache", ruffs, 2)
         for work, seconds in zip(commands, ours)
     )
 

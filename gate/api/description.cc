@@ -22,7 +22,7 @@ json::object policy_json(const DigestedPolicy& policy) {
   json::object lists;
   for (const Language language : kLanguages) {
     lists[name_of(language)] =
-        json::object{{"mode", name_of(policy.mode(language))},
+        json::object{{"mode", name_of(policy.mode_in_effect(language))},
                      {"allow", strings_json(policy.allowed_entries(language))},
                      {"deny", strings_json(policy.denied_entries(language))}};
   }

@@ -7,7 +7,8 @@
 namespace importgate::server {
 
 Engine::Engine(const ApiOptions& options, Log& log, int cancel_fd)
-    : gate_(options.python, options.runtime_cache), host_(gate_, log, cancel_fd) {
+    : gate_({options.python, options.node_modules, options.runtime_cache}),
+      host_(gate_, log, cancel_fd) {
   gate_.network().set_shared_room(options.shared_network_connections);
   gate_.placer().keep_pools(
       options.pools(), [&log](const std::string& cause) { log.warn("pool_not_filled", cause); });

@@ -5,6 +5,7 @@
 
 #include "analyzer/policy/load.h"
 #include "analyzer/report/safe_text.h"
+#include "gate/runtime/node_packages.h"
 
 namespace importgate::server {
 
@@ -37,7 +38,9 @@ HostSurvey::Interpreter survey_interpreter(Gate& gate, const HostSurvey::Interpr
   if (runtime->generation == last.generation) return last;
   return {.language = last.language,
           .version = to_valid_utf8(runtime->version),
-          .packages = list_python_packages(runtime->packages->folders()),
+          .packages = runtime->node_modules.empty()
+                          ? list_python_packages(runtime->packages->folders())
+                          : list_node_packages(runtime->node_modules),
           .generation = runtime->generation,
           .has_worked = true};
 } catch (const std::runtime_error& error) {

@@ -18,6 +18,7 @@ namespace importgate::server {
 struct ApiOptions {
   Terms terms;
   std::string python = kDefaultPython;
+  std::string node_modules;
   RuntimeCache runtime_cache;
   LimitRange limits;
   Capacity capacity;

@@ -7,9 +7,9 @@
 #include <cmath>
 #include <utility>
 
-#include "analyzer/languages/ecosystem.h"
 #include "analyzer/policy/load.h"
 #include "analyzer/policy/spelling.h"
+#include "analyzer/report/language_name.h"
 #include "gate/api/json_fields.h"
 #include "gate/api/json_parser.h"
 #include "gate/digest.h"
@@ -146,9 +146,10 @@ Request read_request(const Fields& fields, ParsedBody& parsed, const LimitRange&
 
 Request read_script_request(const Fields& fields, ParsedBody& parsed, const LimitRange& range) {
   Request request = read_request(fields, parsed, range);
-  request.language =
-      choice(fields, "language", kLanguages, Reason::unsupported).value_or(Language::python);
-  request.script = {"main" + std::string(ecosystem_of(request.language).script_extension),
+  const NamedLanguage named = choice(fields, "language", kNamedLanguages, Reason::unsupported)
+                                  .value_or(kNamedLanguages.front());
+  request.language = named.language;
+  request.script = {"main" + std::string(named.extension),
                     std::string(fields.required_text("code"))};
   return request;
 }

@@ -17,6 +17,8 @@ namespace importgate {
 struct RuntimeOptions {
   // An interpreter, by path or by name, or the folder of a venv or an installation.
   std::string python;
+  // A node_modules folder, or a project that has one. Empty for no packages.
+  std::string node_modules;
   RuntimeCache cache;
   // Whether the packages' commands are on PATH. Finding them takes milliseconds.
   bool has_commands = true;

@@ -4,16 +4,20 @@
 
 #include <filesystem>
 
+#include "analyzer/languages/front_ends.h"
 #include "gate/base/channel.h"
 #include "gate/base/text.h"
 #include "gate/refusal.h"
 #include "gate/runtime/host_program.h"
+#include "gate/runtime/node_packages.h"
 
 namespace importgate {
 
 namespace embedded {
 std::string_view await_script();
 std::string_view host_functions();
+std::string_view import_typescript();
+std::string_view require_typescript();
 std::string_view use_proxy();
 }  // namespace embedded
 
@@ -30,7 +34,7 @@ constexpr const char* kMovedPrefix = "/importgate/node";
                             cause));
 }
 
-Runtime find_node(const RuntimeOptions& /*options*/, int cancel_fd) {
+Runtime find_node(const RuntimeOptions& options, int cancel_fd) {
   const auto found = find_program("node");
   if (!found) refuse("there is no `node` on PATH");
   std::string answer;
@@ -65,15 +69,35 @@ Runtime find_node(const RuntimeOptions& /*options*/, int cancel_fd) {
       {fmt::format("{}/host_functions.cjs", kStartUpFolder), embedded::host_functions()});
   runtime.argv = {program, "--require", start_up};
   runtime.sources = {*found, host_program};
+  if (options.node_modules.empty()) return runtime;
+  const auto packages = find_node_modules(options.node_modules);
+  if (!packages) {
+    throw Refusal(Refusal::Reason::environment,
+                  "cannot run JavaScript: the folder of --node-modules is gone");
+  }
+  runtime.node_modules = *packages;
+  runtime.filesystem.mount(*packages, kNodeModules);
+  // Each package manager rewrites one of these at every installation.
+  for (const char* record :
+       {"", ".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"}) {
+    runtime.sources.push_back(*packages / record);
+  }
   return runtime;
 }
 
 void prepare_node(const InterpreterOptions& options, InterpreterRole /*role*/, GuestImage& image) {
-  if (!options.proxy) return;
-  const std::string path = fmt::format("{}/use_proxy.cjs", kStartUpFolder);
-  image.filesystem.carried.push_back({path, embedded::use_proxy()});
   std::vector<std::string>& argv = image.setup.argv;
-  argv.insert(argv.begin() + 1, {"--require", path});
+  const auto load = [&](const char* flag, std::string_view name, std::string_view bytes) {
+    const std::string path = fmt::format("{}/{}", kStartUpFolder, name);
+    image.filesystem.carried.push_back({path, bytes});
+    argv.insert(argv.begin() + 1, {flag, path});
+  };
+  if (delivery_of(Language::javascript, options.script_path) == Delivery::translated) {
+    // The only way to hook `import` that every Node from 18 on has.
+    load("--experimental-loader", "import_typescript.mjs", embedded::import_typescript());
+    load("--require", "require_typescript.cjs", embedded::require_typescript());
+  }
+  if (options.proxy) load("--require", "use_proxy.cjs", embedded::use_proxy());
 }
 
 }  // namespace

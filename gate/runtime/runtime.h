@@ -62,6 +62,8 @@ struct Runtime {
   std::vector<std::string> argv;
   std::vector<std::string> environment;
   std::shared_ptr<InstalledPackages> packages = std::make_shared<InstalledPackages>();
+  // On the host; empty unless it is a Node that has packages.
+  std::string node_modules;
   // On the host, the fonts that a script can see and their settings.
   std::vector<std::string> font_folders;
   // Nothing unless it is a Python, and the gate has a cache.

@@ -22,9 +22,11 @@ bool is_missing(const fs::path& path) {
   return fs::symlink_status(path, ignored).type() == fs::file_type::not_found;
 }
 
-// Nothing is known of an unreadable file, so nothing about it can be accepted.
+// Nothing is known of an unreadable file, so nothing about it can be accepted. Nor can a
+// locked name.
 bool can_be_known(const Finding& finding) {
-  return finding.decision == Decision::refused && finding.rule != Rule::unreadable;
+  return finding.decision == Decision::refused && finding.rule != Rule::unreadable &&
+         finding.rule != Rule::locked;
 }
 
 BaselineKey key_of(const std::string& path, const Finding& finding) {
@@ -121,7 +123,6 @@ std::string Baseline::record(const Report& report) {
 
 void Baseline::skip_known(FileReport& file, const Seen& seen) const {
   const std::string path = key_path(file.path);
-  bool skipped = false;
   for (Finding& finding : file.findings) {
     if (!can_be_known(finding)) continue;
     const BaselineKey key = key_of(path, finding);
@@ -131,14 +132,16 @@ void Baseline::skip_known(FileReport& file, const Seen& seen) const {
       finding.decision = Decision::skipped;
       finding.help.clear();
       finding.suppression = {Suppression::Source::baseline, "listed in " + path_};
-      skipped = true;
     } else if (known > 0) {
       // Nothing tells which finding is new, so all are shown.
       finding.message += fmt::format(" (this file has {}, and the baseline {})", found, known);
     }
   }
-  if (skipped && std::ranges::count(file.findings, Decision::refused, &Finding::decision) == 0) {
-    file.verdict = Verdict::allowed;
+  file.verdict = Verdict::allowed;
+  for (const Finding& finding : file.findings) {
+    if (finding.decision != Decision::refused) continue;
+    const bool is_fault = finding.kind == FindingKind::syntax;
+    file.verdict = std::max(file.verdict, is_fault ? Verdict::invalid : Verdict::refused);
   }
 }
 

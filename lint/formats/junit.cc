@@ -1,6 +1,8 @@
 // JUnit XML, with a test case for each file and each notice.
 #include <fmt/format.h>
 
+#include <map>
+
 #include "analyzer/report/places.h"
 #include "analyzer/report/safe_text.h"
 #include "analyzer/report/text_format.h"
@@ -78,7 +80,11 @@ class Suite {
   // Not in <system-out>, where GitLab and Jenkins take some text as a request to attach a file.
   void add(Notice notice, Stale stale) {
     notice.path = path_in_repository(notice.path, root_);
-    const std::string name = fmt::format("{}: {}", place_of(notice), name_of(notice.rule));
+    std::string name = fmt::format("{}: {}", place_of(notice), name_of(notice.rule));
+    // GitLab keeps only one test case of each name.
+    if (const std::size_t count = ++notices_by_name_[name]; count > 1) {
+      name += fmt::format(" ({})", count);
+    }
     if (fails_check(notice, stale)) {
       ++failures_;
       add_case(name, notice.path,
@@ -111,6 +117,7 @@ class Suite {
 
   std::filesystem::path root_ = repository_root();
   std::string cases_;
+  std::map<std::string, std::size_t> notices_by_name_;
   std::size_t tests_ = 0;
   std::size_t failures_ = 0;
   std::size_t errors_ = 0;

@@ -11,6 +11,7 @@
 #include "lint/formats/formats.h"
 #include "lint/formats/percent.h"
 #include "lint/formats/reported_path.h"
+#include "lint/output.h"
 
 namespace importgate::lint {
 namespace {
@@ -151,34 +152,54 @@ class Run {
   std::map<std::string, std::size_t> occurrences_;
 };
 
+// GitHub rejects a run with more results. The errors are kept first, and the last result says how
+// many were left out.
+std::vector<Result> within_limit(std::vector<Result> results) {
+  constexpr std::size_t kMostResults = 25'000;
+  if (results.size() <= kMostResults) return results;
+  std::ranges::stable_partition(results, [](const Result& each) { return each.level == "error"; });
+  const std::string omission =
+      fmt::format("{} more results are left out, as GitHub takes at most {}; --format json has all",
+                  results.size() - kMostResults, kMostResults);
+  print_error(omission);
+  results.resize(kMostResults);
+  results.back().text += ". " + omission;
+  return results;
+}
+
 }  // namespace
 
 std::string render_sarif(const Report& report, Stale stale) {
   const std::filesystem::path root = repository_root();
-  Run run;
+  std::vector<Result> results;
   for (const FileReport& file : report.files) {
     const std::string path = path_in_repository(file.path, root);
     for (const Finding& finding : file.findings) {
       if (finding.decision != Decision::refused && !finding.suppression) continue;
       // A reader that ignores suppressions must not fail a build on a suppressed finding.
-      run.add({.path = path,
-               .cell = finding.cell,
-               .region = region_of(finding),
-               .rule = finding.rule,
-               .subject = finding.name.value_or(""),
-               .level = finding.suppression ? "note" : "error",
-               .text = finding.message + (finding.help.empty() ? "" : ". Help: " + finding.help),
-               .suppression = finding.suppression});
+      results.push_back(
+          {.path = path,
+           .cell = finding.cell,
+           .region = region_of(finding),
+           .rule = finding.rule,
+           .subject = finding.name.value_or(""),
+           .level = finding.suppression ? "note" : "error",
+           .text = finding.message + (finding.help.empty() ? "" : ". Help: " + finding.help),
+           .suppression = finding.suppression});
     }
   }
   for (const Notice& notice : all_notices(report)) {
-    run.add({.path = path_in_repository(notice.path, root),
-             .cell = notice.cell,
-             .region = line_region(notice.line),
-             .rule = notice.rule,
-             .subject = notice.message,
-             .level = fails_check(notice, stale) ? "error" : "warning",
-             .text = notice.message});
+    results.push_back({.path = path_in_repository(notice.path, root),
+                       .cell = notice.cell,
+                       .region = line_region(notice.line),
+                       .rule = notice.rule,
+                       .subject = notice.message,
+                       .level = fails_check(notice, stale) ? "error" : "warning",
+                       .text = notice.message});
+  }
+  Run run;
+  for (Result& result : within_limit(std::move(results))) {
+    run.add(std::move(result));
   }
   json::object log;
   log["$schema"] = kSchema;

@@ -13,10 +13,23 @@ ChosenPolicy choose_policy(const PolicyRequest& request, const std::vector<std::
   const PolicyOptions& options = request.options;
   const std::string name =
       options.policy ? *options.policy : ProjectPolicy(PolicyOptions(), paths).name();
-  const Settings settings = load_settings(name, read_policy_file,
-                                          {split_lists(options.allow), split_lists(options.deny),
-                                           request.language.value_or(Language::python)});
-  return {name, settings, make_policy(name, settings)};
+  const Language language = choose_language(request.language, "");
+  const Settings settings = load_settings(
+      name, read_policy_file, {split_lists(options.allow), split_lists(options.deny), language});
+  if (!settings.nested || !std::filesystem::is_regular_file(name) ||
+      (options.policy && paths.empty())) {
+    return {name, settings, make_policy(name, settings)};
+  }
+  ProjectPolicy project({name, options.allow, options.deny});
+  project.apply_flags({language});
+  const Policy policy =
+      project.governing(planned_location(paths.empty() ? "-" : paths.front()), language);
+  return {policy.name(), policy.settings(), policy, name};
+}
+
+std::filesystem::path planned_location(const std::string& path) {
+  const std::filesystem::path absolute = std::filesystem::absolute(path);
+  return std::filesystem::weakly_canonical(absolute.parent_path()) / absolute.filename();
 }
 
 std::optional<Entry> try_entry(Language language, List list, std::string_view text) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -15,11 +16,17 @@ struct ChosenPolicy {
   std::string name;
   Settings settings;
   Policy policy;
+  // The same as `name`, unless this policy is nested in that one.
+  std::string root_name = name;
 };
 
-// The named policy, or else the policy that `check` would find for `paths`.
+// The named policy, or else the policy that `check` would find for `paths`: the nested one,
+// if there is one for the first path or the working folder.
 ChosenPolicy choose_policy(const PolicyRequest& request,
                            const std::vector<std::string>& paths = {});
+
+// Where a file is, or would be.
+std::filesystem::path planned_location(const std::string& path);
 
 // Nothing if the text cannot be an entry in that language.
 std::optional<Entry> try_entry(Language language, List list, std::string_view text);

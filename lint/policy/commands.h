@@ -15,7 +15,7 @@ inline constexpr int kFailedStatus = 1;
 struct PolicyRequest {
   PolicyOptions options;
   // Whose lists --allow and --deny join.
-  std::optional<Language> language;
+  std::optional<NamedLanguage> language;
   bool json = false;
 };
 

@@ -44,8 +44,7 @@ void compare_keys(const Policy& before, const Policy& after, std::vector<Change>
                                [&](Language each) { return policy.mode(each) == Mode::none; });
   };
   const auto handling = [&](const std::string& key, Handling from, Handling to) {
-    compare_key(key, kHandlingNames.at(static_cast<std::size_t>(from)),
-                kHandlingNames.at(static_cast<std::size_t>(to)),
+    compare_key(key, name_of(from), name_of(to),
                 is_off(before) || is_off(after)
                     ? Direction::neither
                     : looser_if(to == Handling::ignore || from == Handling::reject),
@@ -58,6 +57,9 @@ void compare_keys(const Policy& before, const Policy& after, std::vector<Change>
               changes);
   compare_key("shell", flag(before.shell()), flag(after.shell()), looser_if(after.shell()),
               changes);
+  const bool is_indirect = after.settings().indirect;
+  compare_key("indirect", flag(before.settings().indirect), flag(is_indirect),
+              looser_if(!is_indirect), changes);
   const auto blocks = [](const Policy& policy) {
     return policy.ignores_type_checking_blocks() ? "ignore" : "check";
   };
@@ -95,9 +97,34 @@ bool any_includes(const std::vector<PathPattern>& outers, const PathPattern& inn
                              [&](const PathPattern& outer) { return includes(outer, inner); });
 }
 
-// What `to` gives up of `from`'s effects and paths.
+// Each nested policy may be looser or tighter than the root's, in either direction of the change.
+void compare_nesting(const Settings& before, const Settings& after, std::vector<Change>& changes) {
+  if (before.nested == after.nested) return;
+  changes.push_back({.direction = Direction::looser,
+                     .certain = false,
+                     .key = "nested",
+                     .message = after.nested ? "the policies in folders below now apply there"
+                                             : "the policies in folders below no longer apply"});
+}
+
+// What `to` gives up of `from`'s locks, effects and paths.
 void find_dropped(const Settings& from, const Settings& to, bool forwards,
                   std::vector<Change>& changes) {
+  const Policy other = make_policy("", to);
+  for (const Language language : kLanguages) {
+    for (const Entry& lock : from.lists(language).locked) {
+      if (std::ranges::count(to.lists(language).locked, lock.canonical, &Entry::canonical) > 0 ||
+          (lock.kind == Entry::Kind::name && other.match(language, lock.canonical).is_locked)) {
+        continue;
+      }
+      changes.push_back({.direction = looser_if(forwards),
+                         .key = "locked",
+                         .language = language,
+                         .name = lock.written,
+                         .message = backticked(lock.written) +
+                                    (forwards ? " is no longer locked" : " is newly locked")});
+    }
+  }
   for (const Effect effect : from.denied_effects) {
     if (to.denied_effects.contains(effect)) continue;
     changes.push_back({.direction = looser_if(forwards),
@@ -135,7 +162,7 @@ std::size_t most_overrides_that_matter(Language language, const Settings& before
                                        const Settings& after) {
   for (const Settings* settings : {&before, &after}) {
     for (const Override& item : settings->overrides) {
-      for (const Entry& entry : item.entries) {
+      for (const Entry& entry : item.entries(language)) {
         const bool may_be_twin =
             entry.kind != Entry::Kind::name ||
             public_twin_of(language, first_component(language, entry.canonical));
@@ -171,11 +198,42 @@ std::vector<Globs> combinations_of(Language language, const Settings& before,
   return all;
 }
 
+// Such as ", but not under `tests/**`", where an override for part of the paths undoes the change.
+std::string exception_to(const Change& change, const Globs& globs, const Settings& before,
+                         const Settings& after) {
+  if (change.name.empty() || !change.language) return {};
+  const auto allows = [&](const Settings& settings, const Globs& under) {
+    return make_policy("", with_overrides(settings, overrides_under(settings, under)))
+        .match(*change.language, change.name)
+        .allowed;
+  };
+  for (const Settings* settings : {&before, &after}) {
+    for (const Override& item : settings->overrides) {
+      for (const PathPattern& part : item.paths) {
+        if (std::ranges::none_of(globs, [&](const PathPattern* glob) {
+              return includes(*glob, part) && !includes(part, *glob);
+            })) {
+          continue;
+        }
+        Globs narrower = globs;
+        narrower.push_back(&part);
+        if (allows(before, narrower) == allows(after, narrower) &&
+            allows(before, globs) != allows(after, globs)) {
+          return ", but not under " + backticked(part.written());
+        }
+      }
+    }
+  }
+  return {};
+}
+
 void compare_with_overrides(Language language, const Settings& before, const Settings& after,
                             std::vector<Change>& changes) {
   const std::vector<Globs> combinations = combinations_of(language, before, after);
   const bool too_many = combinations.size() > kMostCombinations;
-  if (too_many) {
+  // What concerns no one language is told once.
+  const bool is_first = language == kLanguages.front();
+  if (too_many && is_first) {
     changes.push_back(
         {.direction = Direction::looser,
          .certain = false,
@@ -191,13 +249,18 @@ void compare_with_overrides(Language language, const Settings& before, const Set
     if (!is_new) continue;
     std::vector<std::string> paths;
     for (const PathPattern* glob : globs) paths.push_back(glob->written());
-    for (Change& change : compare_lists(language, with_overrides(before, active->first),
-                                        with_overrides(after, active->second))) {
+    const Settings from = with_overrides(before, active->first);
+    const Settings to = with_overrides(after, active->second);
+    std::vector<Change> found;
+    if (is_first) compare_keys(make_policy("", from), make_policy("", to), found);
+    std::ranges::move(compare_lists(language, from, to), std::back_inserter(found));
+    for (Change& change : found) {
       auto& places = told[change.message];
       if (std::ranges::any_of(
               places, [&](const auto& wider) { return std::ranges::includes(paths, wider); }))
         continue;
       places.push_back(change.paths = paths);
+      change.message += exception_to(change, globs, before, after);
       // No file may match them all.
       change.certain = change.certain && paths.size() < 2;
       changes.push_back(std::move(change));
@@ -209,17 +272,12 @@ void compare_with_overrides(Language language, const Settings& before, const Set
 
 std::vector<Change> compare(const Settings& before, const Settings& after) {
   std::vector<Change> changes;
-  compare_keys(make_policy("", before), make_policy("", after), changes);
+  compare_nesting(before, after, changes);
   find_dropped(before, after, true, changes);
   find_dropped(after, before, false, changes);
   std::ranges::move(compare_network(before, after), std::back_inserter(changes));
-  for (const Language language : kLanguages) {
-    if (takes_overrides(language)) {
-      compare_with_overrides(language, before, after, changes);
-    } else {
-      std::ranges::move(compare_lists(language, before, after), std::back_inserter(changes));
-    }
-  }
+  for (const Language language : kLanguages)
+    compare_with_overrides(language, before, after, changes);
   std::vector<Change> ordered;
   for (const Direction direction : {Direction::looser, Direction::tighter, Direction::neither}) {
     std::ranges::copy_if(changes, std::back_inserter(ordered),

@@ -41,7 +41,10 @@ class Side {
     without_patterns = make_policy("", std::move(plain));
   }
 
-  bool allows(std::string_view name) { return judge.ruling(name).match.allowed; }
+  bool allows(std::string_view name) {
+    const Match& match = judge.ruling(name).match;
+    return match.allowed || (is_own_path(name) && !match.entry);
+  }
   // Patterns and `*`, by their canonical text.
   std::map<std::string, Wildcard>& wildcards(List list) {
     return list == List::allow ? allows_ : denies_;
@@ -116,6 +119,11 @@ class Gains {
           (forwards_ ? to_ : from_).judge.ruling(name).match.entry;
       if (entry && *entry != name) message += ", by " + backticked(*entry);
       add(from_.judge.ruling(name).match.entry ? List::deny : List::allow, name, true, message);
+    } else if (is_own_path(name) && from_.allows(name) && to_.judge.ruling(name).match.allowed &&
+               !from_.judge.ruling(name).match.allowed && to_.judge.ruling(name).match.entry) {
+      add(List::allow, name, true,
+          backticked(name) + (forwards_ ? " is now" : " is no longer") +
+              " allowed where it is not scanned");
     } else if (!to_.allows(name) && is_pinned(from_, name) && !is_pinned(to_, name) &&
                (parent.empty() || !is_pinned(from_, parent) || is_pinned(to_, parent))) {
       add(List::deny, name, true,

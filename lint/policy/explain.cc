@@ -53,7 +53,7 @@ std::string language_hint(Language tried, const std::string& name) {
   return {};
 }
 
-std::string why_it_loses(const Contender& loser, const Contender& winner) {
+std::string why_outranked(const Contender& loser, const Contender& winner) {
   const auto is_plain = [](const Contender& contender) {
     return contender.entry->kind == Entry::Kind::name && contender.twin.empty();
   };
@@ -74,10 +74,16 @@ class Explanation {
         name_(std::move(name)),
         settings_(with_overrides(chosen.settings, overrides)),
         policy_(make_policy(chosen.name, settings_)),
-        matcher_(language, all_layers(settings_.lists(language))) {
+        matcher_(language, all_layers(settings_.lists(language))),
+        locks_(language, {settings_.lists(language).locked}) {
     scan();
     // The mode or the language may decide before any entry does.
-    if (policy_.match(language_, judged_).entry) contenders_ = matcher_.contenders(judged_);
+    if (match_.entry) contenders_ = matcher_.contenders(judged_);
+    if (match_.is_locked) {
+      const std::vector<Contender> locks = locks_.contenders(judged_);
+      contenders_.insert(contenders_.begin(), locks.begin(),
+                         locks.begin() + (locks.empty() ? 0 : 1));
+    }
     find_parts();
   }
 
@@ -93,7 +99,7 @@ class Explanation {
       say((wins ? "Decided by " : "It beats ") + describe(*contender.entry) + ", in " +
           layer_of(contender) +
           (contender.twin.empty() ? "" : ", as a twin of " + backticked(contender.twin)) +
-          (wins ? "." : ": " + why_it_loses(contender, contenders_.front()) + "."));
+          (wins ? "." : ": " + why_it_loses(contender) + "."));
     }
     if (refusal_ && !match_.reason.empty()) say("Reason: " + escape_controls(match_.reason));
     if (refusal_ && info_of(refusal_->rule).kind != RuleKind::list) {
@@ -117,8 +123,7 @@ class Explanation {
                        {"line", entry.place.line == 0 ? Value() : number_value(entry.place.line)},
                        {"layer", text_value(layer_kind(contender))},
                        {"twin", text_or_null(contender.twin)},
-                       {"loses_because",
-                        text_or_null(wins ? "" : why_it_loses(contender, contenders_.front()))}}));
+                       {"loses_because", text_or_null(wins ? "" : why_it_loses(contender))}}));
     }
     return table_value({{"version", number_value(1)},
                         {"name", text_value(name_)},
@@ -133,10 +138,18 @@ class Explanation {
   }
 
  private:
+  std::string why_it_loses(const Contender& loser) const {
+    return match_.is_locked ? "nothing undoes a lock" : why_outranked(loser, contenders_.front());
+  }
+
   // The verdict is that of a real scan.
   void scan() {
+    CheckContext context;
+    context.resolve = [this](std::string_view /*specifier*/, bool /*is_required*/) {
+      return is_own_path(name_) ? Resolution{.is_own = true, .aliases = {name_}} : Resolution();
+    };
     const FileReport report =
-        check_source("name", script_for(language_, name_), language_, policy_);
+        check_source("name", script_for(language_, name_), language_, policy_, context);
     if (report.verdict == Verdict::invalid) {
       throw PolicyError(
           "no import statement can name " + backticked(name_) +
@@ -149,6 +162,7 @@ class Explanation {
       if (refused->name) judged_ = without_scheme(language_, *refused->name);
     }
     match_ = policy_.match(language_, judged_);
+    if (is_own_path(judged_)) match_.allowed = !refusal_;
   }
 
   void find_parts() {
@@ -187,6 +201,7 @@ class Explanation {
     const std::string setting =
         "the mode is " + backticked(name_of(mode)) + " (" +
         (place == settings_.places.end() ? "the default" : describe(place->second)) + ").";
+    if (is_own_path(judged_)) return "No entry covers it, and the project's own files need none.";
     if (mode == Mode::none) return "The lists are off: " + setting;
     if (is_always_allowed(language_, judged_))
       return backticked(first_component(language_, judged_)) + " is always allowed.";
@@ -194,6 +209,7 @@ class Explanation {
   }
 
   std::string_view layer_kind(const Contender& contender) const {
+    if (match_.is_locked && &contender == contenders_.data()) return "locked";
     const std::size_t files = chosen_.settings.lists(language_).layers.size();
     if (contender.layer >= settings_.lists(language_).layers.size()) return "flags";
     if (contender.layer >= files) return "override";
@@ -207,6 +223,7 @@ class Explanation {
           overrides_.at(contender.layer - chosen_.settings.lists(language_).layers.size());
       return "the override at " + describe(chosen_.settings.overrides[index].place);
     }
+    if (kind == "locked") return "`locked`";
     return kind == "flags"    ? "the flags"
            : kind == "policy" ? "the policy itself"
                               : "a policy that it extends";
@@ -215,6 +232,10 @@ class Explanation {
   std::vector<std::string> notes() const {
     std::vector<std::string> notes;
     const Ecosystem& ecosystem = ecosystem_of(language_);
+    if (chosen_.root_name != chosen_.name) {
+      notes.push_back("The policy here is " + backticked(chosen_.name) + ", which is nested in " +
+                      backticked(chosen_.root_name) + ".");
+    }
     if (policy_.mode(language_) == Mode::none) return notes;
     const std::string_view root = first_component(language_, judged_);
     if (const auto module = module_of_package(root); module && ecosystem.has_distribution_names) {
@@ -227,15 +248,18 @@ class Explanation {
           "A project's own module of this name would be allowed, since no entry denies it by "
           "name.");
     }
-    if (!takes_overrides(language_)) return notes;
+    if (settings_.indirect && policy_.denies_by_name(language_, judged_)) {
+      notes.emplace_back(
+          "Under `indirect`, it may not be reached through the project's own modules either.");
+    }
     for (std::size_t i = 0; i < chosen_.settings.overrides.size(); ++i) {
       if (std::ranges::count(overrides_, i) != 0) continue;
       std::vector<std::size_t> more = overrides_;
       more.insert(std::ranges::upper_bound(more, i), i);
-      if (make_policy("", with_overrides(chosen_.settings, more))
-              .match(language_, judged_)
-              .allowed == match_.allowed)
-        continue;
+      const Policy other = make_policy("", with_overrides(chosen_.settings, more));
+      const bool allows = is_own_path(judged_) ? !other.denies_by_name(language_, judged_)
+                                               : other.match(language_, judged_).allowed;
+      if (allows == match_.allowed) continue;
       notes.push_back("The override at " + describe(chosen_.settings.overrides[i].place) +
                       (match_.allowed ? " denies" : " allows") + " it for some paths: see --path.");
     }
@@ -249,6 +273,7 @@ class Explanation {
   Settings settings_;
   Policy policy_;
   Matcher matcher_;
+  Matcher locks_;
   std::string judged_;
   std::optional<Finding> refusal_;
   Match match_;
@@ -260,12 +285,11 @@ class Explanation {
 // As `check` would match it. The file need not exist.
 std::optional<std::string> path_in_policy(const ChosenPolicy& chosen, const std::string& path) {
   // A pipe has been read, and its paths start at the working folder.
-  ProjectPolicy project = fs::is_regular_file(chosen.name)
-                              ? ProjectPolicy(PolicyOptions{.policy = chosen.name})
+  ProjectPolicy project = fs::is_regular_file(chosen.root_name)
+                              ? ProjectPolicy(PolicyOptions{.policy = chosen.root_name})
                               : ProjectPolicy(chosen.policy);
   project.reach({path});
-  const fs::path absolute = fs::absolute(path);
-  return project.path_in_policy(fs::weakly_canonical(absolute.parent_path()) / absolute.filename());
+  return project.path_in_policy(planned_location(path));
 }
 
 }  // namespace
@@ -273,8 +297,10 @@ std::optional<std::string> path_in_policy(const ChosenPolicy& chosen, const std:
 int explain_name(const PolicyRequest& request, const std::string& name,
                  const std::optional<std::string>& path) {
   PolicyRequest with_language = request;
-  const Language language = choose_language(request.language, path.value_or(""));
-  with_language.language = language;
+  const Language language = is_own_path(name) && !request.language
+                                ? Language::javascript
+                                : choose_language(request.language, path.value_or(""));
+  with_language.language = language_named(name_of(language));
   Entry entry;
   try {
     entry = parse_entry(language, List::allow, name);

@@ -123,7 +123,7 @@ Conversion convert_ruff(std::string file, const fs::path& policy_folder) {
   const Value* section = member_at(&document, {"tool", "ruff"});
   const Value& ruff = section != nullptr ? *section : document;
   Converter converter(file, fs::relative(fs::absolute(file).parent_path(), policy_folder));
-  Settings& settings = converter.result.settings;
+  Settings& settings = converter.result.settings = load_settings("lint");
 
   Override exempt;
   // Before ruff 0.2, these settings stood at the top level.
@@ -145,10 +145,10 @@ Conversion convert_ruff(std::string file, const fs::path& policy_folder) {
   }
 
   for (const Layer& layer : settings.python.layers) {
-    for (const Entry& ban : layer) exempt.entries.emplace_back(ban).list = List::allow;
+    for (const Entry& ban : layer) exempt.python.emplace_back(ban).list = List::allow;
   }
   const Value* base = member(ruff, "extend");
-  if (exempt.entries.empty()) {
+  if (exempt.python.empty()) {
     throw PolicyError(
         file + " has no names under `lint.flake8-tidy-imports.banned-api`" +
         (base != nullptr ? "; try the file that it extends, " + backticked(base->text) : ""));
@@ -156,8 +156,6 @@ Conversion convert_ruff(std::string file, const fs::path& policy_folder) {
   if (base != nullptr)
     converter.lose(*base, "the settings in " + backticked(base->text) + " are not read");
   if (!exempt.paths.empty()) settings.overrides.push_back(std::move(exempt));
-  settings.mode = Mode::denylist;
-  settings.computed = settings.exec = Handling::ignore;
   return std::move(converter.result);
 }
 

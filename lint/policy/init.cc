@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -12,6 +13,7 @@
 #include "lint/policy/writer.h"
 #include "lint/project/paths.h"
 #include "lint/project/policy_search.h"
+#include "lint/project/scan.h"
 #include "lint/shell_word.h"
 #include "lint/write_file.h"
 
@@ -61,7 +63,7 @@ void replace_link(const std::string& path, std::string_view text) {
 // A failed write leaves an earlier file as it was.
 void write_policy(const InitRequest& request, const Settings& settings,
                   const std::string& heading) {
-  const Value document = document_of(settings, Defaults::left_out);
+  const Value document = document_of(settings, Defaults::taken_from_lint);
   const std::string text =
       request.output.ends_with(".json") ? write_json(document) : heading + write_toml(document);
   if (request.output == "-") return write_stdout(text);
@@ -89,18 +91,6 @@ void tell(const InitRequest& request, std::string_view text) {
   write_stderr(text);
 }
 
-int init_from_ruff(const InitRequest& request) {
-  const Conversion conversion =
-      convert_ruff(*request.ruff_file, fs::absolute(request.output).parent_path());
-  write_policy(request, conversion.settings,
-               "# Converted from ruff's banned-api. Like ruff, it passes over computed imports and "
-               "exec:\n# remove those two keys to refuse them.\n");
-  std::string text;
-  for (const std::string& loss : conversion.losses) text += escape_controls(loss) + '\n';
-  tell(request, text + summary_of(request, conversion.settings));
-  return conversion.losses.empty() ? 0 : kFailedStatus;
-}
-
 // The check of the same code against the new policy.
 std::string check_command(const InitRequest& request, bool writes_baseline) {
   const std::string policy = request.output == "-" ? InitRequest().output : request.output;
@@ -109,6 +99,43 @@ std::string check_command(const InitRequest& request, bool writes_baseline) {
   if (writes_baseline) command += " --write-baseline " + shell_word(Baseline::path_beside(policy));
   for (const std::string& path : request.paths) command += ' ' + shell_word(path);
   return '`' + escape_controls(command) + '`';
+}
+
+// A line for each, and then what to do about them.
+std::string list_refusals(const InitRequest& request, const Report& report,
+                          std::string_view cause) {
+  std::string text;
+  std::size_t count = 0;
+  for (const FileReport& file : report.files) {
+    for (const Finding& finding : file.findings) {
+      if (finding.decision != Decision::refused) continue;
+      ++count;
+      const std::string cell = finding.cell == 0 ? "" : ":cell " + std::to_string(finding.cell);
+      text += describe(Place{file.path + cell, finding.line}) + ": " +
+              std::string(name_of(finding.rule)) + ": " + escape_controls(finding.message) + '\n';
+    }
+  }
+  if (count == 0) return text;
+  return text + fmt::format(fmt::runtime(cause), counted(count, "finding")) +
+         " To accept what is there today, run " + check_command(request, true) + ".\n";
+}
+
+int init_from_ruff(const InitRequest& request) {
+  const fs::path folder = fs::absolute(request.output).parent_path();
+  const Conversion conversion = convert_ruff(request.ruff_file.value_or(""), folder);
+  write_policy(request, conversion.settings, "# Converted from ruff's banned-api.\n");
+  std::string text;
+  for (const std::string& loss : conversion.losses) text += escape_controls(loss) + '\n';
+  // The policy's paths start at its own folder.
+  if (fs::equivalent(folder, ".")) {
+    ProjectPolicy policy(make_policy("new", conversion.settings));
+    text +=
+        list_refusals(request, scan_paths({"."}, std::nullopt, policy),
+                      "A check refuses the {} above: it reads no `# noqa`, and finds more than "
+                      "ruff does. One line is allowed by `# importgate: allow NAME -- reason`.");
+  }
+  tell(request, text + summary_of(request, conversion.settings));
+  return conversion.losses.empty() ? 0 : kFailedStatus;
 }
 
 int init_from_code(const InitRequest& request) {
@@ -124,27 +151,11 @@ int init_from_code(const InitRequest& request) {
       "# What the code used when `importgate policy init` scanned it. Remove what it should "
       "not use.\n");
 
-  std::string text;
-  std::size_t left = 0;
-  for (const FileReport& file : survey.report.files) {
-    for (const Finding& finding : file.findings) {
-      if (finding.decision != Decision::refused) continue;
-      ++left;
-      const std::string cell = finding.cell == 0 ? "" : ":cell " + std::to_string(finding.cell);
-      text += describe(Place{file.path + cell, finding.line}) + ": " +
-              std::string(name_of(finding.rule)) + ": " + escape_controls(finding.message) + '\n';
-    }
-  }
-  text += summary_of(request, survey.settings);
-  if (left == 0) {
-    text += "With it, " + check_command(request, false) + " passes " +
-            counted(survey.report.files.size(), "file") + ".\n";
-  } else {
-    text += "No list can allow the " + counted(left, "finding") +
-            " above. To accept what is there today, run " + check_command(request, true) + ".\n";
-  }
-  tell(request, text);
-  return left == 0 ? 0 : kFailedStatus;
+  const std::string left = list_refusals(request, survey.report, "No list can allow the {} above.");
+  const std::string outcome = "With it, " + check_command(request, false) + " passes " +
+                              counted(survey.report.files.size(), "file") + ".\n";
+  tell(request, left + summary_of(request, survey.settings) + (left.empty() ? outcome : ""));
+  return left.empty() ? 0 : kFailedStatus;
 }
 
 }  // namespace

@@ -8,6 +8,8 @@
 namespace importgate::lint {
 namespace {
 
+constexpr std::ptrdiff_t kMostHolesShown = 3;
+
 std::string severity_of(const Problem& problem) {
   return problem.is_error ? "error" : "warning";
 }
@@ -43,10 +45,23 @@ int lint_policy(const PolicyRequest& request) {
 
   const auto errors =
       static_cast<std::size_t>(std::ranges::count(problems, true, &Problem::is_error));
+  // Every such policy has the same holes, and listing them would bury its own mistakes.
+  const bool is_ban_list = chosen.settings.mode == Mode::denylist &&
+                           std::ranges::none_of(chosen.settings.files, is_built_in_policy) &&
+                           std::ranges::count(problems, "hole", &Problem::rule) > kMostHolesShown;
   std::string text;
+  if (is_ban_list) {
+    text =
+        describe(Place{chosen.name}) +
+        ": warning: a denylist passes all that it does not name, and this one has " +
+        counted(static_cast<std::size_t>(std::ranges::count(problems, "hole", &Problem::rule)),
+                "known hole") +
+        ", which --format json lists. For code that you trust, write `extends = \"lint\"` [hole]\n";
+  }
   Value list = list_value({});
   for (const Problem& problem : problems) {
     list.items.push_back(value_of(problem));
+    if (is_ban_list && problem.rule == "hole") continue;
     text += describe(problem.place) + ": " + severity_of(problem) + ": " +
             in_language(problem.language) + problem.message + " [" + problem.rule + "]\n";
     for (const std::string& script : problem.scripts) text += "    " + script + '\n';

@@ -18,6 +18,7 @@ class ListLinter {
  public:
   ListLinter(const ChosenPolicy& chosen, Language language, Problems& problems)
       : settings_(chosen.settings),
+        policy_(chosen.policy),
         language_(language),
         mode_(chosen.policy.mode(language)),
         problems_(problems) {}
@@ -29,13 +30,13 @@ class ListLinter {
       layers.push_back(layer);
       lint_last_layer(layers);
     }
-    if (takes_overrides(language_)) {
-      for (const Override& item : settings_.overrides) {
-        layers.push_back(item.entries);
-        lint_last_layer(layers);
-        layers.pop_back();
-      }
+    for (std::size_t i = 0; i < settings_.overrides.size(); ++i) {
+      mode_ = make_policy("", with_overrides(settings_, {i})).mode(language_);
+      layers.push_back(settings_.overrides[i].entries(language_));
+      lint_last_layer(layers);
+      layers.pop_back();
     }
+    mode_ = policy_.mode(language_);
     layers.push_back(lists.flags);
     lint_last_layer(layers);
   }
@@ -63,6 +64,10 @@ class ListLinter {
       } else if (entry.list == List::allow && denial != firsts.end()) {
         report(true, "contradiction", entry,
                "never applies, since " + describe(*denial->second) + " wins the tie");
+      } else if (const Match match = policy_.match(language_, entry.canonical);
+                 entry.list == List::allow && entry.kind == Entry::Kind::name && match.is_locked) {
+        report(true, "contradiction", entry,
+               "never applies, since " + backticked(match.entry.value_or("")) + " is locked");
       } else if (mode_ == Mode::none) {
         if (entry.kind != Entry::Kind::everything || entry.list == List::deny) {
           report(entry.list == List::deny, "dead", entry,
@@ -121,7 +126,7 @@ class ListLinter {
     if (others.empty()) {
       if (allows && mode_ == Mode::denylist)
         report(false, "dead", entry,
-               "has no effect: the mode is `denylist`, and nothing denies it");
+               "has no effect: the mode is `denylist`, and " + who_denies(name));
       return;
     }
     // A denial by name also stops a local module, a built-in function and a star import's member.
@@ -135,13 +140,28 @@ class ListLinter {
     }
   }
 
+  std::string who_denies(const std::string& name) const {
+    for (const Language other : kLanguages) {
+      if (other == language_ || !policy_.denies_by_name(other, name)) continue;
+      const std::string table(ecosystem_of(other).policy_table);
+      return "only the list for " + std::string(ecosystem_of(other).title) +
+             " denies it; write it under `" + table + (table.empty() ? "" : ".") + "allow`";
+    }
+    return "nothing denies it";
+  }
+
   // Whether an override could make it matter after all.
   bool is_opposed_elsewhere(const Entry& entry) {
-    if (!takes_overrides(language_)) return false;
+    if (std::ranges::any_of(settings_.overrides, [&](const Override& item) {
+          return entry.list == List::allow &&
+                 (item.mode == Mode::allowlist || item.javascript_mode == Mode::allowlist);
+        })) {
+      return true;
+    }
     if (!in_overrides_) {
       std::vector<Layer> layers;
       layers.reserve(settings_.overrides.size());
-      for (const Override& item : settings_.overrides) layers.push_back(item.entries);
+      for (const Override& item : settings_.overrides) layers.push_back(item.entries(language_));
       in_overrides_.emplace(language_, layers);
     }
     return std::ranges::any_of(
@@ -171,6 +191,7 @@ class ListLinter {
   }
 
   const Settings& settings_;
+  const Policy& policy_;
   Language language_;
   Mode mode_;
   Problems& problems_;
@@ -193,9 +214,8 @@ bool can_be_shown(const Reason& reason, const Settings& settings,
     if (!key) continue;
     key->list = List::deny;
     std::vector<Layer> layers = all_layers(settings.lists(language));
-    if (takes_overrides(language)) {
-      for (const Override& item : settings.overrides) layers.push_back(item.entries);
-    }
+    layers.push_back(settings.lists(language).locked);
+    for (const Override& item : settings.overrides) layers.push_back(item.entries(language));
     if (has_entry(layers, *key)) return true;
     // An allowlist refuses any Python name in another language, where nobody would write it.
     const bool foreign = !ecosystem_of(language).policy_table.empty() &&
@@ -252,10 +272,18 @@ void lint_lists(const ChosenPolicy& chosen, Problems& problems) {
   lint_reasons(chosen, problems);
   if (!settings.exclude.empty())
     lint_paths(settings.exclude, settings.places.at("exclude"), problems);
-  for (const Override& item : settings.overrides) {
+  for (std::size_t i = 0; i < settings.overrides.size(); ++i) {
+    const Override& item = settings.overrides[i];
     lint_paths(item.paths, item.place, problems);
-    if (item.entries.empty())
+    if (item.python.empty() && item.javascript.empty() && !item.has_settings())
       problems.push_back({false, "dead", item.place, "this override has no entries"});
+    if (item.indirect != true) continue;
+    const Policy policy = make_policy("", with_overrides(settings, {i}));
+    if (std::ranges::all_of(kLanguages,
+                            [&](Language each) { return policy.denied_entries(each).empty(); })) {
+      problems.push_back({false, "dead", item.place,
+                          "`indirect` has no effect, since no entry denies a name here"});
+    }
   }
 }
 

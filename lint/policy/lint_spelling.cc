@@ -107,8 +107,9 @@ void lint_spelling(const ChosenPolicy& chosen, Problems& problems) {
   for (const Language language : kLanguages) {
     SpellingLinter linter(language, problems);
     for (const Layer& layer : all_layers(chosen.settings.lists(language))) linter.lint(layer);
-    if (!takes_overrides(language)) continue;
-    for (const Override& item : chosen.settings.overrides) linter.lint(item.entries);
+    linter.lint(chosen.settings.lists(language).locked);
+    for (const Override& item : chosen.settings.overrides) linter.lint(item.entries(language));
+    if (!ecosystem_of(language).policy_table.empty()) continue;
     for (const Reason& reason : chosen.settings.written_reasons) {
       std::optional<Entry> key = try_entry(language, List::allow, reason.key);
       if (!key || is_standard_elsewhere(language, key->canonical)) continue;

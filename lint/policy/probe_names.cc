@@ -57,7 +57,10 @@ ProbeNames probe_names(Language language, const Settings& one, const Settings& o
   for (const Settings* settings : {&one, &other}) {
     for (const Layer& layer : all_layers(settings->lists(language)))
       add_names(language, layer, names.all);
+    add_names(language, settings->lists(language).locked, names.all);
   }
+  // The start of every path.
+  names.all.erase(".");
   add_twins(language, names.all);
   while (!names.all.insert(names.stranger).second) names.stranger += '_';
   return names;

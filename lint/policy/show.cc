@@ -76,8 +76,16 @@ Settings flattened(const Settings& original) {
     settle_ties(language, original, flat);
   }
   // The flags come after every override.
-  if (!original.overrides.empty() && !original.python.flags.empty()) {
-    flat.overrides.push_back({{PathPattern(".")}, original.python.flags});
+  const Override flags{.paths = {PathPattern(".")},
+                       .python = original.python.flags,
+                       .javascript = original.javascript.flags};
+  if (std::ranges::any_of(kLanguages, [&](Language language) {
+        return !flags.entries(language).empty() &&
+               std::ranges::any_of(original.overrides, [&](const Override& item) {
+                 return !item.entries(language).empty();
+               });
+      })) {
+    flat.overrides.push_back(flags);
   }
   return flat;
 }

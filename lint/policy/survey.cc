@@ -4,6 +4,7 @@
 
 #include "analyzer/policy/module_name.h"
 #include "analyzer/python/module_table.h"
+#include "analyzer/words.h"
 #include "lint/policy/chosen.h"
 #include "lint/project/scan.h"
 
@@ -13,8 +14,14 @@ namespace {
 // Lets a module be imported, so that the next scan names each use of it.
 constexpr std::string_view kHarmlessMember = ".__name__";
 
-// A package is allowed whole, and so is a module that `standard` allows whole. Of the rest of the
-// standard library, only the members in use are.
+// Unrelated distributions share each of these names.
+constexpr std::string_view kNamespaces =
+    "airflow.providers azure azure.ai azure.mgmt azure.storage backports google google.ai "
+    "google.cloud jaraco opentelemetry.exporter opentelemetry.instrumentation ruamel sphinxcontrib "
+    "zope";
+
+// A package is allowed whole, and so is a module of the standard library. Only `os` holds so much
+// that just the members in use are allowed.
 class Allowlist {
  public:
   // Whether the list grew.
@@ -36,7 +43,8 @@ class Allowlist {
 
   Settings settings_to_scan_with() {
     scanned_with_ = names_[Language::python];
-    Settings settings;
+    Settings settings = load_settings("lint");
+    settings.mode = Mode::allowlist;
     for (const auto& [language, names] : names_) {
       Layer& layer = settings.lists(language).layers.emplace_back();
       for (const std::string& name : names) {
@@ -51,15 +59,27 @@ class Allowlist {
     const std::string_view root = first_component(language, name);
     switch (language) {
       case Language::python:
-        if (is_standard_module(language, root)) return python_entry_for(name, escapes);
-        break;
+        return root == "os" ? os_entry_for(name, escapes) : python_entry_for(name);
       case Language::javascript:
         break;
     }
     return std::string(root);
   }
 
-  std::string python_entry_for(std::string_view name, bool escapes) const {
+  static std::string python_entry_for(std::string_view name) {
+    const bool is_standard =
+        is_standard_module(Language::python, first_component(Language::python, name));
+    std::string_view entry;
+    for (Prefixes prefixes(Language::python, name); prefixes.next();) {
+      const bool goes_deeper = is_standard ? python::is_inspected_module(prefixes.prefix())
+                                           : is_one_of(entry, kNamespaces);
+      if (!entry.empty() && !goes_deeper) break;
+      entry = prefixes.prefix();
+    }
+    return std::string(entry);
+  }
+
+  std::string os_entry_for(std::string_view name, bool escapes) const {
     const Language language = Language::python;
     for (Prefixes prefixes(language, name); prefixes.next();) {
       const std::string_view prefix = prefixes.prefix();
@@ -98,9 +118,8 @@ Survey survey_code(const std::vector<std::string>& paths) {
   Survey survey;
   for (Allowlist allowlist;;) {
     survey.settings = allowlist.settings_to_scan_with();
-    survey.report =
-        scan_paths(paths, std::nullopt, ProjectPolicy(make_policy("new", survey.settings)),
-                   {.earlier = &survey.report});
+    ProjectPolicy policy(make_policy("new", survey.settings));
+    survey.report = scan_paths(paths, std::nullopt, policy, {.earlier = &survey.report});
     bool grew = false;
     for (const FileReport& file : survey.report.files) {
       for (const Finding& finding : file.findings) {

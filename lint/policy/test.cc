@@ -115,7 +115,7 @@ bool names_a_policy(const std::string& word) {
 // `check` may well exclude the examples' folder, so they are listed first and then named one by
 // one.
 Report scan_examples(const PolicyRequest& request, const std::vector<std::string>& paths) {
-  const ProjectPolicy policy(request.options, paths);
+  ProjectPolicy policy(request.options, paths);
   std::vector<std::string> files;
   const ProjectPolicy unrestricted(load_policy("none"));
   for (const std::string& path : paths) {

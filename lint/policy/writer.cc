@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/json/serialize.hpp>
 
+#include "analyzer/policy/load_settings.h"
 #include "analyzer/policy/policy_file.h"
 #include "analyzer/report/safe_text.h"
 #include "lint/policy/chosen.h"
@@ -137,38 +138,55 @@ Value network_value(const NetworkGrants& grants) {
                                             {"routes", table_value(std::move(routes))}}));
 }
 
+// An empty list, which is left out, if the key is not set.
+template <typename Choice>
+Value choice_value(const std::optional<Choice>& choice) {
+  return choice ? text_value(name_of(*choice)) : list_value({});
+}
+
+Value override_value(const Override& item) {
+  Settings own;
+  for (const Reason& reason : item.reasons) own.add_reason(reason);
+  return without_empty_members(table_value(
+      {{"paths", paths_value(item.paths)},
+       {"mode", choice_value(item.mode)},
+       {"computed", choice_value(item.computed)},
+       {"exec", choice_value(item.exec)},
+       {"indirect", item.indirect ? flag_value(*item.indirect) : list_value({})},
+       {"allow", entries_value({item.python}, List::allow)},
+       {"deny", entries_value({item.python}, List::deny)},
+       {"reasons", reasons_value(own)},
+       {"javascript", without_empty_members(table_value(
+                          {{"mode", choice_value(item.javascript_mode)},
+                           {"allow", entries_value({item.javascript}, List::allow)},
+                           {"deny", entries_value({item.javascript}, List::deny)}}))}}));
+}
+
 Value whole_document(const Settings& settings) {
-  const auto handling = [](Handling value) {
-    return text_value(kHandlingNames.at(static_cast<std::size_t>(value)));
-  };
   Value effects = list_value({});
   for (const Effect effect : settings.denied_effects)
     effects.items.push_back(text_value(name_of(effect)));
   Value overrides = list_value({});
-  for (const Override& item : settings.overrides) {
-    overrides.items.push_back(
-        without_empty_members(table_value({{"paths", paths_value(item.paths)},
-                                           {"allow", entries_value({item.entries}, List::allow)},
-                                           {"deny", entries_value({item.entries}, List::deny)}})));
-  }
+  for (const Override& item : settings.overrides) overrides.items.push_back(override_value(item));
   static_assert(kLanguages.size() == 2, "write the new language's table");
-  Members javascript{{"allow", entries_value(all_layers(settings.javascript), List::allow)},
-                     {"deny", entries_value(all_layers(settings.javascript), List::deny)}};
-  if (settings.javascript_mode) {
-    javascript.emplace(javascript.begin(), "mode", text_value(name_of(*settings.javascript_mode)));
-  }
+  Members javascript{{"mode", choice_value(settings.javascript_mode)},
+                     {"allow", entries_value(all_layers(settings.javascript), List::allow)},
+                     {"deny", entries_value(all_layers(settings.javascript), List::deny)},
+                     {"locked", entries_value({settings.javascript.locked}, List::deny)}};
   return table_value({
       {"version", number_value(1)},
       {"mode", text_value(name_of(settings.mode))},
-      {"computed", handling(settings.computed)},
-      {"exec", handling(settings.exec)},
+      {"computed", text_value(name_of(settings.computed))},
+      {"exec", text_value(name_of(settings.exec))},
       {"deny_effects", std::move(effects)},
       {"type_checking", text_value(settings.ignores_type_checking_blocks ? "ignore" : "check")},
       {"guard", flag_value(settings.guard)},
       {"shell", flag_value(settings.shell)},
+      {"nested", settings.nested ? flag_value(true) : list_value({})},
       {"exclude", paths_value(settings.exclude)},
       {"allow", entries_value(all_layers(settings.python), List::allow)},
       {"deny", entries_value(all_layers(settings.python), List::deny)},
+      {"locked", entries_value({settings.python.locked}, List::deny)},
       {"reasons", reasons_value(settings)},
       {"javascript", without_empty_members(table_value(std::move(javascript)))},
       {"overrides", std::move(overrides)},
@@ -225,7 +243,13 @@ std::string write_toml(const Value& root) {
   std::string text = toml_keys(root);
   for (const Value& item : root.items) {
     if (is_table_list(item)) {
-      for (const Value& table : item.items) text += "\n[[" + item.key + "]]\n" + toml_keys(table);
+      for (const Value& table : item.items) {
+        text += "\n[[" + item.key + "]]\n" + toml_keys(table);
+        for (const Value& inner : table.items) {
+          if (inner.type == Value::Type::table)
+            text += toml_table(item.key + "." + inner.key, inner);
+        }
+      }
     } else if (item.type == Value::Type::table) {
       text += toml_table(item.key, item);
     }
@@ -235,11 +259,12 @@ std::string write_toml(const Value& root) {
 
 Value document_of(const Settings& settings, Defaults defaults) {
   Value document = without_empty_members(whole_document(settings));
-  if (defaults == Defaults::left_out) {
-    const Value blank = whole_document({});
+  if (defaults == Defaults::taken_from_lint) {
+    const Value blank = whole_document(load_settings("lint"));
     std::erase_if(document.items, [&](const Value& item) {
       return item.items.empty() && item.text == member(blank, item.key)->text;
     });
+    document.items.insert(document.items.begin(), text_value("lint"))->key = "extends";
   }
   // Even an empty table counts: it makes the scan refuse every URL.
   if (settings.network)

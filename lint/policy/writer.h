@@ -26,7 +26,7 @@ std::string write_json(const Value& root);
 // For a policy's shape: lists of tables only at the top level.
 std::string write_toml(const Value& root);
 
-enum class Defaults { written, left_out };
+enum class Defaults { written, taken_from_lint };
 // The entries of all layers go into one pair of lists.
 Value document_of(const Settings& settings, Defaults defaults);
 

@@ -25,13 +25,6 @@ bool imports_by_path(Language language) {
   return ecosystem_of(language).local_imports == LocalImports::by_path;
 }
 
-// Node follows symbolic links, both to the importing file and to the imported one.
-fs::path real_path(const fs::path& path) {
-  std::error_code error;
-  const fs::path real = fs::canonical(path, error);
-  return error ? path : real;
-}
-
 bool holds_python(const fs::path& folder) {
   std::error_code error;
   for (fs::recursive_directory_iterator item(folder, error);
@@ -71,7 +64,7 @@ LocalModules::LocalModules(const std::vector<std::string>& named_paths,
                            const std::vector<SourceFile>& scanned, FilterSettings& settings)
     : settings_(settings), layouts_(named_folders(named_paths)) {
   for (const SourceFile& file : scanned) {
-    if (imports_by_path(file.language)) scanned_by_path_.insert(file.location.string());
+    if (imports_by_path(file.language)) scripts_[file.location.generic_string()] = true;
   }
 }
 
@@ -205,13 +198,38 @@ std::vector<fs::path> LocalModules::find(const Layout& layout, const std::string
   return folders;
 }
 
-bool LocalModules::is_own_script(const Layout& layout, const fs::path& path) {
-  const fs::path real = real_path(path);
-  if (scanned_by_path_.contains(real.string())) return true;
-  const std::optional<std::string> below = path_within(layout.top, real);
+bool LocalModules::is_own_script(const SourceFile& file, const std::string& path) {
+  const std::scoped_lock lock(mutex_);
+  const auto [slot, is_new] = scripts_.try_emplace(path);
+  if (!is_new) return slot->second;
+  const fs::path& top = place_of(file).layout.top;
+  const std::optional<std::string> below = path_within(top, path);
   const std::optional<Language> language = below ? language_of(*below) : std::nullopt;
-  return language && imports_by_path(*language) && is_present(real) &&
-         filter_of(layout.top).reaches(*below, false);
+  return slot->second =
+             language && imports_by_path(*language) && filter_of(top).reaches(*below, false);
+}
+
+fs::path LocalModules::source_of(const SourceFile& file, const std::string& name) {
+  const std::string root = first_part(name);
+  if (is_standard_module(Language::python, root)) return {};
+  const bool is_regular = answer(file, {Kind::module, root});
+  const std::scoped_lock lock(mutex_);
+  Place& place = place_of(file);
+  const auto [folders, is_new] = place.folders.try_emplace(root);
+  if (is_new) folders->second = find(place.layout, root, is_regular ? Form::source : Form::folder);
+  for (const fs::path& folder : folders->second) {
+    const auto [source, is_unknown] = sources_.try_emplace({folder.string(), name});
+    if (is_unknown) {
+      const Root search_root{folder};
+      const DiskTree tree(*this, search_root);
+      const std::vector<std::string> paths = files_of(tree, name);
+      if (!paths.empty() && tree.file(paths.back()) == Presence::scanned) {
+        source->second = folder / paths.back();
+      }
+    }
+    if (!source->second.empty()) return source->second;
+  }
+  return {};
 }
 
 bool LocalModules::work_out(const Layout& layout, const Question& question) {
@@ -222,17 +240,11 @@ bool LocalModules::work_out(const Layout& layout, const Question& question) {
     case Kind::namespace_root:
       return !find(layout, subject, Form::folder).empty();
     case Kind::namespace_member:
-      return std::ranges::any_of(
-          find(layout, first_part(subject), Form::folder),
-          [&](const fs::path& folder) { return leads_to_code(folder, subject); });
-    case Kind::script:
-      return is_own_script(layout, "/" + subject);
-    case Kind::exists:
       break;
   }
-  std::error_code ignored;
-  const fs::file_status status = fs::status("/" + subject, ignored);
-  return fs::exists(status) && fs::is_directory(status) == subject.ends_with('/');
+  return std::ranges::any_of(
+      find(layout, first_part(subject), Form::folder),
+      [&](const fs::path& folder) { return leads_to_code(folder, subject); });
 }
 
 bool LocalModules::answer(const SourceFile& file, const Question& question) {
@@ -250,8 +262,7 @@ bool LocalModules::answer(const SourceFile& file, const Question& question) {
 }
 
 std::string LocalModules::package_of(const SourceFile& file) {
-  if (imports_by_path(file.language))
-    return real_path(file.location).parent_path().relative_path().generic_string();
+  if (imports_by_path(file.language)) return {};
   const std::scoped_lock lock(mutex_);
   return place_of(file).layout.package;
 }

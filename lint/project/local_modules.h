@@ -15,8 +15,8 @@
 
 namespace importgate::lint {
 
-// All that a scan asks about other files. The cache asks again, to see whether a report still
-// holds.
+// All that a scan of Python asks about other files. The cache asks again, to see whether a report
+// still holds.
 struct Question {
   enum class Kind {
     // A top-level Python name: is it a module or regular package of the project?
@@ -25,9 +25,6 @@ struct Question {
     namespace_root,
     // A dotted name below such a folder: does it lead to the project's code?
     namespace_member,
-    // CheckContext's two questions about a path.
-    script,
-    exists,
   };
   Kind kind = Kind::module;
   std::string subject;
@@ -46,6 +43,10 @@ class LocalModules {
   // As CheckContext has it.
   std::string package_of(const SourceFile& file);
   bool answer(const SourceFile& file, const Question& question);
+  // The Python file that importing a dotted name from `file` reads last; or else empty.
+  std::filesystem::path source_of(const SourceFile& file, const std::string& name);
+  // Whether a check of the file's whole project scans the JavaScript at this real path.
+  bool is_own_script(const SourceFile& file, const std::string& path);
   // The repository or project that holds the file.
   std::filesystem::path top_of(const SourceFile& file);
 
@@ -64,6 +65,8 @@ class LocalModules {
   struct Place {
     Layout layout;
     std::map<Question, bool> answers;
+    // Where each top-level name is.
+    std::map<std::string, std::vector<std::filesystem::path>> folders;
   };
 
   Place& place_of(const SourceFile& file);
@@ -75,14 +78,16 @@ class LocalModules {
   // The folders in which a top-level name has this form.
   std::vector<std::filesystem::path> find(const Layout& layout, const std::string& name, Form form);
   bool is_installed(const Layout& layout, const std::string& name, Form form);
-  bool is_own_script(const Layout& layout, const std::filesystem::path& path);
   bool work_out(const Layout& layout, const Question& question);
 
   std::mutex mutex_;
   FilterSettings& settings_;
   Layouts layouts_;
-  std::set<std::string> scanned_by_path_;  // the files of languages that import by path
+  // Whether each is scanned, for the files of languages that import by path.
+  std::map<std::string, bool> scripts_;
   std::set<std::string> non_modules_;
+  // By folder and dotted name.
+  std::map<std::pair<std::string, std::string>, std::filesystem::path> sources_;
   // Each by folder.
   std::map<std::string, Place, std::less<>> places_;
   std::map<std::string, FolderFilter> filters_;

@@ -6,6 +6,7 @@
 #include "analyzer/policy/load.h"
 #include "lint/formats/reported_path.h"
 #include "lint/policy_loader.h"
+#include "lint/project/git_repository.h"
 #include "lint/project/paths.h"
 #include "lint/read_file.h"
 
@@ -76,14 +77,39 @@ void note_misnamed_policies(const std::set<fs::path>& folders, Report& report) {
 
 }  // namespace
 
+std::optional<std::string> policy_file_in(const fs::path& folder, const fs::path& working) {
+  for (const char* name : {"importgate.toml", "pyproject.toml"}) {
+    const fs::path file = (folder / name).lexically_relative(working);
+    if (holds_policy(file)) return file.generic_string();
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> find_policy_file(fs::path folder, const fs::path& working) {
   for (;; folder = folder.parent_path()) {
-    for (const char* name : {"importgate.toml", "pyproject.toml"}) {
-      const fs::path file = (folder / name).lexically_relative(working);
-      if (holds_policy(file)) return file.generic_string();
-    }
+    if (auto file = policy_file_in(folder, working)) return file;
     if (ends_search(folder)) return std::nullopt;
   }
+}
+
+std::optional<std::string> find_root_policy(const fs::path& folder, const fs::path& working) {
+  std::optional<std::string> root = find_policy_file(folder, working);
+  if (!root) return root;
+  for (fs::path above = (working / *root).lexically_normal().parent_path();
+       !ends_search(above) && !is_repository_root(above);) {
+    above = above.parent_path();
+    try {
+      const auto file = policy_file_in(above, working);
+      if (file && load_settings(*file, read_policy_file).nested) root = file;
+    } catch (const std::runtime_error&) {
+      // Only a policy that may have locks for this folder can stop the check by being broken.
+      for (const char* name : {"importgate.toml", "pyproject.toml"}) {
+        const std::string text = read_file_or_nothing(above / name, kMaxPolicyBytes);
+        if (text.find("nested") != std::string::npos) throw;
+      }
+    }
+  }
+  return root;
 }
 
 void note_unused_policies(Report& report) {
@@ -117,7 +143,8 @@ void note_unused_policies(Report& report) {
           {.path = path,
            .rule = Rule::unused_policy,
            .message = "this policy was not applied, as one check has one policy, here `" +
-                      report.policy_name + "`; check its folder too, naming it with --policy"});
+                      report.policy_name +
+                      "`; set `nested = true` in that one, or check this folder with --policy"});
     }
   }
 }

@@ -27,7 +27,7 @@ struct ScanOptions {
 // A report's text has only the lines of its refused and skipped findings; the others are empty.
 // A file that cannot be read is reported as invalid, and the rest are still scanned.
 // `language` is that of standard input and of the files that are named.
-Report scan_paths(const std::vector<std::string>& paths, std::optional<Language> language,
-                  ProjectPolicy policy, const ScanOptions& options = {});
+Report scan_paths(const std::vector<std::string>& paths, std::optional<NamedLanguage> language,
+                  ProjectPolicy& policy, const ScanOptions& options = {});
 
 }  // namespace importgate::lint

@@ -23,8 +23,8 @@ ScanCache::Location::Location(const SourceFile& file) : folder(file.location.str
 }
 
 ScanCache::ScanCache(bool wanted, const std::vector<SourceFile>& files, const ProjectPolicy& policy,
-                     LocalModules& modules, Findings needed)
-    : policy_(policy), modules_(modules), needed_(needed) {
+                     Project project, Findings needed)
+    : policy_(policy), project_(project), needed_(needed) {
   const std::optional<std::string> sources = policy.sources();
   const std::optional<fs::path> location = wanted && sources ? cache_location() : std::nullopt;
   const std::string program = location ? program_stamp() : "";
@@ -37,7 +37,7 @@ ScanCache::ScanCache(bool wanted, const std::vector<SourceFile>& files, const Pr
     if (file.location.empty() || !file.error.empty()) continue;
     if (shards_[Location(file).folder].files_left++ > 0) continue;
     // As when CI sets HOME to the checkout.
-    const fs::path top = modules.top_of(file);
+    const fs::path top = project.modules.top_of(file);
     if (path_within(top, real) || path_within(top, location->lexically_normal())) return;
   }
   if (shards_.empty()) return;
@@ -49,8 +49,10 @@ std::string ScanCache::context_of(const SourceFile& file) {
   std::string context;
   append_field(context, file.path);
   append_field(context, name_of(file.language));
-  append_field(context, modules_.package_of(file));
+  append_field(context, project_.modules.package_of(file));
   append_field(context, policy_.path_in_policy(file.location).value_or(""));
+  append_field(context, file.dialect);
+  append_field(context, policy_.nested_digest_at(file.location));
   return context;
 }
 
@@ -102,7 +104,12 @@ std::optional<FileReport> ScanCache::report_if_valid(const Entry& entry, const S
     return std::nullopt;
   }
   for (const auto& [question, answer] : scan.answers) {
-    if (modules_.answer(file, question) != answer) return std::nullopt;
+    if (project_.modules.answer(file, question) != answer) return std::nullopt;
+  }
+  for (const auto& [specifier, is_required, resolution] : scan.resolutions) {
+    if (project_.resolver.resolve(file, specifier, is_required).resolution != resolution) {
+      return std::nullopt;
+    }
   }
   return std::move(scan.report);
 }

@@ -22,7 +22,7 @@ class ScanCache {
 
   // Keeps nothing unless `wanted`, or if the files' own project could have written the cache.
   ScanCache(bool wanted, const std::vector<SourceFile>& files, const ProjectPolicy& policy,
-            LocalModules& modules, Findings needed);
+            Project project, Findings needed);
 
   // The cached report if it is still valid, or else the report from `scan`. Called once for each
   // file that has no error. Throws ReadError.
@@ -65,7 +65,7 @@ class ScanCache {
   std::string context_of(const SourceFile& file);
 
   const ProjectPolicy& policy_;
-  LocalModules& modules_;
+  Project project_;
   Findings needed_;
   std::optional<CacheFolder> folder_;
   std::string program_and_policy_;

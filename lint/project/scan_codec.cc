@@ -56,9 +56,17 @@ auto members(MaybeConst<Question> auto& question) {
   auto& [kind, subject] = question;
   return std::tie(kind, subject);
 }
+auto members(MaybeConst<Resolution> auto& resolution) {
+  auto& [packages, is_own, aliases] = resolution;
+  return std::tie(packages, is_own, aliases);
+}
+auto members(MaybeConst<ResolvedSpecifier> auto& resolved) {
+  auto& [specifier, is_required, resolution] = resolved;
+  return std::tie(specifier, is_required, resolution);
+}
 auto members(MaybeConst<FileScan> auto& scan) {
-  auto& [report, answers] = scan;
-  return std::tie(report, answers);
+  auto& [report, answers, resolutions] = scan;
+  return std::tie(report, answers, resolutions);
 }
 
 template <typename T>

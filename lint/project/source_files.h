@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/report/language_name.h"
 #include "lint/project/folder_filter.h"
 
 namespace importgate::lint {
@@ -19,16 +20,20 @@ struct SourceFile {
   std::string error;
   Language language = Language::python;
   bool is_notebook = false;
+  // As in CheckContext.
+  std::string dialect;
 };
 
 struct SourceFiles {
   // Each once: in the order named, and by name within a folder.
   std::vector<SourceFile> files;
   std::vector<Notice> notices;
+  // As in a Report.
+  std::size_t unscanned_sources = 0;
 };
 
-// Throws if a named path is missing or in a language that cannot be scanned.
+// Throws if a named path is missing.
 SourceFiles find_source_files(const std::vector<std::string>& paths,
-                              std::optional<Language> language, FilterSettings& settings);
+                              std::optional<NamedLanguage> language, FilterSettings& settings);
 
 }  // namespace importgate::lint

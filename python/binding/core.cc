@@ -32,7 +32,7 @@ nb::str to_python(std::string_view text) {
 }
 
 Language known_language(std::string_view name) {
-  if (const auto language = language_named(name)) return *language;
+  if (const auto language = language_named(name)) return language->language;
   throw nb::value_error("unknown language");
 }
 
@@ -108,9 +108,9 @@ nb::tuple request_rules(const nb::bytes& text) {
     const Policy policy = request_policy(text);
     nb::list lists;
     for (const Language language : kLanguages) {
-      lists.append(
-          nb::make_tuple(to_python(name_of(language)), to_python(name_of(policy.mode(language))),
-                         policy.allowed_entries(language), policy.denied_entries(language)));
+      lists.append(nb::make_tuple(
+          to_python(name_of(language)), to_python(name_of(policy.mode_in_effect(language))),
+          policy.allowed_entries(language), policy.denied_entries(language)));
     }
     nb::list effects;
     for (int number = 0; number <= static_cast<int>(Effect::deserialize); ++number) {

@@ -5,19 +5,20 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from itertools import starmap
+from typing import Literal
 
 from importgate import _core
 from importgate._policy_cache import load_policy
 from importgate._report import EffectSite, FileReport, Finding, Language, Report
 
-_SCRIPT_NAMES = {"python": "main.py", "javascript": "main.js"}
+_SCRIPT_NAMES = {"python": "main.py", "javascript": "main.js", "typescript": "main.ts"}
 
 
 def check(
     code: str | bytes,
     *,
     policy: str | os.PathLike[str] | Mapping[str, object] = "standard",
-    language: Language = "python",
+    language: Language | Literal["typescript"] = "python",
     allow: Iterable[str] = (),
     deny: Iterable[str] = (),
     path: str | os.PathLike[str] | None = None,
@@ -32,13 +33,20 @@ def check(
     An allowed script is not thereby safe: only a sandbox is a security boundary.
     """
     if not isinstance(language, str) or language not in _SCRIPT_NAMES:
-        raise ValueError(f"language must be 'python' or 'javascript', not {language!r}")
+        raise ValueError(
+            f"language must be 'python', 'javascript' or 'typescript', not {language!r}"
+        )
     if not isinstance(path, str | os.PathLike | None):
         raise TypeError(f"path must be a str or a path, not {type(path).__name__}")
+    script = os.fsencode(_SCRIPT_NAMES[language] if path is None else path)
+    if language == "typescript":
+        language = "javascript"
+        if not script.endswith((b".ts", b".mts", b".cts", b".tsx")):
+            script += b".ts"
     policy_name, name, verdict, findings, effects = _core.scan(
         _source_bytes(code),
         isinstance(code, str),
-        os.fsencode(_SCRIPT_NAMES[language] if path is None else path),
+        script,
         language,
         load_policy(policy, language, _entries("allow", allow), _entries("deny", deny)),
     )

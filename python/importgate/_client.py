@@ -212,6 +212,7 @@ def gate_error(failure: NotRun | Lost | Cancelled) -> GateError:
 def _remote_daemons(url: str | Sequence[str], options: GateOptions) -> list[RemoteDaemon]:
     private = {
         "python": options.python,
+        "node_modules": options.node_modules,
         "pool_memory_bytes": options.pool_memory_bytes,
         "mounts": options.mounts or None,
         **options.limits,

@@ -31,6 +31,9 @@ def daemon_flags(options: GateOptions) -> list[str]:
     chosen = {flag: value for flag, value in _DEFAULTS.items() if flag not in replaced} | given
     flags = ["--python", _interpreter(options.python), "--min-isolation", options.minimum_isolation]
     flags += [word for pair in chosen.items() for word in pair]
+    if options.node_modules is not None:
+        expect("node_modules", options.node_modules, str, os.PathLike)
+        flags.append(f"--node-modules={os.path.join(os.getcwd(), options.node_modules)}")
     if options.mounts is not None:
         expect("mounts", options.mounts, Mapping)
         flags += [_mount(name, path) for name, path in options.mounts.items()]

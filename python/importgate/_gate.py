@@ -37,6 +37,7 @@ class _BaseGate(Handle[Client]):
         policy: PolicySource | None = None,
         minimum_isolation: Isolation = "kernel",
         python: str | os.PathLike[str] | None = None,
+        node_modules: str | os.PathLike[str] | None = None,
         ca_file: str | os.PathLike[str] | None = None,
         pool_memory_bytes: int | None = None,
         mounts: Mapping[str, str | os.PathLike[str]] | None = None,
@@ -69,6 +70,7 @@ class _BaseGate(Handle[Client]):
         `policy` is a built-in's name, a path or a mapping. A private daemon takes it as its policy.
         A remote daemon gets it with each request, and applies its own policy too. `python` is the
         interpreter or venv that a private daemon gives to scripts, by default the caller's.
+        `node_modules` is the folder of the packages that it gives to JavaScript and TypeScript.
         `ca_file` replaces the system's certificate authorities. `pool_memory_bytes` bounds the
         sandboxes that a private daemon keeps ready: 1 GiB by default, and none with 0.
 
@@ -81,6 +83,7 @@ class _BaseGate(Handle[Client]):
             policy=policy,
             minimum_isolation=minimum_isolation,
             python=python,
+            node_modules=node_modules,
             ca_file=ca_file,
             pool_memory_bytes=pool_memory_bytes,
             mounts=mounts,

@@ -91,6 +91,7 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     )
     own = parser.add_argument_group("without --url")
     own.add_argument("--python", metavar="PATH", help="What scripts get (this one's interpreter)")
+    own.add_argument("--node-modules", metavar="DIR", help="What JavaScript gets (no packages)")
     for name, (metavar, meaning) in _DAEMON_FLAGS.items():
         own.add_argument(f"--{name}", dest=name, action="append", metavar=metavar, help=meaning)
     remote = parser.add_argument_group("with a daemon elsewhere")
@@ -122,6 +123,7 @@ def _gate(options: argparse.Namespace) -> Gate:
         policy=options.policy,
         minimum_isolation=options.min_isolation,
         python=options.python,
+        node_modules=options.node_modules,
         ca_file=options.ca_file,
         daemon_flags=flags,
     )

@@ -23,6 +23,7 @@ class GateOptions:
     policy: PolicySource | None = None
     minimum_isolation: Isolation = "kernel"
     python: str | os.PathLike[str] | None = None
+    node_modules: str | os.PathLike[str] | None = None
     ca_file: str | os.PathLike[str] | None = None
     pool_memory_bytes: int | None = None
     mounts: Mapping[str, str | os.PathLike[str]] | None = None

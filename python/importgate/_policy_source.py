@@ -15,7 +15,7 @@ PolicySource = str | os.PathLike[str] | Mapping[str, Any]
 # A copy that later changes, to the caller's mapping or working folder, do not reach.
 FixedPolicy = str | dict[str, Any]
 
-BUILT_IN = ("agent", "calculator", "data-science", "denylist", "none", "standard")
+BUILT_IN = ("agent", "calculator", "data-science", "denylist", "lint", "none", "standard")
 _MAX_REQUEST_POLICY_BYTES = 64 << 10
 
 

@@ -188,11 +188,12 @@ def size_shortfall(request: Request, description: Description) -> Refusal | None
 
 def _language_shortfall(request: Request, description: Description) -> Refusal | None:
     names = [str(language.name) for language in description.languages]
-    if request.language in names:
+    runtime = "javascript" if request.language == "typescript" else request.language
+    if runtime in names:
         return None
     message = f"the daemon cannot run {request.language!r}"
     for language in description.unavailable_languages:
-        if language.name == request.language:
+        if language.name == runtime:
             return Refusal("unsupported", f"{message}: {language.reason}")
     return Refusal("unsupported", f"{message}: it runs {', '.join(names) or 'no language'}")
 

@@ -136,6 +136,10 @@ def _language_terms(language: AvailableLanguage, policies: Sequence[PolicyLists]
             room = room * 2 // 3
     else:
         title, separator, room = "JavaScript", "/", room // 4
+        if language.packages and not any(map(_is_closed, policies)):
+            denied = {entry for lists in policies for entry in lists.deny}
+            names = [package.name for package in language.packages if package.name not in denied]
+            installed = f" Installed: {listed(names, room, sort=True)}."
     rules = dict.fromkeys(filter(None, (_rule(lists, separator, room) for lists in policies)))
     text = " By a second policy, which must pass too, it ".join(rules)
     return f"{title} {language.version} {text or 'may import anything.'}{installed}"

@@ -104,9 +104,18 @@ TEST(JavaScriptText, ABlockIsNeverTakenForAnObject) {
 }
 
 TEST(JavaScriptText, OtherLanguagesAreInvalid) {
-  expect_all("syntax", {"a = <b>c</b>", "{} <b/>", "let a: number", "@a class B {}", "'a", "`${a",
-                        "/a", "/* a", "(]", "a\\x41", "a b", "# a", "a =", "“a”"});
+  for (const char* for_a_bundler : {"a = <b>c</b>", "{} <b/>", "@a class B {}"}) {
+    EXPECT_EQ(outcome(check(for_a_bundler)), "allowed");
+    EXPECT_EQ(outcome(check(for_a_bundler, "a.js", {.purpose = Purpose::run})), "syntax");
+  }
+  expect_all("syntax", {"let a: number", "'a", "`${a", "/a", "/* a", "(]", "a\\x41", "a b", "# a",
+                        "a =", "“a”"});
   expect_all("encoding", {"'\xFF'", "a\0"s, "\xFF\xFE"s});
+}
+
+TEST(TypeScriptText, OnlyRealTokensCountTowardsTheLimit) {
+  EXPECT_EQ(outcome(check("const a = '" + repeated("a,", 1'100'000) + "'", "a.ts")), "allowed");
+  EXPECT_EQ(outcome(check(repeated(";", 2'000'001), "a.ts")), "too-complex");
 }
 
 std::string run_outcome(std::string_view specifier,

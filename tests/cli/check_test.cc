@@ -240,10 +240,8 @@ TEST_F(Check, PassesARelativeImportOfJavaScriptThatItScansToo) {
 }
 
 TEST_F(Check, RejectsPathsThatItCannotCheck) {
-  write("a.ts", "");
   expect_error(check({"gone\x1b.py"}), "gone\\x1b.py: No such file");
   expect_error(check({""}), "empty path");
-  expect_error(check({"a.ts"}), "TypeScript");
 }
 
 TEST_F(Check, ReportsWhatItCannotReadAndScansTheRest) {

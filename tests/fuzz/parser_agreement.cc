@@ -49,7 +49,7 @@ Agreement compare_parsers(std::string_view python) try {
   GrammarInput grammar_input = make_grammar_input(python);
   std::uint32_t accepted = 0;
   const SyntaxTree theirs(
-      importgate_parse_strictly(python_language(), grammar_input.input(), &accepted));
+      importgate_parse_strictly(python_language(), grammar_input.input(), &accepted, nullptr));
   const std::optional<ParseTree> ours = parse_by_tables(grammar_input);
   if (!ours) return theirs ? Agreement::left_to_runtime : Agreement::refused_by_both;
   return theirs && are_alike(*ours, flatten(*theirs)) ? Agreement::same_tree : Agreement::different;

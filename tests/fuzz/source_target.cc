@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analyzer/check.h"
+#include "analyzer/languages/front_ends.h"
 #include "analyzer/notebook.h"
 #include "analyzer/policy/load.h"
 #include "analyzer/report/json_format.h"
@@ -121,17 +122,25 @@ void check_renderings(const Report& report) {
 void try_source(std::string_view bytes, std::size_t variant) {
   const Policy& policy = policy_of(variant);
   Report report{.policy_name = policy.name()};
-  for (const Language language : {Language::python, Language::javascript}) {
+  for (const std::string path : {"a.py", "a.js", "a.jsx", "a.ts", "a.tsx"}) {
     const FileReport& file = report.files.emplace_back(
-        check_source("script", bytes, language, policy, context_of(variant)));
+        check_source(path, bytes, language_of(path).value(), policy, context_of(variant)));
     require(is_utf8(file.text), "the decoded text is UTF-8");
     check_positions(file);
     check_verdict(file);
   }
+  const std::string& typescript = report.files.at(3).text;
+  require(std::ranges::count(
+              front_end_for(Language::javascript, "a.ts").encode_file(SourceText(typescript)),
+              '\n') == std::ranges::count(typescript, '\n'),
+          "TypeScript keeps its lines when its types are taken out");
   require(compare_parsers(report.files.front().text) != Agreement::different,
           "the two Python parsers agree");
   report.files.push_back(check_notebook("notebook", bytes, policy, context_of(variant)));
   report.files.push_back(try_cells(bytes, variant));
+  report.files.push_back(
+      check_databricks_source("databricks", "# Databricks notebook source\n" + std::string(bytes),
+                              policy, context_of(variant)));
   check_renderings(report);
 }
 

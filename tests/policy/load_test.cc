@@ -142,7 +142,7 @@ TEST(Load, NeverDropsPartOfAFile) {
       {"{\"deny\": /[]}", 1, "not valid JSON"},
       {"{} x", 1, "not valid JSON"},
       {"{}\n/* \"deny\": []", 2, "not valid JSON"},
-      {"{\"deny\": [\n\"os\"", 2, "ends before"},
+      {"{\"deny\": [\n\"os\"", 2, "cut short"},
       {"{\"deny\": [\n'os']}", 2, "not valid JSON"},
       {"// nothing\n", 1, "not valid JSON"},
   });
@@ -157,7 +157,7 @@ TEST(Load, RejectsEntriesThatWouldDenyNothing) {
         << entry;
     EXPECT_THAT(error_of("none", {}, {.deny = {entry}}), HasSubstr("in --deny")) << entry;
   }
-  for (const std::string entry : {"@scope", "./local", "fs/", "node:", "f s"}) {
+  for (const std::string entry : {"@scope", "fs/", "node:", "f s"}) {
     EXPECT_THAT(error_of("javascript.deny = ['" + entry + "']"), HasSubstr("in `deny`")) << entry;
   }
 }

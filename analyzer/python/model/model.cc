@@ -33,6 +33,7 @@ Model::Model(Tree& script, std::string_view own_package, Tampering assumed,
       scopes(script),
       bindings(script, scopes, tampering),
       constant_folder(script, scopes, bindings, tampering, earlier) {
+  has_quoted_types_ = tree.find_text(kQuoted).has_value();
   if (tree.find_text("TYPE_CHECKING")) find_type_checking_blocks();
   if (bindings.has_star_import() && !tampering.unbinds) find_hidden_builtins();
   if (tree.find_text("__package__") || tree.find_text("__spec__")) {
@@ -107,8 +108,17 @@ Provenance Model::provenance_at(NodeId id) const {
   const NodeId written = tree.in_script(id);
   const std::uint32_t offset = tree[written].span.begin;
   const auto next = std::ranges::upper_bound(type_checking_blocks_, offset, {}, &Span::begin);
+  NodeId above = id;
+  while (scopes.place(id).in_annotation && has_quoted_types_ &&
+         (tree.kind(above) == Kind::name || tree.kind(above) == Kind::attribute) &&
+         tree[above].span == tree[id].span) {
+    above = tree.parent(above);
+  }
+  const bool is_quoted = tree.kind(above) == Kind::annotation && tree.text(above) == kQuoted;
   return {.executed_text = written != id,
-          .type_checking = next != type_checking_blocks_.begin() && offset < std::prev(next)->end};
+          .type_checking =
+              is_quoted || (next != type_checking_blocks_.begin() && offset < std::prev(next)->end),
+          .quoted = is_quoted};
 }
 
 std::optional<std::string> Model::absolute_name(std::string_view name) const {

@@ -61,6 +61,7 @@ class Model {
   // By built-in, the offset after which a star import hides it.
   std::unordered_map<std::string_view, std::uint32_t> hidden_after_;
   bool renames_package_ = false;
+  bool has_quoted_types_ = false;
 };
 
 // Python's rule for a name that starts with dots. Dots that lead past the top are dropped.

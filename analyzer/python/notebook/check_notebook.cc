@@ -4,10 +4,13 @@
 #include <iterator>
 #include <set>
 
+#include "analyzer/byte_order_mark.h"
 #include "analyzer/cells.h"
 #include "analyzer/check_with.h"
 #include "analyzer/notebook.h"
+#include "analyzer/python/notebook/cell_language.h"
 #include "analyzer/python/notebook/cell_report.h"
+#include "analyzer/python/notebook/databricks.h"
 #include "analyzer/python/notebook/document.h"
 #include "analyzer/source/decoding.h"
 #include "analyzer/suppression/suppressor.h"
@@ -15,11 +18,7 @@
 namespace importgate {
 namespace {
 
-// Also "Python", "python3" and "ipython".
-bool names_python(std::string word) {
-  for (char& letter : word) letter |= 0x20;
-  return word.find("python") != std::string::npos || word.starts_with("pyspark");
-}
+using notebook::names_python;
 
 // Jupyter starts a kernel by its name, whatever language is written beside that.
 bool runs_as_python(const notebook::Document& document) {
@@ -32,9 +31,10 @@ class NotebookScan {
   NotebookScan(FileReport& report, const Policy& policy, const CheckContext& context)
       : report_(report), policy_(policy), context_(context), suppressor_(report) {}
 
-  void add_cell(std::uint32_t number, const std::string& text) {
+  void add_cell(std::uint32_t number, const std::string& text, std::string_view language) {
     const SourceText source(text);
-    const notebook::Translation translation = translator_.translate(text);
+    const notebook::Translation translation =
+        notebook::translate_marked(translator_, text, language);
     const notebook::Piece python = translation.python.all();
     FileReport cell;
     FileReport checked = history_.check({}, python.text, policy_, context_);
@@ -99,6 +99,31 @@ class NotebookScan {
   std::set<std::string, std::less<>> refused_;
 };
 
+// In a notebook of another language, only the cells that are marked as Python.
+bool is_to_be_scanned(const notebook::Document& document, std::size_t index) {
+  const std::string& text = document.cells[index];
+  const std::size_t start = text.find_first_not_of(" \t\f\n");
+  return start != std::string::npos &&
+         (runs_as_python(document) || names_python(document.cell_languages[index]) ||
+          std::string_view(text).substr(start).starts_with("%python"));
+}
+
+void scan_cells(const notebook::Document& document, const Policy& policy,
+                const CheckContext& context, FileReport& report) {
+  report.cells = document.cells;
+  NotebookScan scan(report, policy, context);
+  for (std::uint32_t index = 0; index < document.cells.size(); ++index) {
+    if (!is_to_be_scanned(document, index)) continue;
+    scan.add_cell(index + 1, document.cells[index], document.cell_languages[index]);
+    if (report.findings.size() > kMaxFindings) {
+      return report_fault(
+          report, error_after({}, SourceError::Cause::too_deep,
+                              fmt::format("there are more than {} findings", kMaxFindings)));
+    }
+  }
+  scan.finish();
+}
+
 }  // namespace
 
 bool is_notebook_path(std::string_view path) {
@@ -108,34 +133,48 @@ bool is_notebook_path(std::string_view path) {
 FileReport check_notebook(std::string path, std::string_view bytes, const Policy& policy,
                           const CheckContext& context) {
   FileReport report{.path = std::move(path)};
-  auto read = notebook::read_document(bytes);
+  const auto read = notebook::read_document(bytes);
   if (const auto* error = std::get_if<SourceError>(&read)) {
     report_fault(report, *error);
     return report;
   }
-  auto& document = std::get<notebook::Document>(read);
+  const auto& document = std::get<notebook::Document>(read);
   if (!runs_as_python(document)) {
     report.notices.push_back(
         {.path = report.path,
          .rule = Rule::unscanned_notebook,
-         .message = fmt::format("the notebook's language is `{}`, so it was not scanned",
+         .message = fmt::format("the notebook's language is `{}`, so it was not scanned, but for "
+                                "any cell that is marked as Python",
                                 document.language)});
+  }
+  scan_cells(document, policy, context, report);
+  return report;
+}
+
+bool is_databricks_source(std::string_view bytes) {
+  skip_byte_order_mark(bytes);
+  return bytes.starts_with(notebook::kDatabricksHeader);
+}
+
+FileReport check_databricks_source(std::string path, std::string_view bytes, const Policy& policy,
+                                   const CheckContext& context) {
+  FileReport report{.path = std::move(path)};
+  const Decoded decoded = front_end_for(Language::python, "").decode_file(bytes);
+  if (const auto* error = std::get_if<SourceError>(&decoded)) {
+    report_fault(report, *error);
     return report;
   }
-  report.cells = std::move(document.cells);
-  NotebookScan scan(report, policy, context);
-  std::uint32_t number = 0;
-  for (const std::string& text : report.cells) {
-    ++number;
-    if (text.find_first_not_of(" \t\f\n") != std::string::npos) scan.add_cell(number, text);
-    if (report.findings.size() > kMaxFindings) {
-      report_fault(report,
-                   error_after({}, SourceError::Cause::too_deep,
-                               fmt::format("there are more than {} findings", kMaxFindings)));
-      return report;
-    }
+  const std::string& text = std::get<SourceText>(decoded).text();
+  const notebook::DatabricksSource source(text);
+  if (source.document().cells.size() > notebook::kMaxCells) {
+    report_fault(report, error_after({}, SourceError::Cause::too_large,
+                                     fmt::format("the notebook has more than {} cells",
+                                                 notebook::kMaxCells)));
+    return report;
   }
-  scan.finish();
+  scan_cells(source.document(), policy, context, report);
+  source.place_in_file(report);
+  report.text = text;
   return report;
 }
 

@@ -38,6 +38,9 @@ enum class Role {
   kernel_name,
   language_info,
   language,
+  cell_metadata,
+  cell_tool,
+  cell_language,
 };
 
 struct Step {
@@ -57,6 +60,18 @@ constexpr auto kSteps = std::to_array<Step>({
     {Role::cell, "source", Role::source},
     {Role::cell, "input", Role::source},
     {Role::source, "", Role::source_line},
+    // Snowflake, SoS, VS Code, Polyglot Notebooks and Fabric each mark a cell's language.
+    {Role::cell, "metadata", Role::cell_metadata},
+    {Role::cell_metadata, "language", Role::cell_language},
+    {Role::cell_metadata, "languageId", Role::cell_language},
+    {Role::cell_metadata, "kernel", Role::cell_language},
+    {Role::cell_metadata, "vscode", Role::cell_tool},
+    {Role::cell_metadata, "dotnet_interactive", Role::cell_tool},
+    {Role::cell_metadata, "polyglot_notebook", Role::cell_tool},
+    {Role::cell_metadata, "microsoft", Role::cell_tool},
+    {Role::cell_tool, "languageId", Role::cell_language},
+    {Role::cell_tool, "language", Role::cell_language},
+    {Role::cell_tool, "kernelName", Role::cell_language},
     {Role::metadata, "kernelspec", Role::kernel},
     {Role::metadata, "language_info", Role::language_info},
     {Role::metadata, "language", Role::language},
@@ -97,6 +112,8 @@ class Reader {
     on_string_part(part, size, error);
     const Role role = begin(Shape::string);
     if (role == Role::cell_type) cell_type_ = word_;
+    // VS Code calls every cell of a polyglot notebook by the extension's name.
+    if (role == Role::cell_language && word_ != "polyglot-notebook") cell_language_ = word_;
     if (role == Role::kernel_name) document.kernel = word_;
     // The kernel that would be started counts for more than the one that last ran.
     if (role == Role::language && (document.language.empty() || open_.back() == Role::kernel)) {
@@ -182,7 +199,11 @@ class Reader {
     if (document.cells.size() == kMaxCells) {
       fail(Cause::too_large, fmt::format("the notebook has more than {} cells", kMaxCells));
     }
-    if (!fault) document.cells.push_back(with_unix_line_ends(source_));
+    if (!fault) {
+      document.cells.push_back(with_unix_line_ends(source_));
+      document.cell_languages.push_back(cell_language_);
+    }
+    cell_language_.clear();
     source_.clear();
     cell_type_.clear();
     sources_ = 0;
@@ -192,6 +213,7 @@ class Reader {
   std::string key_;
   std::string word_;
   std::string cell_type_;
+  std::string cell_language_;
   std::string source_;
   std::size_t sources_ = 0;
   std::size_t code_bytes_ = 0;

@@ -19,6 +19,8 @@ struct Document {
   std::string kernel;
   // Valid UTF-8 with '\n' line ends; empty unless the cell is code.
   std::vector<std::string> cells;
+  // For each cell, as its own metadata spells it; most are empty.
+  std::vector<std::string> cell_languages;
 };
 
 // Reads nbformat 3 and 4.

@@ -141,7 +141,7 @@ ParseTree parse_grammar_input(std::string_view text, GrammarInput& grammar_input
   if (std::optional<ParseTree> tree = parse_by_tables(grammar_input)) return std::move(*tree);
   std::uint32_t accepted = 0;
   const SyntaxTree tree(
-      importgate_parse_strictly(python_language(), grammar_input.input(), &accepted));
+      importgate_parse_strictly(python_language(), grammar_input.input(), &accepted, nullptr));
   if (!tree) throw explain_refusal(text, grammar_input, accepted);
   return flatten(*tree);
 }

@@ -24,7 +24,7 @@ NodeId build_expression_statement(NodeBuilder& b) {
 NodeId build_assignment(NodeBuilder& b) {
   if (!b.has_token(":")) return b.make(Kind::assign);
   const NodeId target = b.nodes.front();
-  const NodeId annotation = wrap(b, Kind::annotation, b.nodes[1]);
+  const NodeId annotation = make_annotation(b.tree, b.nodes[1]);
   if (b.nodes.size() > 2) return b.make(Kind::assign, {target, b.nodes[2], annotation});
   // Only a name without brackets becomes local by being annotated.
   const bool declares = b.parts.front().type == "identifier";
@@ -39,10 +39,10 @@ NodeId build_augment(NodeBuilder& b) {
 
 // Type parameters are read as part of the value: a name that they hide is then still judged.
 NodeId build_type_alias(NodeBuilder& b) {
-  const NodeId value = wrap(b, Kind::annotation, b.nodes.back());
+  const NodeId value = make_annotation(b.tree, b.nodes.back());
   if (b.tree.kind(b.nodes[0]) != Kind::subscript) return b.make(Kind::assign, {b.nodes[0], value});
   b.splice(0);
-  return b.make(Kind::assign, {b.nodes[0], value, wrap(b, Kind::annotation, b.nodes[1])});
+  return b.make(Kind::assign, {b.nodes[0], value, make_annotation(b.tree, b.nodes[1])});
 }
 
 std::string take_dotted(NodeBuilder& b, NodeId dotted) {
@@ -135,9 +135,8 @@ NodeId make_parameter(NodeBuilder& b, NodeId target, NodeId fallback, NodeId ann
     b.take_text(target);
     target = name == kNone ? b.absent() : name;
   }
-  const std::array children{
-      target, fallback == kNone ? b.absent() : fallback,
-      annotation == kNone ? b.absent() : wrap(b, Kind::annotation, annotation)};
+  const std::array children{target, fallback == kNone ? b.absent() : fallback,
+                            annotation == kNone ? b.absent() : make_annotation(b.tree, annotation)};
   return b.tree.add(Kind::parameter, b.tree[target].span, children, stars);
 }
 
@@ -157,7 +156,7 @@ NodeId build_definition(NodeBuilder& b) {
   for (const Part& part : b.parts) {
     if (part.node == kNone) continue;
     const bool annotates = part.type == "type" || part.type == "type_parameter";
-    b.nodes.push_back(annotates ? wrap(b, Kind::annotation, part.node) : part.node);
+    b.nodes.push_back(annotates ? make_annotation(b.tree, part.node) : part.node);
     if (part.type == "parameters" || part.type == "argument_list") b.splice(b.nodes.size() - 1);
   }
   return b.make(kKind, b.has_token("async") ? b.tree.intern("async") : 0);

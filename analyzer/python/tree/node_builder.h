@@ -68,6 +68,8 @@ NodeId build_plain(NodeBuilder& builder) {
   return builder.make(kKind);
 }
 
+NodeId make_annotation(Tree& tree, NodeId value);
+
 std::span<const NamedRule> expression_rules();
 std::span<const NamedRule> statement_rules();
 std::span<const NamedRule> string_rules();

@@ -19,6 +19,9 @@ using NodeId = std::uint32_t;
 using TextId = std::uint32_t;  // equal texts have equal ids; 0 is the empty text
 inline constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
 
+// Marks an annotation that stands for a dotted name within a string.
+inline constexpr std::string_view kQuoted = "<quoted>";
+
 // The comments give each kind's text in quotes, then its children.
 enum class Kind : std::uint8_t {
   absent,  // a part that was left out
@@ -52,7 +55,7 @@ enum class Kind : std::uint8_t {
   comprehension,   // "opening bracket" element clause...
   for_clause,      // target iterable
   lambda,          // parameter... body
-  annotation,      // value: evaluated late, or never
+  annotation,      // "" value quoted..., or kQuoted name: evaluated late, or never
   inherited,       // a value that an earlier cell worked out
 
   block,        // statement...

@@ -29,7 +29,7 @@ def offers(*words):
         (["policy", "lint", "d"], {"data-science", "denylist", "d $(x).toml"}),
         (["check", "--policy", "c"], {"calculator"}),
         (["run", "--policy", "a"], {"agent"}),
-        (["check", "--language", ""], {"python", "javascript"}),
+        (["check", "--language", ""], {"python", "javascript", "typescript"}),
         (["check", "--allow", ""], set()),
         (["check", "policy", ""], {"d $(x).toml"}),
         (["completions", ""], {"bash", "zsh", "fish"}),

@@ -30,8 +30,8 @@ def test_init_allows_what_the_code_uses_and_no_more(write):
     assert importgate("check").returncode == 0
     policy = answer("show")[1]
     assert policy["allow"] == [
-        *["json", "numpy", "os.environ", "os.path.join", "signal.SIGINT", "socket.__name__"],
-        *["sys", "urllib.request.urlopen"],
+        *["json", "numpy", "os.environ", "os.path.join", "signal", "socket", "sys"],
+        "urllib.request",
     ]
     assert policy["javascript"]["allow"] == ["@a/b", "fs"]
     assert importgate("check", "-", input="import os\nos.system('')").returncode == 1
@@ -42,7 +42,8 @@ def test_init_names_what_no_list_can_allow(write):
     write("b.py", "import (")
     done = importgate("policy", "init")
     assert done.returncode == 1
-    for words in ("a.py:2: exec", "b.py:1: syntax", "check --write-baseline"):
+    assert "a.py" not in done.stdout
+    for words in ("b.py:1: syntax", "check --write-baseline"):
         assert words in done.stdout
     assert answer("show")[1]["allow"] == ["json"]
 

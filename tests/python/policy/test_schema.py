@@ -97,4 +97,4 @@ def test_the_schema_accepts_exactly_what_loads(write):
 )
 def test_the_schema_has_every_word_that_the_loader_expects(write, policy, known):
     expected = load(write, policy).stderr.partition("expected one of")[2]
-    assert re.findall("`(.*?)`", expected) == list(known)
+    assert sorted(re.findall("`(.*?)`", expected)) == sorted(known)
