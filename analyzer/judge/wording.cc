@@ -51,7 +51,7 @@ Finding unscanned_finding(const Fact& fact) {
   Finding finding =
       refusal(FindingKind::import, Rule::unscanned_module,
               fmt::format("`{}` may load code that is not checked with this script", fact.name),
-              "name a module, or give the relative path of a .js, .mjs, .cjs or .json file that is "
+              "name a module, or give the relative path of a .json file, or of a script that is "
               "checked too");
   if (!fact.name.starts_with('.') && fact.name.find_first_of(":/") == std::string_view::npos) {
     finding.help += "; among a run's inputs, a package.json or node_modules rules out packages";

@@ -22,7 +22,8 @@ for (const name of ["stdout", "stderr"]) {
 
 // Tells the supervisor that Node is up. Only then does the supervisor write the script, and answer.
 const handshake = process.env.IMPORTGATE_HANDSHAKE_FD;
-if (handshake !== undefined) {
+// Node 18 loads this file in the thread of an import hook too.
+if (handshake !== undefined && require("node:worker_threads").isMainThread) {
   delete process.env.IMPORTGATE_HANDSHAKE_FD;
   const fs = require("node:fs");
   const fd = Number(handshake);

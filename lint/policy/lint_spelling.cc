@@ -27,8 +27,8 @@ std::optional<Slip> find_slip(std::string_view word, const std::vector<std::stri
   }
   if (word.size() < kShortestTypo || word.starts_with('_')) return std::nullopt;
   for (const std::string_view name : known) {
-    // `httplib2` and `ujson` are named after other modules on purpose.
-    const bool namesake = word.substr(1) == name ||
+    // `httplib2`, `ujson` and `asgiref` are named after other modules on purpose.
+    const bool namesake = word.substr(1) == name || word == "asgiref" ||
                           (word.starts_with(name) && word.back() >= '0' && word.back() <= '9');
     if (name.size() >= kShortestTypo && !name.starts_with('_') && !namesake &&
         is_one_slip_from(word, name))

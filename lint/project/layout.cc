@@ -112,7 +112,7 @@ Layout Layouts::of(const fs::path& path) {
   if (top->holds_installed) return layout;
 
   for (Folder* above = folder;; above = above->parent) {
-    if (!above->is_package) layout.search_path.push_back(above->path);
+    if (!above->is_package) layout.search_path.emplace_back(above->path);
     if (above == top || above->is_project) {
       if (!above->sources) above->sources = source_folders_of(above->path);
       std::ranges::copy(*above->sources, std::back_inserter(layout.search_path));

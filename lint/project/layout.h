@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -21,8 +22,9 @@ struct Layout {
   std::filesystem::path root;
   // Whether the project's files say so, rather than only where __init__.py files end.
   bool root_is_certain = false;
-  // Where the folder's files may find modules. None among installed packages.
-  std::vector<std::filesystem::path> search_path;
+  // Where the folder's files may find modules. None among installed packages. Layouts owns the
+  // paths, since copies would take memory by the cube of a tree's depth.
+  std::vector<std::reference_wrapper<const std::filesystem::path>> search_path;
 };
 
 // Looks at each folder on disk once, however many lie below it.
