@@ -90,6 +90,11 @@ function(importgate_batch target)
     # A variable may also shadow another file's name: lint finds the globals that it really shadows.
     set_source_files_properties(${batch_files} TARGET_DIRECTORY ${target}
       PROPERTIES COMPILE_OPTIONS "-Wno-subobject-linkage;-Wno-shadow;-Wshadow=local")
+    # In a large batch, GCC's default leaves even a vector's operator[] as a call. These batches
+    # run for every token of Python.
+    list(FILTER batch_files INCLUDE REGEX "/analyzer/python/(facts|flow|lr|model|syntax|tree)/")
+    set_property(SOURCE ${batch_files} TARGET_DIRECTORY ${target}
+      APPEND PROPERTY COMPILE_OPTIONS --param=inline-unit-growth=120)
   endif()
 endfunction()
 

@@ -22,8 +22,8 @@ constexpr bool are_in_grammar(std::string_view rules) {
 }
 
 static_assert(GRAMMAR_LANGUAGE_VERSION == kTableLayout, "the tables have another layout");
-static_assert(std::uint64_t{GRAMMAR_STATE_COUNT} * GRAMMAR_SYMBOL_COUNT / kTableCacheSlots < 0xFFFF,
-              "the keys of the tables' cells do not fit in the cache");
+static_assert(std::uint64_t{GRAMMAR_STATE_COUNT} * GRAMMAR_SYMBOL_COUNT <= kMaxTableCells,
+              "the tables' cells do not fit in the cache");
 static_assert(GRAMMAR_LAST_LEX_STATE < kLexStates, "the lexer starts in too many states");
 static_assert(GRAMMAR_STATES_WITHOUT_LEXER == 0,
               "an extra is a rule and not a token, which the LR parser cannot reduce");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string>
+#include <unordered_map>
 
 #include "analyzer/python/words.h"
 
@@ -14,25 +15,18 @@ namespace {
 
 // The words after the module's name on its line.
 std::optional<std::string_view> entries_of(std::string_view module) {
-  if (std::ranges::any_of(module, [](unsigned char c) { return c <= ' '; })) return std::nullopt;
-  const std::string_view table = embedded::python_module_table();
-  // The line sought, if there is one, starts in [low, high).
-  for (std::size_t low = 0, high = table.size(); low < high;) {
-    const std::size_t middle = (low + high) / 2;
-    const std::size_t start = middle == 0 ? 0 : table.find('\n', middle - 1) + 1;
-    const std::string_view rest = table.substr(start);
-    const int order = start < high ? rest.substr(0, module.size()).compare(module) : 1;
-    if (order == 0 && rest[module.size()] <= ' ') {
-      const std::string_view line = rest.substr(0, rest.find('\n'));
-      return line.substr(std::min(module.size() + 1, line.size()));
+  static const auto by_module = [] {
+    std::unordered_map<std::string_view, std::string_view> entries;
+    const std::vector<std::string_view> lines = split(embedded::python_module_table(), '\n');
+    entries.reserve(lines.size());
+    for (const std::string_view line : lines) {
+      const std::size_t space = std::min(line.find(' '), line.size());
+      entries.emplace(line.substr(0, space), line.substr(std::min(space + 1, line.size())));
     }
-    if (order < 0) {
-      low = start + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return std::nullopt;
+    return entries;
+  }();
+  const auto found = by_module.find(module);
+  return found == by_module.end() ? std::nullopt : std::optional(found->second);
 }
 
 // The table has other lines too.

@@ -130,9 +130,12 @@ bool holds_routes(std::string_view module) {
 }
 
 bool is_watched_builtin(std::string_view name) {
-  return is_one_of(name,
-                   "__import__ __loader__ compile delattr eval exec getattr globals help locals "
-                   "open setattr vars");
+  static constexpr auto kWatched = std::to_array<std::string_view>(
+      {"__import__", "__loader__", "compile", "delattr", "eval", "exec", "getattr", "globals",
+       "help", "locals", "open", "setattr", "vars"});
+  return std::ranges::any_of(kWatched, [&](std::string_view watched) {
+    return watched.size() == name.size() && watched.front() == name.front() && watched == name;
+  });
 }
 
 bool is_trusted_with_modules(std::string_view name) {

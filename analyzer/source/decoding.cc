@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <utf8proc.h>
 
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -12,13 +13,15 @@ namespace {
 using namespace std::string_view_literals;
 using Cause = SourceError::Cause;
 
-constexpr std::size_t kBlockBytes = sizeof(std::uint64_t);
+constexpr std::size_t kBlockBytes = 64;
 
 bool starts_with_ascii_block(std::string_view bytes) {
   if (bytes.size() < kBlockBytes) return false;
-  std::uint64_t block = 0;
-  std::memcpy(&block, bytes.data(), kBlockBytes);
-  return (block & 0x8080808080808080) == 0;
+  std::array<std::uint64_t, kBlockBytes / sizeof(std::uint64_t)> words{};
+  std::memcpy(words.data(), bytes.data(), kBlockBytes);
+  std::uint64_t bits = 0;
+  for (const std::uint64_t word : words) bits |= word;
+  return (bits & 0x8080808080808080) == 0;
 }
 
 std::size_t valid_utf8_size(std::string_view bytes) {

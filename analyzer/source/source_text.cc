@@ -8,9 +8,12 @@ namespace {
 
 constexpr std::size_t kBlockBytes = 128;
 
+// Of one block at most. A narrow count lets the compiler take many bytes at once.
 std::size_t count_characters(std::string_view utf8) {
-  return std::ranges::count_if(
-      utf8, [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; });
+  static_assert(kBlockBytes <= UINT8_MAX);
+  std::uint8_t count = 0;
+  for (const char byte : utf8) count += (static_cast<unsigned char>(byte) & 0xC0) != 0x80 ? 1 : 0;
+  return count;
 }
 
 }  // namespace

@@ -10,11 +10,33 @@ namespace {
 
 constexpr std::string_view kLoaderMethods = "create_module exec_module load_module";
 
+// True of every word that a rule below looks for, and of few others.
+bool may_matter(std::string_view word) {
+  return word.starts_with("__") || word.starts_with("f_") || word.starts_with("co_") ||
+         word.ends_with("_module") || word == "cell_contents" || word == "get_field" ||
+         word == "get" || word == "pop" || word == "setdefault";
+}
+
 class IntrospectionRules {
  public:
   explicit IntrospectionRules(Scan& scan) : scan_(scan), tree_(scan.tree) {
+    is_watched_.reserve(tree_.text_count());
+    for (TextId text = 0; text < tree_.text_count(); ++text) {
+      is_watched_.push_back(may_matter(tree_.text_of(text)) ? 1 : 0);
+    }
+  }
+
+  void check_nodes() {
     for (NodeId id = 0; id < tree_.size(); ++id) {
-      if (tree_.kind(id) == Kind::function) defined_.insert(tree_.text(tree_.child(id, 0)));
+      if (tree_.kind(id) == Kind::function && is_watched(tree_.child(id, 0))) {
+        defined_.insert(tree_.text(tree_.child(id, 0)));
+      }
+    }
+    for (NodeId id = 0; id < tree_.size(); ++id) {
+      if (is_watched(id)) check_node(id);
+      const NodeId parent = tree_.parent(id);
+      const Kind kind = tree_.kind(parent);
+      if (kind == Kind::subscript || (kind == Kind::attribute && is_watched(parent))) check_key(id);
     }
   }
 
@@ -44,8 +66,6 @@ class IntrospectionRules {
       default:
         break;
     }
-    const Kind parent = tree_.kind(tree_.parent(id));
-    if (parent == Kind::subscript || parent == Kind::attribute) check_key(id);
   }
 
   void check_call(const Use& use) {
@@ -62,6 +82,8 @@ class IntrospectionRules {
   }
 
  private:
+  bool is_watched(NodeId id) const { return is_watched_[tree_[id].text] != 0; }
+
   void add(NodeId at, std::string_view via) {
     scan_.add(at, {.kind = FactKind::route, .via = via, .spelling = Spelling::unknown});
     if (is_one_of(via, "__globals__ f_globals")) scan_.tampering.globals = true;
@@ -153,6 +175,8 @@ class IntrospectionRules {
 
   Scan& scan_;
   const Tree& tree_;
+  // By text.
+  std::vector<std::uint8_t> is_watched_;
   std::unordered_set<std::string_view> defined_;
 };
 
@@ -164,7 +188,7 @@ bool is_route_unless_defined(std::string_view name) {
 
 void find_introspection(Scan& scan) {
   IntrospectionRules rules(scan);
-  for (NodeId id = 0; id < scan.tree.size(); ++id) rules.check_node(id);
+  rules.check_nodes();
   for (const Use& use : scan.flow.uses()) rules.check_call(use);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 
 namespace importgate {
 
@@ -53,13 +55,31 @@ TSSymbol& GrammarLexer::symbol_of(const PlainToken& plain, std::size_t lex_state
   return plain_symbols_.at((row * PlainToken::kShapes) + plain.shape);
 }
 
-void GrammarLexer::recognise_keyword(TSStateId state, GrammarToken& word) {
-  start(word.begin);
-  if (!language_.keyword_lex_fn(this, 0) || token_end_ != word.end) return;
-  if (tables_.actions(state, result_symbol).empty() && !tables_.is_reserved(state, result_symbol)) {
-    return;
+TSSymbol GrammarLexer::keyword_spelt_as(const GrammarToken& word) {
+  const auto ask_grammar = [&] {
+    start(word.begin);
+    const bool is_keyword = language_.keyword_lex_fn(this, 0) && token_end_ == word.end;
+    return is_keyword ? result_symbol : TSSymbol{0};
+  };
+  std::uint64_t letters = 0;
+  const std::uint32_t size = word.end - word.begin;
+  if (std::endian::native != std::endian::little || size > sizeof letters ||
+      word.begin + sizeof letters > size_) {
+    return ask_grammar();
   }
-  word.symbol = result_symbol;
+  std::memcpy(&letters, bytes_ + word.begin, sizeof letters);
+  letters <<= 8 * (sizeof letters - size);
+  // Fibonacci hashing, to the 8 bits that index the array.
+  KnownWord& known = known_words_[(letters * 0x9E3779B97F4A7C15U) >> 56];
+  if (known.letters != letters) known = {letters, ask_grammar()};
+  return known.keyword;
+}
+
+void GrammarLexer::recognise_keyword(TSStateId state, GrammarToken& word) {
+  const TSSymbol keyword = keyword_spelt_as(word);
+  if (keyword == 0) return;
+  if (tables_.actions(state, keyword).empty() && !tables_.is_reserved(state, keyword)) return;
+  word.symbol = keyword;
   word.is_keyword = true;
 }
 

@@ -46,6 +46,11 @@ class GrammarLexer : private TSLexer {
   void restore(const std::string& saved);
 
  private:
+  struct KnownWord {
+    std::uint64_t letters = 0;
+    TSSymbol keyword = 0;
+  };
+
   static void step(TSLexer* lexer, bool skip);
   static void mark(TSLexer* lexer);
   static bool is_at_end(const TSLexer* lexer);
@@ -55,6 +60,8 @@ class GrammarLexer : private TSLexer {
   void move_to(std::uint32_t offset);
   void start(std::uint32_t offset);
   GrammarToken finish(TSSymbol symbol) const;
+  // Or 0, if the word is no keyword in any state.
+  TSSymbol keyword_spelt_as(const GrammarToken& word);
   void recognise_keyword(TSStateId state, GrammarToken& word);
 
   GrammarTables& tables_;
@@ -68,6 +75,8 @@ class GrammarLexer : private TSLexer {
   std::optional<std::uint32_t> token_end_;
   // What the grammar's lexer has made of each kind of plain token, or 0. It is slow to ask.
   std::array<TSSymbol, kLexStates * PlainToken::kGaps * PlainToken::kShapes> plain_symbols_{};
+  // The same for the latest short words.
+  std::array<KnownWord, 256> known_words_{};
 };
 
 }  // namespace importgate

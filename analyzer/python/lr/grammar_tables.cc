@@ -18,8 +18,12 @@ bool GrammarTables::is_reserved(TSStateId state, TSSymbol keyword) const {
          std::ranges::count(std::span(language_.reserved_words + (set * size), size), keyword) != 0;
 }
 
-// A row is a count of groups. A group is a cell, a count of symbols, and the symbols that have it.
+// A short row is a count of groups. A group is a cell, a count of symbols, and the symbols that
+// have it.
 std::uint16_t GrammarTables::search_row(TSStateId state, TSSymbol symbol) const {
+  if (state < language_.large_state_count) {
+    return language_.parse_table[(state * language_.symbol_count) + symbol];
+  }
   const std::uint16_t* row = language_.small_parse_table +
                              language_.small_parse_table_map[state - language_.large_state_count];
   for (std::uint16_t groups = *row++; groups > 0; --groups) {

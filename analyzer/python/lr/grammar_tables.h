@@ -44,22 +44,20 @@ class GrammarTables {
 
   // Most states' rows are lists that must be searched, so what was found is remembered.
   std::uint16_t cell(TSStateId state, TSSymbol symbol) {
-    const std::uint32_t key = (state * language_.symbol_count) + symbol;
-    if (state < language_.large_state_count) return language_.parse_table[key];
-    const std::uint32_t tag = (key / kTableCacheSlots) + 1;
-    std::atomic<std::uint32_t>& slot = found_[key % kTableCacheSlots];
-    std::uint32_t known = slot.load(std::memory_order_relaxed);
-    if (known >> 16 != tag) {
-      known = (tag << 16) | search_row(state, symbol);
-      slot.store(known, std::memory_order_relaxed);
+    std::atomic<std::uint16_t>& found = found_[(symbol * language_.state_count) + state];
+    std::uint16_t known = found.load(std::memory_order_relaxed);
+    if (known == 0) [[unlikely]] {
+      known = search_row(state, symbol) + 1;
+      found.store(known, std::memory_order_relaxed);
     }
-    return static_cast<std::uint16_t>(known);
+    return known - 1;
   }
   std::uint16_t search_row(TSStateId state, TSSymbol symbol) const;
 
   TSLanguage language_;
-  // In each, a tag for the rest of the key and then the cell.
-  std::array<std::atomic<std::uint32_t>, kTableCacheSlots> found_{};
+  // Each cell plus 1, or 0. By symbol first, since a few symbols make most of a text. Static, so
+  // that only the pages in use take memory.
+  static inline std::array<std::atomic<std::uint16_t>, kMaxTableCells> found_{};
 };
 
 }  // namespace importgate

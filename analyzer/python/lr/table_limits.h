@@ -10,8 +10,8 @@ namespace importgate {
 
 // The version of tree_sitter/parser.h whose layout GrammarTables reads.
 inline constexpr std::uint32_t kTableLayout = 15;
-// In GrammarTables' cache, where the rest of a key must fit in 16 bits.
-inline constexpr std::uint32_t kTableCacheSlots = 1U << 14;
+// States times symbols, in GrammarTables' cache.
+inline constexpr std::size_t kMaxTableCells = std::size_t{1} << 20;
 // The states that the grammar's lexer may start in, for each of which GrammarLexer keeps answers.
 inline constexpr std::size_t kLexStates = 64;
 

@@ -83,6 +83,17 @@ class Parser {
 
   void reduce(const TSParseAction& action) {
     const auto& rule = action.reduce;
+    // Most reductions only give one item another name.
+    if (rule.child_count != 1 || rule.production_id != 0) join(action);
+    StackItem& whole = stack_.back();
+    whole.state = tables_.state_after(std::prev(&whole)->state, rule.symbol);
+    whole.is_hidden = true;
+    if (language_.symbol_metadata[rule.symbol].visible) show(whole, rule.symbol);
+  }
+
+  // Leaves one item for all of a rule's children.
+  void join(const TSParseAction& action) {
+    const auto& rule = action.reduce;
     const std::size_t place = stack_.size() - rule.child_count;
     if (rule.child_count == 0) {
       stack_.push_back({.begin = stack_.back().end, .end = stack_.back().end});
@@ -91,10 +102,7 @@ class Parser {
     }
     StackItem& whole = stack_[place];
     for (const StackItem& part : std::span(stack_).subspan(place + 1)) append(whole, part);
-    stack_.resize(place + 1);
-    whole.state = tables_.state_after(stack_[place - 1].state, rule.symbol);
-    whole.is_hidden = true;
-    if (language_.symbol_metadata[rule.symbol].visible) show(whole, rule.symbol);
+    stack_.erase(stack_.begin() + static_cast<std::ptrdiff_t>(place) + 1, stack_.end());
   }
 
   // The root reaches to the end of the text.

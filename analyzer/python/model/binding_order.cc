@@ -65,7 +65,7 @@ void add_spans_after_choices(const Tree& tree, Variable& variable) {
   }
 }
 
-void merge(std::vector<Span>& spans) {
+void merge(std::pmr::vector<Span>& spans) {
   std::ranges::sort(spans);
   std::size_t kept = 0;
   for (const Span span : spans) {
@@ -194,6 +194,7 @@ std::unordered_map<NodeId, std::uint32_t> first_possible_calls(const Tree& tree,
   CallGraph graph(tree, scopes, bindings);
   std::vector<std::pair<std::uint32_t, NodeId>> starts;
   for (NodeId id = 0; id < tree.size(); ++id) {
+    if (tree.kind(id) != Kind::name && !may_run_definition(tree, id)) continue;
     const Scope& scope = scopes[scopes.place(id).scope];
     const Role role = scopes.place(id).role;
     const bool reads = tree.kind(id) == Kind::name && bindings.lookup(id).variable != kNone &&
@@ -201,7 +202,7 @@ std::unordered_map<NodeId, std::uint32_t> first_possible_calls(const Tree& tree,
     if (scope.deferred) {
       const bool global = reads && bindings[bindings.lookup(id).variable].scope == kModuleScope;
       if (global) graph.add_read(scope.outermost, bindings.lookup(id).variable);
-    } else if (reads || may_run_definition(tree, id)) {
+    } else if (reads || tree.kind(id) != Kind::name) {
       starts.emplace_back(tree[tree.in_script(id)].span.begin, id);
     }
   }

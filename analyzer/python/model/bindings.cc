@@ -63,6 +63,7 @@ Bindings::Bindings(const Tree& tree, const Scopes& scopes, Tampering tampering)
   }
   std::ranges::sort(ranked, {}, [](const auto& each) { return each.first; });
   names_.reserve(ranked.size());
+  variables_.reserve(ranked.size());
   for (const auto& [rank, id] : ranked) declare(id);
 
   for (const NodeId id : targets) bind(id);
@@ -84,7 +85,10 @@ VariableId Bindings::find_global(std::string_view name) const {
 VariableId Bindings::obtain(ScopeId scope, TextId name) {
   const auto [entry, added] = names_.try_emplace(key_of(scope, name), variables_.size());
   if (added) {
-    variables_.push_back({.scope = scope});
+    variables_.push_back({.scope = scope,
+                          .bindings = std::pmr::vector<Binding>(&arena_),
+                          .reads = std::pmr::vector<NodeId>(&arena_),
+                          .bound = std::pmr::vector<Span>(&arena_)});
     by_scope_[scope].push_back(entry->second);
   }
   return entry->second;

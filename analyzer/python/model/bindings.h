@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory_resource>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -36,9 +37,9 @@ struct Binding {
 
 struct Variable {
   ScopeId scope = kModuleScope;
-  std::vector<Binding> bindings;  // in the order in which they take effect
-  std::vector<NodeId> reads;
-  std::vector<Span> bound;             // sorted and disjoint: where some binding was surely made
+  std::pmr::vector<Binding> bindings;  // in the order in which they take effect
+  std::pmr::vector<NodeId> reads;
+  std::pmr::vector<Span> bound;        // sorted and disjoint: where some binding was surely made
   std::uint32_t deleted_from = kNone;  // the least offset at which a `del` may have run
   bool unordered = false;              // the text does not show which binding is the latest
 };
@@ -86,11 +87,13 @@ class Bindings {
   const Tree& tree_;
   const Scopes& scopes_;
   Tampering tampering_;
+  // A script has many variables, each with a few short lists.
+  std::pmr::monotonic_buffer_resource arena_;
   std::vector<Lookup> lookups_;
   std::vector<Variable> variables_;
   std::vector<std::vector<VariableId>> by_scope_;
   // By scope and name. A `global` or `nonlocal` name leads to the variable of another scope.
-  std::unordered_map<std::uint64_t, VariableId> names_;
+  std::pmr::unordered_map<std::uint64_t, VariableId> names_{&arena_};
   std::uint32_t last_star_ = 0;  // no star import runs after this offset
 };
 

@@ -19,6 +19,7 @@ void overwrite(std::string& script, Span span, std::string_view start) {
 }  // namespace
 
 std::optional<std::string> marimo_cells_as_script(std::string_view text) {
+  if (text.find("App(") == std::string_view::npos) return std::nullopt;
   static const RE2 kApp(R"((?m)^app *= *(?:marimo|mo)\.App\()");
   static const RE2 kDecorator(R"(@app\.cell(?:\([^()]*\))?)");
   // Its parameters are the variables that it reads, and it returns those that it defines.

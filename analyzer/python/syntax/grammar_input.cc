@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <tuple>
+#include <utility>
 
 #include "analyzer/python/syntax/layout.h"
 #include "analyzer/python/syntax/lexer.h"
@@ -28,15 +30,17 @@ const char* read(void* payload, std::uint32_t offset, TSPoint /*point*/, std::ui
   return bytes.data() + begin;
 }
 
-// Most pieces are one byte, for which `push_back` is much the faster.
-void append(std::string& bytes, std::size_t count, char byte) {
-  if (count == 1) return bytes.push_back(byte);
-  bytes.append(count, byte);
-}
-
-void append(std::string& bytes, std::string_view text) {
-  if (text.size() == 1) return bytes.push_back(text.front());
-  bytes.append(text);
+// Covers the bytes with characters of that filler, the widest first.
+void fill(char* bytes, std::size_t count, unsigned char filler) {
+  if (count == 1) {
+    *bytes = static_cast<char>(filler);
+    return;
+  }
+  while (count > 0) {
+    const std::size_t width = std::bit_floor(count);
+    bytes = std::fill_n(bytes, width, static_cast<char>(filler | std::countr_zero(width)));
+    count -= width;
+  }
 }
 
 // One half of a wrap.
@@ -68,52 +72,41 @@ std::vector<Addition> additions_of(std::span<const Wrap> wraps) {
 
 void GrammarInput::add_line(const LogicalLine& line, std::span<const Wrap> wraps,
                             std::size_t depth) {
-  const std::vector<Addition> additions = additions_of(wraps);
-  auto addition = additions.begin();
-  const auto insert_at = [&](std::uint32_t token, bool follows_token) {
-    for (; addition != additions.end() && addition->token == token &&
-           addition->follows_token == follows_token;
-         ++addition) {
-      insert(addition->text);
-    }
-  };
-
   start_line(*std::ranges::find(line.tokens, false, &Token::dropped), depth);
   line_starts_.push_back(size());
   token_count_ += line.size();
-  for (std::uint32_t index = 0; index < line.size(); ++index) {
-    const Token& token = line.tokens[index];
-    if (token.dropped && line.is_name(index, "lazy")) {
-      lazy_imports_.push_back(line.tokens[index + 1].begin);
-    }
-    if (!token.dropped) fill_to(token.begin, kWideSpace);
-    insert_at(index, false);
-    if (!token.dropped) add_token(token, line.text(index));
-    insert_at(index, true);
+  std::uint32_t added = 0;
+  for (const Addition& addition : additions_of(wraps)) {
+    const std::uint32_t end = addition.token + (addition.follows_token ? 1 : 0);
+    add_tokens(line, std::exchange(added, end), end);
+    const Token& token = line.tokens[addition.token];
+    if (!addition.follows_token && !token.dropped) skip_to(token.begin);
+    insert(addition.text);
   }
+  add_tokens(line, added, line.size());
 }
 
 void GrammarInput::start_line(const Token& first, std::size_t depth) {
   if (line_starts_.empty()) {
-    fill_to(first.begin, kWideSpace);
+    skip_to(first.begin);
     return;
   }
   if (first.begin - copied_ <= depth) {
     // A tab and a backslash can count for more columns than they have bytes.
     throw SyntaxFault(first.begin, first.end, "a backslash in the indentation: use spaces only");
   }
-  fill_to(first.begin - depth - 1, kWideSpace);
+  skip_to(first.begin - depth - 1);
   bytes_ += '\n';
   bytes_.append(depth, ' ');
   copied_ = first.begin;
 }
 
-void GrammarInput::fill_to(std::size_t source_end, unsigned char filler) {
-  while (copied_ < source_end) {
-    const std::size_t width = std::bit_floor(source_end - copied_);
-    append(bytes_, width, static_cast<char>(filler | std::countr_zero(width)));
-    copied_ += width;
-  }
+void GrammarInput::skip_to(std::size_t source_end) {
+  if (source_end <= copied_) return;
+  const std::size_t count = source_end - copied_;
+  bytes_.resize(bytes_.size() + count);
+  fill(bytes_.data() + bytes_.size() - count, count, kWideSpace);
+  copied_ = static_cast<std::uint32_t>(source_end);
 }
 
 void GrammarInput::insert(std::string_view text) {
@@ -122,23 +115,34 @@ void GrammarInput::insert(std::string_view text) {
   bytes_ += text;
 }
 
-void GrammarInput::add_token(const Token& token, std::string_view text) {
-  if (token.kind == TokenKind::string_text) {
-    fill_to(token.end, kWideLetter);
-    return;
-  }
-  const std::uint32_t begin = size();
-  append(bytes_, text);
-  if (token.kind == TokenKind::name) {
-    for (char& byte : std::span(bytes_).subspan(begin)) {
-      if (!is_ascii(byte)) byte = kLetter;
+// Copies the script's text at once, and then overwrites what the grammar must not see.
+void GrammarInput::add_tokens(const LogicalLine& line, std::uint32_t begin, std::uint32_t end) {
+  if (begin >= end) return;
+  const std::uint32_t shift = size() - copied_;
+  const std::uint32_t source_end = std::max(line.tokens[end - 1].end, copied_);
+  bytes_.append(line.source.substr(copied_, source_end - copied_));
+  char* const bytes = bytes_.data() + shift;
+  std::uint32_t done = copied_;
+  for (const Token& token : std::span(line.tokens).subspan(begin, end - begin)) {
+    if (token.dropped) {
+      // `lazy` is the only name that is ever dropped.
+      if (token.kind == TokenKind::name) lazy_imports_.push_back(std::next(&token)->begin);
+      continue;
     }
+    if (done < token.begin) fill(bytes + done, token.begin - done, kWideSpace);
+    done = token.end;
+    if (token.kind == TokenKind::string_text) {
+      fill(bytes + token.begin, token.end - token.begin, kWideLetter);
+    } else if (token.kind == TokenKind::string_start || token.kind == TokenKind::string_end) {
+      quotes_.push_back({token.begin + shift, token.end + shift});
+    } else if (token.kind == TokenKind::name && !line.has_only_ascii_names) {
+      std::replace_if(bytes + token.begin, bytes + token.end, std::not_fn(is_ascii), kLetter);
+    }
+    if (token.first_byte != 0) bytes[token.begin] = token.first_byte;
   }
-  if (token.first_byte != 0) bytes_[begin] = token.first_byte;
-  copied_ = token.end;
-  if (token.kind == TokenKind::string_start || token.kind == TokenKind::string_end) {
-    quotes_.push_back({begin, size()});
-  }
+  copied_ = done;
+  // The last tokens may have been dropped.
+  if (done != source_end) bytes_.resize(shift + done);
 }
 
 TSInput GrammarInput::input() {

@@ -75,9 +75,9 @@ class GrammarInput {
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(bytes_.size()); }
   void start_line(const Token& first, std::size_t depth);
-  void fill_to(std::size_t source_end, unsigned char filler);
+  void skip_to(std::size_t source_end);
   void insert(std::string_view text);
-  void add_token(const Token& token, std::string_view text);
+  void add_tokens(const LogicalLine& line, std::uint32_t begin, std::uint32_t end);
 
   std::string bytes_;
   std::uint32_t copied_ = 0;  // how much of the script `bytes_` stands for

@@ -26,9 +26,10 @@ void check_first_token(const LogicalLine& line) {
     throw fault_at(first, "'>>>' is the interactive prompt: remove the prompts and their output");
   }
   if (word == "//") throw fault_at(first, "a Python comment starts with #, not //");
-  const bool continues = first.kind >= TokenKind::comma ? !is_one_of(word, "* + - ~ @")
-                                                        : first.kind == TokenKind::keyword &&
-                                                              is_one_of(word, "and or in is as");
+  const bool continues =
+      first.kind >= TokenKind::comma
+          ? !is_one_of(word, "* + - ~ @")
+          : word == "and" || word == "or" || word == "in" || word == "is" || word == "as";
   if (continues) {
     throw fault_at(first, fmt::format("a statement cannot start with '{}': to continue the line "
                                       "before, put the whole expression in parentheses",
@@ -72,9 +73,11 @@ void check_last_token(const LogicalLine& line) {
 
 void check_python_2_statements(const LogicalLine& line) {
   for (std::uint32_t index = 0; index + 1 < line.size(); ++index) {
-    if (!line.is_name(index, "print") && !line.is_name(index, "exec")) continue;
+    if (line.tokens[index].kind != TokenKind::name) continue;
     const TokenKind next = line.tokens[index + 1].kind;
-    if (next == TokenKind::name || next == TokenKind::constant || next == TokenKind::string_start) {
+    if ((next == TokenKind::name || next == TokenKind::constant ||
+         next == TokenKind::string_start) &&
+        (line.text(index) == "print" || line.text(index) == "exec")) {
       throw fault_at(
           line.tokens[index],
           fmt::format("the {0} statement is Python 2: write {0}(...)", line.text(index)));
@@ -85,8 +88,11 @@ void check_python_2_statements(const LogicalLine& line) {
 }  // namespace
 
 bool starts_with_block_keyword(const LogicalLine& line) {
-  return line.is(0, TokenKind::keyword) &&
-         is_one_of(line.text(0), "if elif else for while try except finally with def class async");
+  if (!line.is(0, TokenKind::keyword)) return false;
+  const std::string_view word = line.text(0);
+  return word == "if" || word == "def" || word == "else" || word == "elif" || word == "for" ||
+         word == "try" || word == "except" || word == "class" || word == "with" ||
+         word == "while" || word == "finally" || word == "async";
 }
 
 bool is_match_header(const LogicalLine& line) {

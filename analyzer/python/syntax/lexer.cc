@@ -28,10 +28,18 @@ char closer_of(char opener) {
   return opener == '[' ? ']' : '}';
 }
 
+[[noreturn, gnu::cold]] void fail_too_long(std::size_t begin, std::size_t end) {
+  throw SyntaxFault(begin, end,
+                    fmt::format("the code has more than {} tokens: keep data in files or strings",
+                                kMaxPythonTokens),
+                    SourceError::Cause::too_deep);
+}
+
 }  // namespace
 
 LogicalLine* PythonLexer::next_line() {
   line_.tokens.clear();
+  line_.has_only_ascii_names = true;
   while (line_.tokens.empty() && offset_ < text_.size()) {
     read_indent();
     for (bool more = true; more;) {
@@ -54,12 +62,7 @@ bool PythonLexer::in(Nest::Kind kind) const {
 }
 
 void PythonLexer::emit(TokenKind kind, std::size_t end) {
-  if (++token_count_ > kMaxPythonTokens) {
-    throw SyntaxFault(offset_, end,
-                      fmt::format("the code has more than {} tokens: keep data in files or strings",
-                                  kMaxPythonTokens),
-                      SourceError::Cause::too_deep);
-  }
+  if (++token_count_ > kMaxPythonTokens) fail_too_long(offset_, end);
   line_.tokens.push_back(
       {static_cast<std::uint32_t>(offset_), static_cast<std::uint32_t>(end), line_.size(), kind});
   offset_ = end;
@@ -86,7 +89,10 @@ void PythonLexer::read_indent() {
       continue;
     }
     if (peek() == ' ') {
-      indent = {indent.width + 1, indent.characters + 1};
+      const std::size_t end = std::min(text_.find_first_not_of(' ', offset_), text_.size());
+      const auto spaces = static_cast<std::uint32_t>(end - offset_);
+      indent = {indent.width + spaces, indent.characters + spaces};
+      offset_ = end - 1;
     } else if (peek() == '\t') {
       indent = {(indent.width / kTabStop + 1) * kTabStop, indent.characters + 1};
     } else if (peek() == '\f') {
@@ -112,8 +118,10 @@ void PythonLexer::skip_continuation() {
   offset_ += 2;
 }
 
-// Reads one token or one stretch of space. False at the end of the logical line.
+// Reads one token or one stretch of space, after any single space. False at the end of the logical
+// line.
 bool PythonLexer::read_code() {
+  if (peek() == ' ') ++offset_;
   if (offset_ >= text_.size()) {
     if (!nests_.empty()) fail_unclosed(nests_.back());
     return false;
@@ -161,9 +169,10 @@ bool PythonLexer::read_code() {
 
 void PythonLexer::read_name_or_string() {
   const Word word = scan_name(text_, offset_);
-  const std::string_view letters = text_.substr(offset_, word.end - offset_);
-  const char next = peek(letters.size());
-  if ((next == '\'' || next == '"') && is_string_prefix(letters)) {
+  if (!word.is_ascii) line_.has_only_ascii_names = false;
+  const char next = peek(word.end - offset_);
+  if ((next == '\'' || next == '"') &&
+      is_string_prefix(text_.substr(offset_, word.end - offset_))) {
     read_string(word.end);
   } else {
     emit(word.kind, word.end);
@@ -227,18 +236,20 @@ void PythonLexer::read_string(std::size_t quote_offset) {
     nests_.push_back({Nest::Kind::formatted_string, quoting.start_token, quoting});
     return;
   }
-  for (std::size_t end = offset_; end < text_.size(); ++end) {
-    if (text_[end] == '\\') {
-      ++end;
-    } else if (text_[end] == '\n' && quote.size() == 1) {
-      break;
-    } else if (text_[end] == quote[0] && text_.substr(end).starts_with(quote)) {
-      emit_text(end);
-      emit_closer(TokenKind::string_end, end + quote.size(), quoting.start_token);
-      return;
-    }
+  const auto is_escaped = [&](std::size_t at) {
+    return (at - 1 - text_.find_last_not_of('\\', at - 1)) % 2 == 1;
+  };
+  std::size_t end = text_.find(quote, offset_);
+  while (end != std::string_view::npos && is_escaped(end)) end = text_.find(quote, end + 1);
+  const std::string_view before = text_.substr(0, end);
+  std::size_t line_end = quote.size() == 1 ? before.find('\n', offset_) : std::string_view::npos;
+  while (line_end != std::string_view::npos && is_escaped(line_end)) {
+    line_end = before.find('\n', line_end + 1);
   }
-  fail_unterminated(quoting);
+  if (end == std::string_view::npos || line_end != std::string_view::npos)
+    fail_unterminated(quoting);
+  emit_text(end);
+  emit_closer(TokenKind::string_end, end + quote.size(), quoting.start_token);
 }
 
 // Reads an f-string's text or a format specification, and whatever ends it.

@@ -50,13 +50,14 @@ struct LogicalLine {
   std::string_view source;  // the whole text
   Indent indent;
   std::vector<Token> tokens;  // never empty
+  bool has_only_ascii_names = true;
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(tokens.size()); }
 
   // These two take any index: past either end there is no token.
   std::string_view text(std::uint32_t index) const {
     if (index >= size()) return {};
-    return source.substr(tokens[index].begin, tokens[index].end - tokens[index].begin);
+    return {source.data() + tokens[index].begin, tokens[index].end - tokens[index].begin};
   }
   bool is(std::uint32_t index, TokenKind kind) const {
     return index < size() && tokens[index].kind == kind;

@@ -22,8 +22,14 @@ namespace {
 
 constexpr std::size_t kMaxQuotedBytes = 40;
 
-std::string_view type_of(const ParseNode& node) {
-  return ts_language_symbol_name(python_language(), node.symbol);
+// By symbol, whether its type passes the test.
+std::vector<bool> symbols_where(bool (*test)(std::string_view type)) {
+  std::vector<bool> passes(ts_language_symbol_count(python_language()));
+  for (std::size_t symbol = 0; symbol < passes.size(); ++symbol) {
+    passes[symbol] =
+        test(ts_language_symbol_name(python_language(), static_cast<TSSymbol>(symbol)));
+  }
+  return passes;
 }
 
 // Visits offsets in ascending order, and enters no node that holds none of them.
@@ -81,12 +87,12 @@ SyntaxFault explain_refusal(std::string_view text, const GrammarInput& grammar_i
 // The grammar's input has quotes nowhere else, so the grammar cannot see a string that the lexer
 // did not.
 void check_strings_agree(const ParseTree& tree, const GrammarInput& grammar_input) {
+  static const std::vector<bool> kIsQuote = symbols_where(
+      [](std::string_view type) { return type == "string_start" || type == "string_end"; });
   Descent descent(tree);
   for (const ByteRange quote : grammar_input.quotes()) {
     const ParseNode& token = descent.token_at(quote.begin);
-    const std::string_view type = type_of(token);
-    if (token.begin != quote.begin || token.end != quote.end ||
-        (type != "string_start" && type != "string_end")) {
+    if (token.begin != quote.begin || token.end != quote.end || !kIsQuote.at(token.symbol)) {
       throw SyntaxFault(grammar_input.source_offset(quote.begin),
                         grammar_input.source_offset(quote.end),
                         "invalid syntax: check this string's prefix and quotes");
@@ -96,13 +102,13 @@ void check_strings_agree(const ParseTree& tree, const GrammarInput& grammar_inpu
 
 // The grammar takes a line break for a space wherever a statement cannot end.
 void check_lines_agree(const ParseTree& tree, const GrammarInput& grammar_input) {
+  static const std::vector<bool> kStartsLine = symbols_where([](std::string_view type) {
+    return type.ends_with("_statement") || type.ends_with("_definition") ||
+           type.ends_with("_clause") || type == "decorator" || type == "block" || type == "module";
+  });
   Descent descent(tree);
   for (const std::uint32_t start : grammar_input.line_starts()) {
-    const std::string_view type = type_of(descent.outermost_node_from(start));
-    if (type.ends_with("_statement") || type.ends_with("_definition") ||
-        type.ends_with("_clause") || type == "decorator" || type == "block" || type == "module") {
-      continue;
-    }
+    if (kStartsLine.at(descent.outermost_node_from(start).symbol)) continue;
     const std::size_t begin = grammar_input.source_offset(start);
     throw SyntaxFault(begin, begin + 1,
                       "invalid syntax: the statement before this line is incomplete");

@@ -65,23 +65,32 @@ void pair_keywords(LogicalLine& line) {
   }
 }
 
-// Disguises each name that the grammar could take for a keyword.
-void disguise_soft_keywords(LogicalLine& line) {
-  for (std::uint32_t index = 0; index < line.size(); ++index) {
-    if (!line.is(index, TokenKind::name)) continue;
-    const std::string_view name = line.text(index);
-    const auto precedes = [&](std::string_view next) { return line.text(index + 1) == next; };
-    if (name == "print" || name == "exec" || name == "type" || name == "match" ||
-        (name == "_" && (precedes("=") || precedes(".") || precedes("("))) ||
-        (name == "__future__" && !precedes("import"))) {
-      line.tokens[index].first_byte = 'z';
-    }
+// A name that the grammar could take for a keyword gets another first letter.
+void disguise_soft_keyword(LogicalLine& line, std::uint32_t index) {
+  const std::string_view name = line.text(index);
+  const auto precedes = [&](std::string_view next) { return line.text(index + 1) == next; };
+  if (name == "print" || name == "exec" || name == "type" || name == "match" ||
+      (name == "_" && (precedes("=") || precedes(".") || precedes("("))) ||
+      (name == "__future__" && !precedes("import"))) {
+    line.tokens[index].first_byte = 'z';
   }
+}
+
+// Whether a token can make the grammar misread a value, or is one for `pair_keywords`.
+bool may_mislead(const LogicalLine& line, std::uint32_t index) {
+  const TokenKind kind = line.tokens[index].kind;
+  if (kind == TokenKind::keyword) {
+    const std::string_view word = line.text(index);
+    return word == "for" || word == "as" || word == "lambda";
+  }
+  return kind == TokenKind::star || kind == TokenKind::double_star || kind == TokenKind::walrus ||
+         kind == TokenKind::field_open;
 }
 
 class Repairer {
  public:
-  explicit Repairer(LogicalLine& line) : line_(line) { queue_.reserve(8); }
+  // In a plain line, no token `may_mislead`.
+  Repairer(LogicalLine& line, bool is_plain) : line_(line), is_plain_(is_plain) {}
 
   std::vector<Wrap> run(bool in_match) && {
     std::uint32_t begin = 0;
@@ -113,7 +122,25 @@ class Repairer {
 
  private:
   void queue(Span span, Context context) {
-    if (span.begin < span.end) queue_.emplace_back(span, context);
+    if (span.begin >= span.end || (is_plain_ && holds_only_values(span, context))) return;
+    if (queue_.empty()) queue_.reserve(8);
+    queue_.emplace_back(span, context);
+  }
+
+  // As opposed to annotations, and targets in brackets.
+  bool holds_only_values(Span span, Context context) const {
+    if (context != Context::statement) {
+      return context == Context::enclosed || context == Context::subscript ||
+             context == Context::header;
+    }
+    bool has_brackets = false;
+    for (std::uint32_t index = span.begin; index < span.end; index = line_.after(index)) {
+      const TokenKind kind = line_.tokens[index].kind;
+      const bool assigns = kind == TokenKind::assign || kind == TokenKind::augmented_assign;
+      if (kind == TokenKind::colon || (assigns && has_brackets)) return false;
+      has_brackets = has_brackets || kind == TokenKind::open;
+    }
+    return true;
   }
 
   void wrap(Span span, std::string_view before = "(", std::string_view after = ")") {
@@ -353,6 +380,7 @@ class Repairer {
   }
 
   LogicalLine& line_;
+  bool is_plain_;
   std::vector<std::pair<Span, Context>> queue_;
   std::vector<Wrap> wraps_;
 };
@@ -360,9 +388,16 @@ class Repairer {
 }  // namespace
 
 std::vector<Wrap> repair_line(LogicalLine& line, bool in_match) {
-  pair_keywords(line);
-  disguise_soft_keywords(line);
-  return Repairer(line).run(in_match);
+  bool is_plain = true;
+  for (std::uint32_t index = 0; index < line.size(); ++index) {
+    if (line.tokens[index].kind == TokenKind::name) {
+      disguise_soft_keyword(line, index);
+    } else if (may_mislead(line, index)) {
+      is_plain = false;
+    }
+  }
+  if (!is_plain) pair_keywords(line);
+  return Repairer(line, is_plain).run(in_match);
 }
 
 }  // namespace importgate

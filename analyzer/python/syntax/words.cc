@@ -179,10 +179,13 @@ Word scan_arithmetic(std::string_view text, std::size_t begin) {
 Word scan_name(std::string_view text, std::size_t begin) {
   std::size_t end = begin;
   while (end < text.size() && kInAsciiName[static_cast<unsigned char>(text[end])]) ++end;
-  while (end < text.size() && is_name_byte(text[end])) {
-    end = is_ascii(text[end]) ? end + 1 : scan_name_character(text, end);
+  if (end < text.size() && !is_ascii(text[end])) {
+    while (end < text.size() && is_name_byte(text[end])) {
+      end = is_ascii(text[end]) ? end + 1 : scan_name_character(text, end);
+    }
+    return {.end = end, .is_ascii = false};
   }
-  const std::string_view word = text.substr(begin, end - begin);
+  const std::string_view word(text.data() + begin, end - begin);
   if (word == "None" || word == "True" || word == "False") return {end, TokenKind::constant};
   return {end, is_keyword(word) ? TokenKind::keyword : TokenKind::name};
 }

@@ -11,6 +11,7 @@ namespace importgate {
 struct Word {
   std::size_t end = 0;
   TokenKind kind = TokenKind::name;
+  bool is_ascii = true;
 };
 
 constexpr bool is_digit(char byte) {

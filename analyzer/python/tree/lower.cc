@@ -100,8 +100,8 @@ NodeId lower(const ParseTree& syntax, std::string_view text, std::uint32_t offse
     if (!syntax.lazy_imports.empty() && symbol->type.starts_with("import_")) {
       tree[built].is_lazy = std::ranges::binary_search(syntax.lazy_imports, span.begin - offset);
     }
-    parts.resize(first_part);
-    parts.push_back({built, span, symbol->type});
+    parts.erase(parts.begin() + static_cast<std::ptrdiff_t>(first_part) + 1, parts.end());
+    parts.back() = {built, span, symbol->type};
   };
 
   for (ParseCursor cursor(syntax);;) {
@@ -110,10 +110,12 @@ NodeId lower(const ParseTree& syntax, std::string_view text, std::uint32_t offse
     const Span span{offset + std::min(node.begin, size), offset + std::min(node.end, size)};
     if (symbol.rule == nullptr) {
       parts.push_back({kNone, span, symbol.type});
-    } else {
+    } else if (cursor.down()) {
       open.push_back({&symbol, span, parts.size()});
-      if (cursor.down()) continue;
-      close();
+      continue;
+    } else {
+      builder.start(span, {});
+      parts.push_back({symbol.rule(builder), span, symbol.type});
     }
     for (; !open.empty() && !cursor.next(); close()) cursor.up();
     if (open.empty()) return parts.back().node;

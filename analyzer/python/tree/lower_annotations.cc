@@ -33,7 +33,9 @@ std::vector<NodeId> quoted_types_in(const Tree& tree, NodeId annotation) {
 // A name without a dot was judged where it was imported.
 void add_dotted_names(Tree& tree, NodeId string, std::vector<NodeId>& children) {
   // Inner strings are matched only to be passed over.
-  static const RE2 kPart(R"('[^']*'|"[^"]*"|([\pL_][\pL\pN_]*(?:\.[\pL_][\pL\pN_]*)+))");
+  static const RE2 kPart(R"('[^']*'|"[^"]*"|([A-Za-z_\x80-\xff][\w\x80-\xff]*)"
+                         R"((?:\.[A-Za-z_\x80-\xff][\w\x80-\xff]*)+))",
+                         RE2::Latin1);
   const std::string text(tree.text(string));
   if (text.size() > kMaxNameBytes || text.find('.') == std::string::npos) return;
   const Span span = tree[string].span;
@@ -53,6 +55,8 @@ void add_dotted_names(Tree& tree, NodeId string, std::vector<NodeId>& children) 
 }  // namespace
 
 NodeId make_annotation(Tree& tree, NodeId value) {
+  if (tree.kind(value) == Kind::name)
+    return tree.add(Kind::annotation, tree[value].span, std::array{value});
   std::vector<NodeId> children{value};
   for (const NodeId string : quoted_types_in(tree, value)) add_dotted_names(tree, string, children);
   return tree.add(Kind::annotation, tree[value].span, children);

@@ -144,6 +144,7 @@ class Tree {
   std::string_view text(NodeId id) const { return texts_[nodes_[id].text]; }
 
   std::string_view text_of(TextId text) const { return texts_[text]; }
+  std::size_t text_count() const { return texts_.size(); }
   TextId intern(std::string_view text);
   std::optional<TextId> find_text(std::string_view text) const;
 
