@@ -22,6 +22,7 @@ export class BackgroundAnalyzer {
   }
 
   private start(): void {
+    // importgate: allow computed-import -- worker.js is built from worker.ts, which is checked
     const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
     const receive = (message: WorkerMessage) => {
       if (this.worker === worker) this.receive(message);

@@ -37,6 +37,7 @@ class RayGate:
         policy: PolicySource | None = None,
         minimum_isolation: Isolation = "kernel",
         python: str | os.PathLike[str] | None = None,
+        node_modules: str | os.PathLike[str] | None = None,
         pool_memory_bytes: int | None = None,
         mounts: Mapping[str, str | os.PathLike[str]] | None = None,
         processes: int | None = None,
@@ -46,13 +47,14 @@ class RayGate:
         """Starts the gates, and waits for them. Raises GateError if no node can run scripts.
 
         A node runs as many scripts at once as it has of `resource`. The other arguments are those
-        of a private `Gate`: a `policy` file is read here, and `python` and `mounts` are paths on
-        the nodes.
+        of a private `Gate`: a `policy` file is read here, and `python`, `node_modules` and
+        `mounts` are paths on the nodes.
         """
         expect("resource", resource, str)
         options: dict[str, Any] = {
             "minimum_isolation": minimum_isolation,
             "python": None if python is None else os.fspath(python),
+            "node_modules": None if node_modules is None else os.fspath(node_modules),
             "pool_memory_bytes": pool_memory_bytes,
             "mounts": mounts,
             "processes": processes,

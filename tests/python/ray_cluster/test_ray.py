@@ -397,3 +397,11 @@ def test_a_policys_grant_reaches_the_nodes(cluster):
         [result] = gate.map([fetch])
     assert "granted: a.invalid" in result.stderr
     assert [(use.host, use.decision) for use in result.record.network] == [("b.invalid", "refused")]
+
+
+def test_typescript_imports_the_packages_of_the_nodes(cluster, tmp_path):
+    (tmp_path / "node_modules/six").mkdir(parents=True)
+    (tmp_path / "node_modules/six/index.js").write_text("module.exports = 6;")
+    script = Script('import six from "six"; console.log(six as number);', language="typescript")
+    with open_gate(policy="agent", node_modules=tmp_path, pool_memory_bytes=0) as gate:
+        assert [result.stdout for result in gate.map([script])] == ["6\n"]
