@@ -24,8 +24,9 @@ def cold(setting: Setting) -> str:
     samplers = [each.seconds for each in (*commands.values(), ruff)]
     *ours, ruffs = interleave(samplers, setting.samples(20))
     times = comparison_table(
-        Comparison(work, seconds, "ruff, no cache", ruffs, 2)
-        for work, seconds in zip(commands, ours)
+        Comparison(work, seconds, "ruff, no cache", ruffs, target)
+        # Only the bans are the job that ruff does.
+        for work, seconds, target in zip(commands, ours, (2, None))
     )
 
     def peak(work: str, linter: linters.Linter, most: int | None) -> list[str]:

@@ -73,9 +73,10 @@ void LocalModules::disown(const std::vector<SourceFile>& files) {
 }
 
 LocalModules::Place& LocalModules::place_of(const SourceFile& file) {
-  const std::string location = file.location.generic_string();
+  const std::string location = file.location.string();
+  const std::size_t end = location.rfind(static_cast<char>(fs::path::preferred_separator));
   const std::string_view folder =
-      std::string_view(location).substr(0, std::max<std::size_t>(location.rfind('/'), 1));
+      std::string_view(location).substr(0, std::max<std::size_t>(end, 1));
   if (const auto known = places_.find(folder); known != places_.end()) return known->second;
   return places_.emplace(folder, Place{layouts_.of(folder)}).first->second;
 }
@@ -249,11 +250,26 @@ bool LocalModules::work_out(const Layout& layout, const Question& question) {
 
 bool LocalModules::answer(const SourceFile& file, const Question& question) {
   const std::scoped_lock lock(mutex_);
+  return answer_at(place_of(file), file.location.filename().string(), question);
+}
+
+bool LocalModules::still_answers(const SourceFile& file, const std::map<Question, bool>& answers) {
+  if (answers.empty()) return true;
+  const std::string file_name = file.location.filename().string();
+  const std::scoped_lock lock(mutex_);
   Place& place = place_of(file);
+  return std::ranges::all_of(answers, [&](const auto& earlier) {
+    return answer_at(place, file_name, earlier.first) == earlier.second;
+  });
+}
+
+bool LocalModules::answer_at(Place& place, std::string_view file_name, const Question& question) {
+  const std::string& package = place.layout.package;
   // In integrations/redis.py, `import redis` means another module.
-  if (question.kind == Kind::module && question.subject != first_part(place.layout.package) &&
-      file.location.generic_string().ends_with('/' + question.subject + ".py") &&
-      !place.layout.package.empty()) {
+  if (question.kind == Kind::module && !package.empty() &&
+      file_name.starts_with(question.subject) &&
+      file_name.substr(question.subject.size()) == ".py" &&
+      question.subject != first_part(package)) {
     return false;
   }
   const auto [slot, is_new] = place.answers.try_emplace(question);

@@ -43,6 +43,7 @@ class LocalModules {
   // As CheckContext has it.
   std::string package_of(const SourceFile& file);
   bool answer(const SourceFile& file, const Question& question);
+  bool still_answers(const SourceFile& file, const std::map<Question, bool>& answers);
   // The Python file that importing a dotted name from `file` reads last; or else empty.
   std::filesystem::path source_of(const SourceFile& file, const std::string& name);
   // Whether a check of the file's whole project scans the JavaScript at this real path.
@@ -78,6 +79,7 @@ class LocalModules {
   // The folders in which a top-level name has this form.
   std::vector<std::filesystem::path> find(const Layout& layout, const std::string& name, Form form);
   bool is_installed(const Layout& layout, const std::string& name, Form form);
+  bool answer_at(Place& place, std::string_view file_name, const Question& question);
   bool work_out(const Layout& layout, const Question& question);
 
   std::mutex mutex_;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <set>
+#include <utility>
 
 #include "analyzer/policy/load.h"
 #include "lint/formats/reported_path.h"
@@ -117,8 +118,13 @@ void note_unused_policies(Report& report) {
   const fs::path top =
       is_built_in_policy(report.policy_name) ? "" : locate(report.policy_name).parent_path();
   std::set<fs::path> parents;
+  std::optional<std::string_view> last_folder;
   for (const FileReport& file : report.files) {
-    if (!is_standard_input(file.path)) parents.insert((working / file.path).parent_path());
+    if (is_standard_input(file.path)) continue;
+    // Paths are slow to parse, and a folder's files come together.
+    const std::string_view folder(file.path.data(), file.path.find_last_of("/\\") + 1);
+    if (std::exchange(last_folder, folder) == folder) continue;
+    parents.insert((working / file.path).parent_path());
   }
   const std::set<fs::path> folders = folders_up_to(top, parents);
   if (top.empty()) {

@@ -103,9 +103,7 @@ std::optional<FileReport> ScanCache::report_if_valid(const Entry& entry, const S
   } catch (const std::runtime_error&) {
     return std::nullopt;
   }
-  for (const auto& [question, answer] : scan.answers) {
-    if (project_.modules.answer(file, question) != answer) return std::nullopt;
-  }
+  if (!project_.modules.still_answers(file, scan.answers)) return std::nullopt;
   for (const auto& [specifier, is_required, resolution] : scan.resolutions) {
     if (project_.resolver.resolve(file, specifier, is_required).resolution != resolution) {
       return std::nullopt;

@@ -99,12 +99,13 @@ class Walk {
       if (member.name != "__pycache__") unconfirmed_.push_back(path);
       return;
     }
+    const std::optional<Language> language = language_of(member.name);
     SourceFile file{.path = std::move(path),
                     .location = std::move(location),
-                    .language = language_of(member.name).value_or(Language::python),
+                    .language = language.value_or(Language::python),
                     .is_notebook = is_notebook_path(member.name)};
-    const std::string_view unreadable = unreadable_kind_of(member.name);
-    if (may_be_script(member.name)) {
+    const std::string_view unreadable = language ? "" : unreadable_kind_of(member.name);
+    if (!language && may_be_script(member.name)) {
       const std::optional<NamedLanguage> script = language_of_script(file.path);
       if (!script && member.is_link && omission == Omission::none) note_if_outer_folder(file);
       if (!script) return;

@@ -170,7 +170,7 @@ void Flow::seed_from_stars(NodeId id, std::string_view name) {
   }
 }
 
-bool Flow::hold(std::vector<Referent>& held, Referent referent, bool& is_new) {
+bool Flow::hold(std::pmr::vector<Referent>& held, Referent referent, bool& is_new) {
   is_new = std::ranges::find(held, referent) == held.end();
   if (is_new && held.size() >= kMaxReferents) {
     is_new = false;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory_resource>
 #include <span>
 #include <string_view>
 #include <unordered_map>
@@ -61,7 +62,7 @@ class Flow {
   bool is_followed_into_functions(const Referent& referent) const;
 
  private:
-  using Holders = std::unordered_map<std::uint32_t, std::vector<Referent>>;
+  using Holders = std::pmr::unordered_map<std::uint32_t, std::pmr::vector<Referent>>;
 
   // flow.cc: where references start, and how variables carry them.
   bool was_known_as_module(std::string_view name) const;
@@ -72,7 +73,7 @@ class Flow {
   std::vector<Referent> results_of(const ImportRequest& request, Provenance provenance);
   void add(NodeId id, Referent referent);
   // Each of these says whether the referent stays in sight.
-  bool hold(std::vector<Referent>& held, Referent referent, bool& is_new);
+  bool hold(std::pmr::vector<Referent>& held, Referent referent, bool& is_new);
   bool bind(NodeId target, Referent referent);
   void read_variable(VariableId variable, NodeId reader);
   void expose_scope(ScopeId scope, NodeId culprit);
@@ -105,9 +106,10 @@ class Flow {
   std::vector<Use> uses_;
   std::vector<Use> pending_;
   std::vector<Use> guesses_;
-  Holders at_node_;
-  Holders at_target_;
-  Holders in_variable_;
+  std::pmr::monotonic_buffer_resource arena_;
+  Holders at_node_{&arena_};
+  Holders at_target_{&arena_};
+  Holders in_variable_{&arena_};
   // Reads by the one target that reaches them, and by variable where there is no such target.
   NodeLists sole_readers_;
   NodeLists readers_;

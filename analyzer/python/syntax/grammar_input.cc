@@ -75,6 +75,7 @@ void GrammarInput::add_line(const LogicalLine& line, std::span<const Wrap> wraps
   start_line(*std::ranges::find(line.tokens, false, &Token::dropped), depth);
   line_starts_.push_back(size());
   token_count_ += line.size();
+  if (!line.has_only_ascii_names) has_only_ascii_names_ = false;
   std::uint32_t added = 0;
   for (const Addition& addition : additions_of(wraps)) {
     const std::uint32_t end = addition.token + (addition.follows_token ? 1 : 0);

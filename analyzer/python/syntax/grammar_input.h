@@ -47,6 +47,7 @@ class GrammarInput {
   TSInput input();
   const std::string& bytes() const { return bytes_; }
   std::size_t token_count() const { return token_count_; }
+  bool has_only_ascii_names() const { return has_only_ascii_names_; }
 
   // All in order, in this text's offsets: the text that wraps added, which shifts all after it,
   // the tokens that start and end strings, and where each logical line starts.
@@ -82,6 +83,7 @@ class GrammarInput {
   std::string bytes_;
   std::uint32_t copied_ = 0;  // how much of the script `bytes_` stands for
   std::size_t token_count_ = 0;
+  bool has_only_ascii_names_ = true;
   std::vector<ByteRange> insertions_;
   std::vector<ByteRange> quotes_;
   std::vector<std::uint32_t> line_starts_;

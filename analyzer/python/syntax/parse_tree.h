@@ -24,6 +24,7 @@ struct ParseTree {
   std::uint32_t root = 0;
   // In order: where each import statement starts that follows `lazy`, which has no node.
   std::vector<std::uint32_t> lazy_imports;
+  bool has_only_ascii_names = false;
 };
 
 ParseTree flatten(const TSTree& tree);

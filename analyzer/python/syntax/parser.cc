@@ -166,6 +166,7 @@ std::variant<ParseTree, SourceError> parse_python(const SourceText& source) {
     check_lines_agree(tree, grammar_input);
     remove_insertions(tree, grammar_input);
     tree.lazy_imports = grammar_input.lazy_imports();
+    tree.has_only_ascii_names = grammar_input.has_only_ascii_names();
     return tree;
   } catch (const SyntaxFault& fault) {
     return SourceError{fault.cause, source.position_of(fault.begin), source.position_of(fault.end),

@@ -89,6 +89,7 @@ NodeId lower(const ParseTree& syntax, std::string_view text, std::uint32_t offse
   const std::vector<GrammarSymbol>& symbols = grammar_symbols();
   const auto size = static_cast<std::uint32_t>(text.size());
   NodeBuilder builder(tree, text, offset);
+  builder.has_only_ascii_names = syntax.has_only_ascii_names;
   std::vector<OpenNode> open;
   std::vector<Part> parts;
 
@@ -109,7 +110,11 @@ NodeId lower(const ParseTree& syntax, std::string_view text, std::uint32_t offse
     const GrammarSymbol& symbol = symbols.at(node.symbol);
     const Span span{offset + std::min(node.begin, size), offset + std::min(node.end, size)};
     if (symbol.rule == nullptr) {
-      parts.push_back({kNone, span, symbol.type});
+      // Field by field, as the processor would stall on a copy of what it has only just stored.
+      Part& part = parts.emplace_back();
+      part.span.begin = span.begin;
+      part.span.end = span.end;
+      part.type = symbol.type;
     } else if (cursor.down()) {
       open.push_back({&symbol, span, parts.size()});
       continue;

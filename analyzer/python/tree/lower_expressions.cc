@@ -2,6 +2,7 @@
 #include <array>
 
 #include "analyzer/python/syntax/tokens.h"
+#include "analyzer/python/syntax/words.h"
 #include "analyzer/python/tree/node_builder.h"
 
 namespace importgate::python {
@@ -25,8 +26,9 @@ NodeId build_prefixed(NodeBuilder& b) {
 
 NodeId build_name(NodeBuilder& b) {
   const std::string_view written = b.source(b.span);
-  const bool ascii = std::ranges::all_of(written, [](unsigned char c) { return c < 0x80; });
-  return b.make(Kind::name, ascii ? b.tree.intern(written) : b.tree.intern(python_name(written)));
+  const bool is_normal = b.has_only_ascii_names || std::ranges::all_of(written, is_ascii);
+  return b.make(Kind::name,
+                is_normal ? b.tree.intern(written) : b.tree.intern(python_name(written)));
 }
 
 NodeId build_inner(NodeBuilder& b) {

@@ -8,7 +8,12 @@ namespace importgate::python {
 namespace {
 
 NodeId make_text(NodeBuilder& b, Span content, StringPrefix prefix) {
-  const auto value = python_string_value(b.source(content), prefix);
+  const std::string_view written = b.source(content);
+  if (!prefix.bytes && !prefix.formatted && !prefix.is_template &&
+      written.find('\\') == std::string_view::npos) {
+    return b.tree.add(Kind::string, b.span, {}, b.tree.intern(written));
+  }
+  const auto value = python_string_value(written, prefix);
   if (!value) return b.tree.add(Kind::other, b.span);
   return b.tree.add(prefix.bytes ? Kind::bytes : Kind::string, b.span, {}, b.tree.intern(*value));
 }

@@ -49,6 +49,7 @@ class NodeBuilder {
   void splice_all(std::string_view type);
 
   Tree& tree;
+  bool has_only_ascii_names = false;
   Span span;
   std::span<const Part> parts;
   std::vector<NodeId> nodes;  // of the parts that have one

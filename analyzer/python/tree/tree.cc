@@ -36,7 +36,18 @@ NodeId Tree::add(Kind kind, Span span, std::span<const NodeId> children, TextId 
   return id;
 }
 
+// Most names were used a moment ago, and need not be hashed.
 TextId Tree::intern(std::string_view text) {
+  if (text.empty()) return find_or_add(text);
+  const auto first = static_cast<unsigned char>(text.front());
+  const auto last = static_cast<unsigned char>(text.back());
+  TextId& recent =
+      recent_texts_[((first * 37U) + (last * 11U) + text.size()) % recent_texts_.size()];
+  if (texts_[recent] != text) recent = find_or_add(text);
+  return recent;
+}
+
+TextId Tree::find_or_add(std::string_view text) {
   const std::uint32_t hash = hash_of(text);
   TextSlot& slot = text_slots_[slot_of(text, hash)];
   if (slot.text != kNone) return slot.text;

@@ -2,6 +2,7 @@
 // a loop over ids visits the tree bottom-up or top-down without recursion.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <limits>
@@ -165,6 +166,7 @@ class Tree {
     TextId text = kNone;
   };
 
+  TextId find_or_add(std::string_view text);
   // Where the text is, or would go.
   std::size_t slot_of(std::string_view text, std::uint32_t hash) const;
   void grow_slots();
@@ -174,6 +176,7 @@ class Tree {
   std::vector<Unit> units_;
   std::deque<std::string> text_storage_;
   std::vector<std::string_view> texts_;
+  std::array<TextId, 512> recent_texts_{};
   // Open addressing, at most half full. Its size is a power of two.
   std::vector<TextSlot> text_slots_ = std::vector<TextSlot>(256);
 };
