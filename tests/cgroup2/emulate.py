@@ -107,7 +107,8 @@ def qemu_command(build: Path, run: Path) -> list[str]:
         escaped = str(path).replace(",", ",,")
         return ["-virtfs", f"local,mount_tag={tag},path={escaped},security_model=none,{options}"]
 
-    command = ["qemu-system-x86_64", "-accel", "tcg", "-cpu", "Nehalem", "-m", "2G"]
+    # gVisor cannot restore a checkpoint on a processor without XSAVE.
+    command = ["qemu-system-x86_64", "-accel", "tcg", "-cpu", "Nehalem,+xsave", "-m", "2G"]
     # The machine's clock counts instructions, 1 ns each, so the tests' deadlines and CPU limits
     # hold however slow the emulation is. Such a machine has one core.
     command += ["-icount", "shift=0"]

@@ -129,5 +129,5 @@ with Gate(**options) as first:
     ],
 )
 def test_two_gates_of_one_python_process(unit, delegate, mechanism):
-    command = "--setenv=PYTHONPATH", sys.executable, "-c", TWO_GATES
+    command = "--setenv=PYTHONPATH", sys.executable, "-uXfaulthandler", "-c", TWO_GATES
     assert in_unit(unit, *command, delegate=delegate) == f"out_of_memory {mechanism}\n" * 3

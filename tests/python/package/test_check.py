@@ -15,7 +15,11 @@ from support.program import importgate as program
 
 from importgate import Gate, PolicyError, Report, check
 
-FIXTURES = sorted((ROOT / "tests/analyzer/fixtures").iterdir())
+# `check()` scans as for a run, and these have JSX or decorators, which only a bundler takes.
+BUNDLED = {"bundled.js", "typescript.ts"}
+FIXTURES = sorted(
+    path for path in (ROOT / "tests/analyzer/fixtures").iterdir() if path.name not in BUNDLED
+)
 
 
 def in_new_interpreter(code):

@@ -9,7 +9,7 @@ USERS = {"root": 0, "tester": 1000}
 
 def output(*command, stdout=subprocess.PIPE, **options):
     done = subprocess.run(list(map(str, command)), stdout=stdout, text=True, **options)
-    assert done.returncode == 0, done.stdout
+    assert done.returncode == 0, (done.returncode, done.stdout)
     return done.stdout
 
 

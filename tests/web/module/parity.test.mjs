@@ -52,7 +52,10 @@ function casesIn(name) {
   return cases;
 }
 
-for (const name of readdirSync(FIXTURES)) {
+// The module has no TypeScript, and scans as for a run, where there is no JSX.
+const NATIVE_ONLY = ["bundled.js", "typescript.ts", "typescript_jsx.tsx"];
+
+for (const name of readdirSync(FIXTURES).filter((each) => !NATIVE_ONLY.includes(each))) {
   test(`the fixture ${name}`, () => {
     const cases = casesIn(name);
     const answers = compare(cases);
