@@ -45,6 +45,7 @@ UNIFORM_FLAGS = (
     "-fexceptions",
     "-fno-stack-protector",
     "-Wno-unknown-warning-option",
+    "-Wno-unused-command-line-argument",
 )
 # These checks look only at the file that is named, and only at lines like these.
 MAIN_FILE_CHECKS = (

@@ -35,6 +35,7 @@ const auto& patterns() {
       {{R"((?m)(?:[<,]|\*/|^)\s*(in\s+out|in|out)\s+[\w$]+\s*(?:[,>=]|extends\b))", bytes},
        "",
        ' '},
+      {{R"(\bkeyof\s+(readonly)\s)", bytes}, "", ' '},
       {{R"(\bexport\s+(type)\s*\*)", bytes}, "", ' '},
       {{R"(\b(export)\s+import\s+[\w$]+\s*=\s*require\b)", bytes}, "", ' '},
       {{R"(\bimport\s+(defer)\s*\*)", bytes}, "", ' '},

@@ -18,9 +18,10 @@ target_link_options(web_module PRIVATE
   # As much as a native thread has. It lies below the data, so an overflow traps.
   -sSTACK_SIZE=8MB -Wl,--stack-first)
 
-# The module has no sessions and reads no notebooks.
+# The module has no sessions and reads no notebooks but marimo's, which are Python files.
 get_target_property(files importgate_analyzer SOURCES)
 list(FILTER files EXCLUDE REGEX "/analyzer/python/(cells|notebook)/")
+list(APPEND files ${PROJECT_SOURCE_DIR}/analyzer/python/notebook/marimo.cc)
 set_target_properties(importgate_analyzer PROPERTIES SOURCES "${files}")
 
 # Reading these takes most of the compiler's time.
