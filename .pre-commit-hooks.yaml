@@ -1,6 +1,6 @@
 - id: importgate
   name: importgate check
-  description: Checks imports against the repository's policy. Builds importgate from source, once.
+  description: Checks imports against the repository's policy. Uses the release's program, or builds one.
   entry: importgate check --force-exclude
   language: python
   files: \.(py|pyi|pyw|ipynb|js|mjs|cjs|jsx|ts|mts|cts|tsx)$

@@ -20,6 +20,10 @@ CHECKS_FLAGS ?=
 SOAK_FLAGS ?=
 # For `make test-cgroup2`: further arguments for pytest, such as -k reload.
 CGROUP2_FLAGS ?=
+# For `make dist`: such as --targets linux-x86_64 --pythons 3.12.
+DIST_FLAGS ?=
+# For `make test-dist` and `make test-cluster`: further arguments for pytest.
+PYTEST_FLAGS ?=
 # For `make sanitize`. Each has a build of its own, and `address` brings UBSan with it.
 SANITIZERS ?= address thread
 SANITIZE_TESTS ?= $(addprefix tests/python/,daemon audit sessions client pools functions network)
@@ -47,6 +51,15 @@ SCRIPT_PACKAGES := PIL cycler dateutil kiwisolver matplotlib mpl_toolkits numpy 
   pyparsing joblib mpmath narwhals rich scipy seaborn sklearn sympy
 # Published packages' sources, for `make oracle-typescript` and `make bench`.
 TYPESCRIPT := $(BUILD)/typescript
+DIST = PYTHONPATH=scripts .venv/bin/python -B -m dist $(BUILD) --jobs $(JOBS)
+# The wheel for this machine's Python, as `make dist` would build it.
+OWN_WHEEL := $(BUILD)/dist/own
+# A root with only Python.
+DEBIAN_ROOT := $(BUILD)/debian/amd64.tar
+# conda-forge's Helm, actionlint and Kubernetes.
+DEPLOY_TOOLS := $(BUILD)/deploy-tools
+CLUSTER := $(BUILD)/cluster
+PYTEST = IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) .venv/bin/python -m pytest
 WEB := $(BUILD)/web
 WASM_BUILD := $(BUILD)/wasm
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
@@ -55,6 +68,7 @@ CONFIGURE_CLANG = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=cla
 
 .PHONY: test-settings test-old-gvisor test-cgroup2 soak bench-runs bench-checks bench-growth
 .PHONY: sanitize sanitize-address sanitize-thread
+.PHONY: dist test-wheel test-dist test-cluster
 .PHONY: check-fmt gvisor oracle-typescript packages
 .PHONY: web web-module serve-web test-web
 .PHONY: build setup configure demo test oracle fuzz bench lint linters format venv pins install clean
@@ -79,8 +93,7 @@ test: gvisor venv
 	@scripts/setup.sh test
 	cmake --build $(BUILD) --parallel $(JOBS)
 	$(CTEST) --exclude-regex $(OTHER_SETTINGS)
-	IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) .venv/bin/python -m pytest \
-	  --numprocesses $(TEST_JOBS) --dist loadfile --no-loadscope-reorder
+	$(PYTEST) --numprocesses $(TEST_JOBS) --dist loadfile --no-loadscope-reorder
 	IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) .venv-crewai/bin/python -m pytest \
 	  tests/python/crewai_tool
 
@@ -100,6 +113,27 @@ test-cgroup2: gvisor venv
 	cmake --build $(BUILD) --parallel $(JOBS) --target sandbox_test
 	test -e $(BUILD)/cgroup2/vmlinuz || tests/cgroup2/fetch_kernel.sh $(BUILD)/cgroup2
 	.venv/bin/python tests/cgroup2/emulate.py $(BUILD) --machines $(JOBS) $(CGROUP2_FLAGS)
+
+dist test-wheel test-cluster: setup $(GRAMMARS) $(VENV) $(BUILD)/sources/re2
+
+dist:
+	@scripts/setup.sh gvisor dist
+	$(DIST) dist $(DIST_FLAGS)
+
+test-wheel: gvisor $(DEPLOY_TOOLS)/bin/helm
+	@scripts/setup.sh test
+	$(DIST) $(OWN_WHEEL) --targets linux-x86_64 --pythons 3.11 --no-sources
+	IMPORTGATE_TEST_DIST=$(abspath $(OWN_WHEEL)) $(PYTEST) tests/dist/quick
+
+test-dist: venv dist $(DEPLOY_TOOLS)/bin/helm $(DEBIAN_ROOT) $(BUILD)/debian/arm64.tar
+	@scripts/setup.sh test-dist
+	IMPORTGATE_TEST_DIST=$(abspath dist) $(PYTEST) tests/dist $(PYTEST_FLAGS)
+
+test-cluster: gvisor venv $(DEPLOY_TOOLS)/bin/helm $(DEBIAN_ROOT) $(CLUSTER)/tools/bin/containerd
+	@scripts/setup.sh test cluster
+	$(DIST) $(CLUSTER)/dist --targets linux-x86_64 --pythons 3.12 --no-sources
+	IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) .venv/bin/python tests/cluster/isolate.py $(BUILD) \
+	  $(PYTEST_FLAGS)
 
 web: web-module node_modules/.package-lock.json
 	node web/build.mjs $(WEB)
@@ -202,7 +236,7 @@ install: build
 	cmake --install $(BUILD) --prefix $(PREFIX)
 
 clean:
-	rm -rf $(BUILD) $(FUZZ_BUILD) $(BUILD)-sanitize-* build-wheel-*
+	rm -rf $(BUILD) $(FUZZ_BUILD) $(BUILD)-sanitize-* $(BUILD)-dist-* build-check build-wheel-* dist
 	rm -rf python/importgate/_bin python/importgate/_core.*.so
 
 $(GRAMMARS): grammars/package-lock.json
@@ -234,6 +268,18 @@ $(BUILD)/fmt/include:
 	  { echo "Install micromamba, or name fmt's headers: make check-fmt FMT_INCLUDE=DIR" >&2; exit 1; }
 	micromamba create --yes --quiet --no-deps --prefix $(abspath $(BUILD)/fmt) \
 	  --override-channels --channel conda-forge 'fmt>=12'
+
+$(DEPLOY_TOOLS)/bin/helm:
+	@command -v micromamba >/dev/null || { echo "Install micromamba first" >&2; exit 1; }
+	micromamba create --yes --quiet --prefix $(abspath $(DEPLOY_TOOLS)) \
+	  --override-channels --channel conda-forge kubernetes-helm actionlint
+
+$(CLUSTER)/tools/bin/containerd:
+	tests/cluster/fetch_tools.sh $(CLUSTER)/tools
+
+$(BUILD)/debian/%.tar:
+	@scripts/setup.sh test-dist
+	tests/dist/make_root.sh $* $@
 
 $(BUILD)/sources/%:
 	web/module/fetch_source.sh $* $@

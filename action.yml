@@ -18,33 +18,50 @@ inputs:
     description: The folder to check from.
     default: .
   program:
-    description: An importgate that is installed already. By default, the action builds its own.
+    description: An importgate that is installed already. By default, the release's, or else a build.
 
 # Inputs reach the shell only as variables, so that none can be read as a command.
 runs:
   using: composite
   steps:
-    - name: Identify the source
-      id: source
+    - name: Download the release's program
+      id: release
       if: inputs.program == ''
+      shell: bash
+      run: >-
+        python3 -I "$GITHUB_ACTION_PATH/scripts/obtain_program.py" download
+        "$RUNNER_TEMP/importgate" >>"$GITHUB_OUTPUT"
+    - name: Install the libraries of a build, and identify the source
+      id: source
+      if: steps.release.outputs.found == 'false'
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
+        scripts/setup.sh check
         digest=$({
           c++ --version
-          find CMakeLists.txt analyzer cli cmake gate lint policies -type f -print0 | sort -z | xargs -0 sha256sum
-        } | sha256sum)
-        echo "digest=${digest%% *}" >>"$GITHUB_OUTPUT"
-    - name: Keep compiled objects between runs
-      if: inputs.program == ''
-      uses: actions/cache@v4
+          find CMakeLists.txt analyzer cli cmake grammars lint policies -name node_modules -prune \
+            -o -type f -print | sort | git hash-object --no-filters --stdin-paths
+        } | git hash-object --stdin)
+        echo "key=importgate-check-$RUNNER_OS-$RUNNER_ARCH-$digest" >>"$GITHUB_OUTPUT"
+    - name: Restore an earlier build
+      id: earlier
+      if: steps.release.outputs.found == 'false'
+      uses: actions/cache/restore@v5
       with:
-        path: ${{ runner.temp }}/importgate-ccache
-        key: importgate-${{ runner.arch }}-${{ steps.source.outputs.digest }}
-    - name: Build importgate
-      if: inputs.program == ''
+        path: ${{ runner.temp }}/importgate
+        key: ${{ steps.source.outputs.key }}
+    - name: Build what check needs
+      if: steps.release.outputs.found == 'false' && steps.earlier.outputs.cache-hit != 'true'
       shell: bash
-      run: CCACHE_DIR="$RUNNER_TEMP/importgate-ccache" make -C "$GITHUB_ACTION_PATH" build
+      run: python3 -I "$GITHUB_ACTION_PATH/scripts/obtain_program.py" build "$RUNNER_TEMP/importgate"
+    # Before the check, since a failed check would end the job.
+    - name: Save the build
+      if: steps.release.outputs.found == 'false' && steps.earlier.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/importgate
+        key: ${{ steps.source.outputs.key }}
     - name: Check
       shell: bash
       env:

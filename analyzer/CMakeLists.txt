@@ -8,6 +8,10 @@ target_link_libraries(importgate_analyzer
 if(NOT EMSCRIPTEN)
   target_link_libraries(importgate_analyzer PRIVATE tree_sitter_typescript tree_sitter_tsx)
 endif()
+if(WIN32)
+  target_link_libraries(importgate_analyzer PRIVATE ws2_32)
+  set_source_files_properties(network/address.cc PROPERTIES COMPILE_DEFINITIONS NOMINMAX)
+endif()
 # Otherwise GCC inlines no function that has a name outside its file, as the code is relocatable.
 target_compile_options(importgate_analyzer PRIVATE
   $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)

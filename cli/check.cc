@@ -1,7 +1,11 @@
 #include "lint/check.h"
 
+#if __has_include(<malloc.h>)
 #include <malloc.h>
+#endif
 
+#include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <utility>
 
@@ -24,6 +28,9 @@ void keep_freed_memory() {
 
 int check(lint::CheckOptions options) {
   keep_freed_memory();
+  // Reports and baselines are then the same on Windows.
+  for (std::string& path : options.paths)
+    std::ranges::replace(path, static_cast<char>(std::filesystem::path::preferred_separator), '/');
   return lint::run_check(std::move(options)) ? 0 : kRefusedStatus;
 }
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "analyzer/policy/load_settings.h"
+#include "analyzer/words.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "gate/base/text.h"
 
 namespace importgate::cli {
 namespace {
@@ -49,7 +49,7 @@ void add_values(const OptionDescription& option, Values& values) {
     for (const std::string_view name : built_in_policies()) choices.append(name).append(",");
   }
   std::ranges::replace(choices, '|', ',');
-  for (const std::string_view word : split_fields(choices, ',')) {
+  for (const std::string_view word : split(choices, ',')) {
     if (!word.empty()) values.words.append(" ").append(word);
   }
   for (const char* kind : {"FILE", "PATH", "DIR"})

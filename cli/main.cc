@@ -1,8 +1,4 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 #include <exception>
 #include <optional>
 #include <span>
@@ -13,6 +9,7 @@
 #include "analyzer/policy/spelling.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "lint/platform.h"
 
 namespace importgate::cli {
 namespace {
@@ -36,19 +33,6 @@ std::vector<Command> add_commands(Parser program, std::string_view first_word) {
   commands.push_back(add_verify(program));
   commands.push_back(add_completions(program));
   return commands;
-}
-
-// A closed pipe then fails the write, which is reported. Unlike SIG_IGN, a handler is not handed
-// down to the programs that this program starts.
-void survive_closed_pipes() {
-  std::signal(SIGPIPE, [](int) {});
-}
-
-// Otherwise the next file opened would take the number. A closed stream still fails.
-void fill_closed_standard_streams() {
-  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
-  }
 }
 
 const Command* chosen(const std::vector<Command>& commands) {
@@ -119,8 +103,7 @@ int dispatch(Parser program, int argc, char** argv, int& error_status) {
 
 int main(int argc, char** argv) {
   using namespace importgate::cli;
-  fill_closed_standard_streams();
-  survive_closed_pipes();
+  importgate::lint::platform::prepare_standard_streams();
   int error_status = kUsageStatus;
   try {
     return Parser::with_program(

@@ -1,9 +1,11 @@
 // importgate serve
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <thread>
 
@@ -15,7 +17,9 @@
 #include "gate/admit.h"
 #include "gate/api/daemon.h"
 #include "gate/api/lease.h"
+#include "gate/api/sizing.h"
 #include "gate/auth/token_file.h"
+#include "gate/units.h"
 #include "lint/read_file.h"
 
 namespace importgate::cli {
@@ -25,9 +29,7 @@ using std::chrono::milliseconds;
 
 constexpr const char* kDefaultAddress = "127.0.0.1:8750";
 
-server::Capacity default_capacity() {
-  return {.concurrency = std::max(4U, 2 * std::thread::hardware_concurrency())};
-}
+constexpr std::size_t kLeastReplicaKeyBytes = 32;
 
 struct ServeOptions {
   lint::PolicyOptions policy;
@@ -42,9 +44,10 @@ struct ServeOptions {
   milliseconds background_cpu{0};
   GrantLimits grant_limits;
   milliseconds max_session_lifetime = server::LimitRange().max_session_lifetime;
-  server::Capacity capacity = default_capacity();
+  server::Capacity capacity;
   std::uint64_t pool_bytes = kDefaultPoolBytes;
   server::ClientTimeouts timeouts;
+  milliseconds drain_delay{0};
   milliseconds drain_time = std::chrono::seconds(30);
   std::vector<std::string> addresses;
   std::optional<std::string> tokens;
@@ -52,8 +55,58 @@ struct ServeOptions {
   std::optional<std::string> key;
   std::optional<std::string> audit_log;
   std::optional<std::string> audit_key;
+  std::optional<std::string> advertised;
+  std::optional<std::string> replica_key;
   std::optional<pid_t> private_to;
 };
+
+// Gives the defaults that the container's limits have lowered, for the log.
+std::optional<std::string> apply_default_sizes(Parser parser, const ContainerLimits& container,
+                                               ServeOptions& options) {
+  const std::uint64_t cores = std::thread::hardware_concurrency();
+  const server::DefaultSizes usual = server::default_sizes({}, cores);
+  const server::DefaultSizes fitted = server::default_sizes(container, cores);
+  std::vector<std::string> lowered;
+  const auto apply = [&](const char* flag, std::uint64_t& option, auto size_in, auto format) {
+    if (parser.was_given(flag)) return;
+    option = size_in(fitted);
+    if (option != size_in(usual)) lowered.push_back(fmt::format("{} {}", flag, format(option)));
+  };
+  server::Capacity& capacity = options.capacity;
+  const std::identity count;
+  apply(
+      "--concurrency", capacity.concurrency, [](auto& in) { return in.capacity.concurrency; },
+      count);
+  apply("--max-sessions", capacity.sessions, [](auto& in) { return in.capacity.sessions; }, count);
+  apply(
+      "--max-body", capacity.body_bytes, [](auto& in) { return in.capacity.body_bytes; },
+      format_size);
+  apply("--pool-memory", options.pool_bytes, [](auto& in) { return in.pool_bytes; }, format_size);
+  apply(
+      "--memory", options.limits.memory_bytes, [](auto& in) { return in.memory_bytes; },
+      format_size);
+  if (lowered.empty()) return std::nullopt;
+  return fmt::format("the container's limits give {}", fmt::join(lowered, ", "));
+}
+
+std::optional<server::ReplicaOptions> replica_options(const ServeOptions& options) {
+  if (!options.advertised) return std::nullopt;
+  const std::optional<Endpoint> address = Endpoint::parse(*options.advertised, 0);
+  const std::optional<IpAddress> ip = address ? address->address() : std::nullopt;
+  if (!ip || address->port == 0 || *ip == IpAddress() || ip->text() == "0.0.0.0") {
+    throw std::runtime_error(
+        "--advertise takes the IP address and port at which other replicas reach this one, such as "
+        "10.0.0.5:8750");
+  }
+  std::string key = lint::read_file(*options.replica_key, kMaxTokenFileBytes);
+  key.erase(key.find_last_not_of("\r\n") + 1);
+  if (key.size() < kLeastReplicaKeyBytes) {
+    throw std::runtime_error(
+        "--replica-key needs a file of 32 or more random characters, as from "
+        "`openssl rand -hex 32`");
+  }
+  return server::ReplicaOptions{*address, std::move(key)};
+}
 
 // A limit that the operator gives is also the maximum, unless a higher maximum is given too.
 template <typename Value>
@@ -98,7 +151,7 @@ void check_ranges(const ServeOptions& options) {
   require(std::min(options.timeouts.client, options.timeouts.idle) > milliseconds(0),
           "--client-timeout and --idle-timeout must be above 0");
   require(std::max({options.timeouts.client, options.timeouts.idle, capacity.wait,
-                    options.drain_time}) <= std::chrono::hours(24),
+                    options.drain_delay, options.drain_time}) <= std::chrono::hours(24),
           "no time to wait may be longer than a day");
 }
 
@@ -114,7 +167,11 @@ std::optional<server::TokenSource> token_source(const ServeOptions& options) {
   return server::TokenSource{*options.tokens, read, load};
 }
 
-int serve(Parser parser, const ServeOptions& options) {
+int serve(Parser parser, ServeOptions options) {
+  // A private daemon shares its container with a program whose needs it cannot know.
+  const ContainerLimits container =
+      options.private_to ? ContainerLimits() : find_container_limits();
+  const std::optional<std::string> sizing = apply_default_sizes(parser, container, options);
   check_ranges(options);
   check_grant_limits(options.grant_limits);
   server::DaemonOptions daemon{.api = {.terms = {.policy = lint::load_chosen_policy(options.policy),
@@ -130,11 +187,15 @@ int serve(Parser parser, const ServeOptions& options) {
                                        .pool_bytes = options.pool_bytes,
                                        .tokens = token_source(options),
                                        .audit_log = options.audit_log,
-                                       .audit_key = options.audit_key},
+                                       .audit_key = options.audit_key,
+                                       .replica = replica_options(options),
+                                       .container_cgroup = container.memory_cgroup},
                                .addresses = options.addresses,
                                .timeouts = options.timeouts,
+                               .drain_delay = options.drain_delay,
                                .drain_time = options.drain_time,
-                               .private_to = options.private_to};
+                               .private_to = options.private_to,
+                               .sizing = sizing};
   if (daemon.addresses.empty()) daemon.addresses = {kDefaultAddress};
   if (options.certificate) daemon.tls = {*options.certificate, *options.key};
 
@@ -184,6 +245,8 @@ void add_bounds(Parser parser, ServeOptions& options) {
                "For a request's headers, and any pause in a body or an answer (10 s)");
   add_quantity(parser, "--idle-timeout", options.timeouts.idle, kSeconds,
                "Between requests (60 s)");
+  add_quantity(parser, "--drain-delay", options.drain_delay, kSeconds,
+               "How long to go on serving after SIGTERM, while failing /healthz (0)");
   add_quantity(parser, "--drain-timeout", options.drain_time, kSeconds,
                "How long runs may go on after SIGTERM (30 s)");
 }
@@ -204,6 +267,14 @@ Command add_serve(Parser program) {
       add_file(parser, "--audit-log", options->audit_log, "Append every record to this hash chain");
   add_file(parser, "--audit-key", options->audit_key, "Sign each entry with this Ed25519 key")
       .needs(audit_log);
+  Option advertised =
+      parser
+          .add_verbatim_option("--advertise", options->advertised,
+                               "Where other replicas pass requests for this one's sessions")
+          .type_name("IP:PORT");
+  advertised.needs(
+      add_file(parser, "--replica-key", options->replica_key, "A secret that all replicas share")
+          .needs(advertised));
   add_policy_options(parser, options->policy);
   add_isolation_option(parser, options->floor);
   add_python_option(parser, options->python);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <filesystem>
 #include <memory>
@@ -32,6 +33,8 @@ struct TokenOptions {
   std::optional<std::string> floor;
   std::optional<std::string> concurrency;
   std::vector<std::string> mounts;
+  std::optional<std::string> expires;
+  std::string scope;
 };
 
 // The user's path starts at the working folder, and the stored path at the token file's folder.
@@ -62,6 +65,35 @@ std::uint64_t parse_concurrency(const std::string& text) {
                            " is not a whole number, 1 or more");
 }
 
+std::chrono::sys_seconds parse_expiry(const std::string& text) {
+  namespace chrono = std::chrono;
+  const auto now = chrono::floor<chrono::seconds>(chrono::system_clock::now());
+  std::optional<chrono::sys_seconds> time = parse_timestamp(text);
+  if ((text.ends_with('d') || text.ends_with('h')) && text.size() <= 5) {
+    if (const auto count = parse_count(text.substr(0, text.size() - 1)))
+      time = now + chrono::hours(*count * (text.ends_with('d') ? 24 : 1));
+  }
+  if (!time) {
+    throw std::runtime_error("--expires: " + backticked(text) +
+                             " is not a span such as 90d or 12h, or a time in UTC such as "
+                             "2027-03-01 or 2027-03-01T12:00:00Z");
+  }
+  if (*time <= now) throw std::runtime_error("--expires: " + backticked(text) + " has passed");
+  return *time;
+}
+
+std::string remarks_on(const TokenEntry& entry) {
+  std::string remarks;
+  if (!entry.mounts.empty())
+    remarks += fmt::format("  (mounts: {})", fmt::join(entry.mounts, ", "));
+  if (entry.only_scrapes) remarks += "  (scope: metrics)";
+  if (entry.expires) {
+    remarks += fmt::format("  ({}: {})", entry.has_expired() ? "expired" : "expires",
+                           format_timestamp(*entry.expires));
+  }
+  return remarks;
+}
+
 void require_name(const std::string& name) {
   if (const auto fault = token_name_fault(name)) throw std::runtime_error(*fault);
 }
@@ -77,6 +109,8 @@ void create(const TokenOptions& options) {
     if (const auto fault = mount_name_fault(name)) throw std::runtime_error("--mount: " + *fault);
   }
   entry.mounts = options.mounts;
+  if (options.expires) entry.expires = parse_expiry(*options.expires);
+  entry.only_scrapes = !options.scope.empty();
   store_token(options.file, entry);
   try {
     write_stdout(token + "\n");
@@ -103,12 +137,9 @@ void list(const TokenOptions& options) {
   };
   std::string table = row("NAME", "MIN-ISOLATION", "CONCURRENCY", "POLICY");
   for (const TokenEntry& entry : entries) {
-    table += row(
-        entry.name, entry.floor ? name_of(*entry.floor) : "-",
-        entry.concurrency ? std::to_string(*entry.concurrency) : "-",
-        escape_controls(entry.policy.value_or("-")) +
-            (entry.mounts.empty() ? ""
-                                  : fmt::format("  (mounts: {})", fmt::join(entry.mounts, ", "))));
+    table += row(entry.name, entry.floor ? name_of(*entry.floor) : "-",
+                 entry.concurrency ? std::to_string(*entry.concurrency) : "-",
+                 escape_controls(entry.policy.value_or("-")) + remarks_on(entry));
   }
   write_stdout(table);
 }
@@ -141,6 +172,12 @@ Command add_token(Parser program) {
   creator.add_option("--mount", options->mounts, "One of the daemon's mounts that it may read")
       .type_name("NAME")
       .one_value_each_time();
+  creator
+      .add_verbatim_option("--expires", options->expires,
+                           "After 90d or 12h, or at a date or time in UTC")
+      .type_name("WHEN");
+  creator.add_option("--scope", options->scope, "Let it read /metrics, and nothing else")
+      .one_of({"metrics"});
   const Parser lister = add_action("list", "Show each token's name and settings");
   add_action("revoke", "Remove a token").add_option("NAME", options->name, "Its name").required();
   // So that a mistyped action reaches `fail_without_action`. Last, or the actions would inherit it.

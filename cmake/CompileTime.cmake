@@ -1,5 +1,5 @@
-# Shortens the builds that people wait for: GCC's, Emscripten's and the sanitizers'. Most of a file's
-# time goes on library headers and their templates, so files are compiled in batches (a unity
+# Shortens the builds that people wait for: GCC's, Emscripten's, zig's and the sanitizers'. Most of
+# a file's time goes on library headers and their templates, so files are compiled in batches (a unity
 # build). -DCMAKE_UNITY_BUILD=OFF compiles each file alone.
 find_program(IMPORTGATE_SYSTEM_PYTHON python3 HINTS /usr/bin NO_CMAKE_FIND_ROOT_PATH)
 
@@ -108,7 +108,7 @@ function(importgate_shorten_build)
         target_compile_options(${target} BEFORE PRIVATE $<$<CONFIG:Release>:-O2>)
       endif()
     endforeach()
-  elseif(NOT EMSCRIPTEN AND NOT IMPORTGATE_SANITIZE)
+  elseif(NOT EMSCRIPTEN AND NOT IMPORTGATE_SANITIZE AND NOT IMPORTGATE_PORTABLE)
     return()
   endif()
   if(NOT IMPORTGATE_SYSTEM_PYTHON OR (DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD))

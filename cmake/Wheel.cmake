@@ -1,10 +1,10 @@
-# What a wheel holds besides the Python sources. pyproject.toml installs only this component.
+# What a wheel from `pip install .` holds besides the Python sources. pyproject.toml installs only this component.
 set(package importgate)
 set(targets _core)
 install(TARGETS _core LIBRARY DESTINATION ${package} COMPONENT wheel)
 set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/_libs)
 
-if(IMPORTGATE_GATE)
+if(IMPORTGATE_PROGRAM)
   # One copy is the command, which starts with no interpreter. The other is the package's own:
   # installers put commands in many places, and `pip install --target` may drop them.
   install(TARGETS importgate RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
@@ -59,7 +59,7 @@ function(importgate_notice name)
 endfunction()
 
 set(modules ${PROJECT_SOURCE_DIR}/grammars/node_modules)
-foreach(name tree-sitter tree-sitter-python tree-sitter-javascript)
+foreach(name tree-sitter tree-sitter-python tree-sitter-javascript tree-sitter-typescript)
   importgate_notice(${name} ${modules}/${name}/LICENSE)
 endforeach()
 importgate_notice(icu ${modules}/tree-sitter/vendor/tree-sitter/lib/src/unicode/LICENSE)
@@ -68,7 +68,7 @@ importgate_notice(nanobind ${nanobind_package}-*.dist-info/licenses/LICENSE)
 importgate_notice(robin-map ${nanobind_package}/ext/robin_map/include/tsl/robin_growth_policy.h)
 
 set(system_libraries re2 fmt utf8proc tomlplusplus)
-if(IMPORTGATE_GATE)
+if(IMPORTGATE_PROGRAM)
   list(APPEND system_libraries cli11)
 endif()
 if(re2_LIBRARIES MATCHES absl)

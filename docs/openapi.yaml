@@ -50,7 +50,9 @@ paths:
     post:
       operationId: check
       summary: Scans a request as a run would, and runs nothing.
-      parameters: [{$ref: "#/components/parameters/Nonce"}]
+      parameters:
+        - $ref: "#/components/parameters/Nonce"
+        - $ref: "#/components/parameters/Traceparent"
       requestBody: {$ref: "#/components/requestBodies/Run"}
       responses:
         "200":
@@ -62,7 +64,9 @@ paths:
     post:
       operationId: run
       summary: Scans a request, then runs it once. Closing the connection cancels the run.
-      parameters: [{$ref: "#/components/parameters/Nonce"}]
+      parameters:
+        - $ref: "#/components/parameters/Nonce"
+        - $ref: "#/components/parameters/Traceparent"
       requestBody: {$ref: "#/components/requestBodies/Run"}
       responses:
         "200":
@@ -76,7 +80,9 @@ paths:
     post:
       operationId: runBatch
       summary: Scans a request, then runs it once for each input. See batches.md.
-      parameters: [{$ref: "#/components/parameters/Nonce"}]
+      parameters:
+        - $ref: "#/components/parameters/Nonce"
+        - $ref: "#/components/parameters/Traceparent"
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/BatchRequest"}}}
@@ -105,6 +111,7 @@ paths:
   /v1/sessions:
     parameters:
       - $ref: "#/components/parameters/Nonce"
+      - $ref: "#/components/parameters/Traceparent"
     get:
       operationId: listSessions
       summary: The caller's open sessions.
@@ -130,6 +137,7 @@ paths:
     parameters:
       - $ref: "#/components/parameters/SessionId"
       - $ref: "#/components/parameters/Nonce"
+      - $ref: "#/components/parameters/Traceparent"
     get:
       operationId: describeSession
       summary: What a client needs to attach to it.
@@ -152,6 +160,7 @@ paths:
     parameters:
       - $ref: "#/components/parameters/SessionId"
       - $ref: "#/components/parameters/Nonce"
+      - $ref: "#/components/parameters/Traceparent"
     post:
       operationId: extendSession
       summary: Sets how long it lives from now, within the operator's most for its whole life.
@@ -168,6 +177,7 @@ paths:
     parameters:
       - $ref: "#/components/parameters/SessionId"
       - $ref: "#/components/parameters/Nonce"
+      - $ref: "#/components/parameters/Traceparent"
     post:
       operationId: runCell
       summary: Scans Python, then runs it. Closing the connection stops the cell.
@@ -186,6 +196,7 @@ paths:
     parameters:
       - $ref: "#/components/parameters/SessionId"
       - $ref: "#/components/parameters/Nonce"
+      - $ref: "#/components/parameters/Traceparent"
     post:
       operationId: runCommand
       summary: Runs a shell command unscanned, if the policy has `shell = true`.
@@ -204,6 +215,7 @@ paths:
     parameters:
       - $ref: "#/components/parameters/SessionId"
       - $ref: "#/components/parameters/Nonce"
+      - $ref: "#/components/parameters/Traceparent"
     post:
       operationId: writeFiles
       summary: Makes or replaces files, all or none.
@@ -220,6 +232,7 @@ paths:
     parameters:
       - $ref: "#/components/parameters/SessionId"
       - $ref: "#/components/parameters/Nonce"
+      - $ref: "#/components/parameters/Traceparent"
     post:
       operationId: readFile
       summary: Gives a regular file. Links are not followed.
@@ -236,6 +249,7 @@ paths:
     parameters:
       - $ref: "#/components/parameters/SessionId"
       - $ref: "#/components/parameters/Nonce"
+      - $ref: "#/components/parameters/Traceparent"
     post:
       operationId: listFiles
       summary: Lists all that lies below a folder, the nearest first.
@@ -252,6 +266,7 @@ paths:
     parameters:
       - $ref: "#/components/parameters/SessionId"
       - $ref: "#/components/parameters/Nonce"
+      - $ref: "#/components/parameters/Traceparent"
       - name: path
         in: path
         required: true
@@ -296,7 +311,12 @@ components:
       name: id
       in: path
       required: true
-      schema: {type: string, pattern: "^[0-9a-f]{32}$"}
+      schema: {$ref: "#/components/schemas/SessionId"}
+    Traceparent:
+      name: traceparent
+      in: header
+      description: W3C Trace Context's. A valid value goes into the log and the record.
+      schema: {type: string}
     Nonce:
       name: Importgate-Nonce
       in: header
@@ -420,7 +440,11 @@ components:
       description: |
         The names of the host functions. To run with any, send `Accept: application/x-ndjson`. Once
         there is an event, the answer's header `Importgate-Calls` has each call's id up to its `-`.
-    CallId: {type: string, pattern: "^[0-9a-f]{40}-[0-9]{1,9}$"}
+    SessionId:
+      type: string
+      pattern: "^[0-9a-f]{32}([0-9a-f]{24})?$"
+      description: Only a replica that advertises an IPv6 address makes the longer kind.
+    CallId: {type: string, pattern: "^[0-9a-f]{40}([0-9a-f]{24})?-[0-9]{1,9}$"}
     CallAnswer:
       description: At most 16 MiB.
       oneOf:
@@ -520,6 +544,9 @@ components:
         sessions:
           type: array
           items: {$ref: "#/components/schemas/SessionAnswer/properties/session"}
+        only_this_replica:
+          const: true
+          description: The daemon has `--advertise`, and other replicas may have more sessions.
         record: {$ref: "#/components/schemas/Record"}
     Transfer:
       type: object
@@ -566,7 +593,7 @@ components:
           type: object
           required: [id, isolation, shell, expires_at, idle_ms, request_policy_sha256]
           properties:
-            id: {type: string, pattern: "^[0-9a-f]{32}$"}
+            id: {$ref: "#/components/schemas/SessionId"}
             isolation: {$ref: "#/components/schemas/Isolation"}
             shell: {type: boolean, description: Whether its policies allow commands.}
             expires_at: {type: string, format: date-time}
@@ -930,6 +957,7 @@ components:
             method: {type: [string, "null"], description: Null unless HTTP defines it.}
             path: {type: [string, "null"], description: Null unless it is a route's.}
             nonce: {type: [string, "null"]}
+            traceparent: {type: string, description: Only if the request had a valid one.}
             body_sha256:
               oneOf: [{$ref: "#/components/schemas/Digest"}, {type: "null"}]
               description: |

@@ -52,7 +52,9 @@ add_library(forker MODULE ${forker_files} guest/confine.cc guest/own_namespaces.
 target_link_libraries(forker PRIVATE importgate_base)
 target_compile_options(forker PRIVATE -fvisibility=hidden)
 target_link_options(forker PRIVATE
-  -static-libstdc++ -static-libgcc -s -Wl,--gc-sections,--exclude-libs,ALL,-z,now)
+  -static-libstdc++ -s -Wl,--gc-sections,--exclude-libs,ALL,-z,now
+  # The static libgcc needs a later glibc than a wheel may.
+  $<$<NOT:$<BOOL:${IMPORTGATE_PORTABLE}>>:-static-libgcc>)
 importgate_embed(importgate_gate forker forker)
 file(GLOB scripts CONFIGURE_DEPENDS guest/*.py guest/*.cjs guest/*.mjs runtime/*.py)
 foreach(file ${scripts})

@@ -36,7 +36,8 @@ Record new_record(const DigestedPolicy& policy, const Limits& limits) {
           .started_at = std::chrono::system_clock::now()};
 }
 
-Gate::Gate(const RuntimeOptions& options) : runtimes_(options), fonts_(options.cache) {
+Gate::Gate(const RuntimeOptions& options, const std::string& container_cgroup)
+    : runtimes_(options), fonts_(options.cache), placer_(container_cgroup) {
   // If our parent ignored this signal, no child could be waited for.
   std::signal(SIGCHLD, SIG_DFL);
 }

@@ -38,7 +38,9 @@ Record new_record(const DigestedPolicy& policy, const Limits& limits);
 // Safe to share between threads.
 class Gate {
  public:
-  explicit Gate(const RuntimeOptions& options);
+  // Given the folder of a cgroup that holds this process, it stops sandboxes before that cgroup's
+  // memory runs out.
+  explicit Gate(const RuntimeOptions& options, const std::string& container_cgroup = {});
 
   // Runs the script at most once, and never outside a sandbox that meets the floor. A refusal is a
   // result, not an exception.

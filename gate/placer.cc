@@ -24,7 +24,7 @@ Placed place(SandboxSpec spec, std::unique_ptr<Instance> instance, int cancel_fd
 
 }  // namespace
 
-Placer::Placer() : backends_(make_backends()) {
+Placer::Placer(const std::string& container_cgroup) : backends_(make_backends(container_cgroup)) {
   for (const auto& backend : backends_) failed_starts_[backend.get()] = 0;
 }
 

@@ -28,7 +28,7 @@ struct Placed {
 // Safe to share between threads, once its pools are set up. It chooses each spec's backend.
 class Placer {
  public:
-  Placer();
+  explicit Placer(const std::string& container_cgroup);
   ~Placer();
 
   // `on_failure` is told why a sandbox could not be made ready.

@@ -133,6 +133,7 @@ struct HttpOrigin {
   std::optional<std::string> path;
   std::optional<std::string> nonce;
   std::optional<std::string> body_sha256;
+  std::optional<std::string> traceparent;
 };
 
 // Which input of which batch a record is for.

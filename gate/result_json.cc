@@ -159,10 +159,12 @@ json::array network_json(const std::vector<NetworkUse>& uses) {
 }
 
 json::value http_json(const HttpOrigin& http) {
-  return json::object{{"method", or_null(http.method)},
+  json::object object{{"method", or_null(http.method)},
                       {"path", or_null(http.path)},
                       {"nonce", or_null(http.nonce)},
                       {"body_sha256", or_null(http.body_sha256)}};
+  if (http.traceparent) object["traceparent"] = *http.traceparent;
+  return object;
 }
 
 json::object record_json(const Result& result, const std::string& result_sha256) {

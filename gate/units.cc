@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cctype>
@@ -60,6 +61,26 @@ std::optional<std::chrono::milliseconds> parse_seconds(std::string_view text) {
   if (microseconds > kLargest) return std::nullopt;
   return std::chrono::ceil<std::chrono::milliseconds>(
       std::chrono::microseconds(static_cast<std::int64_t>(microseconds)));
+}
+
+std::optional<std::chrono::sys_seconds> parse_timestamp(std::string_view text) {
+  namespace chrono = std::chrono;
+  // The clock's nanoseconds overflow in 2262.
+  static const RE2 kTime(
+      R"((19\d\d|2[01]\d\d)-(\d\d)-(\d\d)T([01]\d|2[0-3]):([0-5]\d):([0-5]\d)(?:\.\d+)?Z)");
+  std::string whole(text);
+  if (whole.find('T') == std::string::npos) whole += "T00:00:00Z";
+  int year = 0;
+  unsigned month = 0;
+  unsigned day = 0;
+  int hour = 0;
+  int minute = 0;
+  int second = 0;
+  if (!RE2::FullMatch(whole, kTime, &year, &month, &day, &hour, &minute, &second)) return {};
+  const auto date = chrono::year(year) / chrono::month(month) / chrono::day(day);
+  if (!date.ok()) return {};
+  return chrono::sys_days(date) + chrono::hours(hour) + chrono::minutes(minute) +
+         chrono::seconds(second);
 }
 
 std::string format_size(std::uint64_t bytes) {

@@ -15,6 +15,9 @@ std::optional<std::uint64_t> parse_count(std::string_view text);
 // "30", "0.5" or "30s", rounded up to a millisecond.
 std::optional<std::chrono::milliseconds> parse_seconds(std::string_view text);
 
+// "2027-03-01", which is that day's start, or "2027-03-01T12:00:00Z". Both are in UTC.
+std::optional<std::chrono::sys_seconds> parse_timestamp(std::string_view text);
+
 std::string format_size(std::uint64_t bytes);
 std::string format_seconds(std::chrono::milliseconds time);
 // UTC, in RFC 3339.

@@ -1,8 +1,10 @@
 // All that lint/ needs of the operating system beyond the standard library. A port implements
-// this header, as platform_posix.cc does. Paths are strings, as parsing a std::filesystem::path
-// takes longer than most of these calls. Failures throw std::system_error, unless said otherwise.
+// this header, as platform_posix.cc and platform_windows.cc do. Paths are strings, as parsing a
+// std::filesystem::path takes longer than most of these calls. Failures throw std::system_error,
+// unless said otherwise.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -98,10 +100,16 @@ class PrivateFolder {
 
 enum class Stream { output, error };
 
+// Call it first. Afterwards bytes pass through the streams unchanged, and a closed pipe or stream
+// fails a write.
+void prepare_standard_streams();
 std::string read_standard_input(std::size_t most);
 // Unbuffered. Waits for room, even if the stream is non-blocking.
 void write(Stream stream, std::string_view bytes);
 bool is_terminal(Stream stream);
+
+std::array<unsigned char, 32> sha256(std::string_view bytes);
+std::array<unsigned char, 12> random_bits();
 
 // The cores that this process may run on.
 std::size_t usable_cores();

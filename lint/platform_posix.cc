@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <spawn.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,9 +19,14 @@
 #include "lint/platform.h"
 
 #ifdef __APPLE__
+#include <CommonCrypto/CommonDigest.h>
 #include <mach-o/dyld.h>
 #define st_mtim st_mtimespec
 #define st_ctim st_ctimespec
+#else
+// For SHA256_Init and its kin.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
 #endif
 #ifdef __linux__
 #include <sys/xattr.h>
@@ -311,6 +317,15 @@ std::vector<std::pair<std::string, FileStatus>> PrivateFolder::list() const {
   return files;
 }
 
+void prepare_standard_streams() {
+  // Otherwise the next file opened would take the number.
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(fd, F_GETFD) < 0) ::open("/dev/null", fd == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
+  }
+  // Unlike SIG_IGN, a handler is not handed down to the programs that this program starts.
+  std::signal(SIGPIPE, [](int) {});
+}
+
 std::string read_standard_input(std::size_t most) {
   return read_at_most(STDIN_FILENO, most);
 }
@@ -321,6 +336,27 @@ void write(Stream stream, std::string_view bytes) {
 
 bool is_terminal(Stream stream) {
   return isatty(fd_of(stream)) == 1;
+}
+
+std::array<unsigned char, 32> sha256(std::string_view bytes) {
+  std::array<unsigned char, 32> digest{};
+#ifdef __APPLE__
+  CC_SHA256(bytes.data(), static_cast<CC_LONG>(bytes.size()), digest.data());
+#else
+  // EVP_Digest would first load OpenSSL's configuration and providers, which takes over 1 ms.
+  SHA256_CTX context;
+  if (SHA256_Init(&context) != 1 || SHA256_Update(&context, bytes.data(), bytes.size()) != 1 ||
+      SHA256_Final(digest.data(), &context) != 1) {
+    throw std::runtime_error("OpenSSL cannot compute SHA-256");
+  }
+#endif
+  return digest;
+}
+
+std::array<unsigned char, 12> random_bits() {
+  std::array<unsigned char, 12> bits{};
+  checked(getentropy(bits.data(), bits.size()));
+  return bits;
 }
 
 std::size_t usable_cores() {

@@ -6,7 +6,8 @@ file(COPY ${nanobind_package} DESTINATION ${CMAKE_CURRENT_BINARY_DIR} PATTERN __
 find_package(nanobind CONFIG REQUIRED
   PATHS ${CMAKE_CURRENT_BINARY_DIR}/nanobind/cmake NO_DEFAULT_PATH)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS PROTECT_STACK binding/core.cc binding/shutdown.cc)
+nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS PROTECT_STACK
+  binding/core.cc binding/shutdown.cc)
 target_link_libraries(_core PRIVATE importgate_analyzer)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # Another extension may hold another version of tree-sitter or Boost.JSON.

@@ -1,6 +1,7 @@
 #!/bin/sh
 # build_gvisor.sh FOLDER: builds the pinned gVisor there, with the Go that it needs.
-# The `go` on PATH only downloads that one, so it may be old.
+# The `go` on PATH only downloads that one, so it may be old. GOARCH and CC may name another
+# processor.
 set -eu
 
 GVISOR=v0.0.0-20261203234649-79e94b173005
@@ -41,7 +42,15 @@ for helper in prewarmer:gvisor-sentry-prewarmer fdparking:runsc-fd-parking \
   "${CC:-cc}" -O2 -static -no-pie -fno-pie -nostdlib -ffreestanding -fno-stack-protector -s \
     -o "$target/gvisor-bin/${helper#*:}" "$source/runsc/$name/$name.c"
 done
-install -m 644 "$source/LICENSE" "$target/LICENSE"
+# The licences of all that is compiled in.
+modules=$(cd "$source" &&
+  go list -deps -f '{{with .Module}}{{.Path}} {{.Dir}}{{end}}' ./runsc ./runsc/cmd/sentry)
+printf 'go %s\n%s\n' "$toolchain" "$modules" | sort -u | while read -r module folder; do
+  [ -n "$module" ] || continue
+  printf '\n==== %s\n\n' "$module"
+  find "$folder" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'copying*' \
+    -o -iname 'notice*' \) -exec cat {} + | grep '' || { echo "$module has no licence" >&2 && exit 1; }
+done >"$target/LICENSE"
 
 # All at once, so that no program finds half of it.
 rm -rf "$1"

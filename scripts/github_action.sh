@@ -14,10 +14,14 @@ show_errors() {
 trap show_errors EXIT
 exec 2>"$errors"
 
-program=${INPUT_PROGRAM:-$GITHUB_ACTION_PATH/build/bin/importgate}
-[[ $program != */* ]] || program=$(realpath -- "$program")
+absolute() {
+  if [[ $1 = /* || $1 = ?:* ]]; then printf %s "$1"; else printf %s "$PWD/$1"; fi
+}
+
+program=${INPUT_PROGRAM:-$RUNNER_TEMP/importgate/importgate}
+[[ $program != */* ]] || program=$(absolute "$program")
 # From the workspace, as the upload action takes it.
-[ -z "$INPUT_SARIF_FILE" ] || sarif_file=$(realpath -m -- "$INPUT_SARIF_FILE")
+[ -z "$INPUT_SARIF_FILE" ] || sarif_file=$(absolute "$INPUT_SARIF_FILE")
 cd -- "${INPUT_WORKING_DIRECTORY:-.}"
 
 arguments=()

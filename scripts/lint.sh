@@ -22,7 +22,7 @@ files '*.cc' '*.h' | xargs -0 .venv/bin/python -B scripts/fmt_includes.py
 node_modules/.bin/eslint
 npm run --silent lint:web
 "$2/bin/importgate" check --no-cache --policy .ci/policy.toml --baseline .ci/baseline.txt
-files '*.py' '*.pyi' ':!tests' ':!examples' ':!web/examples' ':!*crewai.py' |
+files '*.py' '*.pyi' ':!tests' ':!examples' ':!web/examples' ':!*crewai.py' ':!*/_core.py' |
   xargs -0 .venv/bin/mypy
 files '*crewai.py' ':!tests' ':!examples' |
   xargs -0 .venv/bin/mypy --python-executable .venv-crewai/bin/python --cache-dir .mypy_cache/crewai

@@ -1,6 +1,7 @@
 #!/bin/sh
 # setup.sh PURPOSE...: installs what is missing on Debian and Ubuntu, or else lists it.
-# The purposes are build (the default), gvisor, test, cgroup2, lint, fuzz and web.
+# The purposes are build (the default), check (its part that `importgate check` needs), gvisor, test,
+# cgroup2, lint, fuzz, web, dist, test-dist and cluster.
 set -eu
 
 missing=""
@@ -61,6 +62,7 @@ add_missing() {
   if [ "$1" = test ]; then
     need "HAProxy 2.6" haproxy env PATH="$PATH:/usr/sbin" haproxy -v
     need "curl" curl command -v curl
+    need "dpkg-source" dpkg-dev command -v dpkg-source
     need "systemd's tools" systemd command -v systemd-analyze
     return
   fi
@@ -87,30 +89,53 @@ add_missing() {
     need "llvm-symbolizer" llvm command -v llvm-symbolizer
     return
   fi
+  if [ "$1" = dist ]; then
+    need "dpkg-source" dpkg-dev command -v dpkg-source
+    need "GCC for aarch64" g++-aarch64-linux-gnu command -v aarch64-linux-gnu-g++
+    need "GCC for Windows" g++-mingw-w64-x86-64-posix command -v x86_64-w64-mingw32-g++-posix
+    return
+  fi
+  if [ "$1" = test-dist ]; then
+    need "mmdebstrap" mmdebstrap command -v mmdebstrap
+    need "QEMU for Arm" qemu-system-arm command -v qemu-system-aarch64
+    need "cpio" cpio command -v cpio
+    need "Wine" "wine wine64" command -v wine
+    return
+  fi
+  if [ "$1" = cluster ]; then
+    need "mmdebstrap" mmdebstrap command -v mmdebstrap
+    need "podman" podman command -v podman
+    need "buildah" buildah command -v buildah
+    need "etcd" etcd-server command -v etcd
+    need "iptables" iptables env PATH="$PATH:/usr/sbin" iptables --version
+    need "iproute2" iproute2 command -v ip
+    return
+  fi
   need "a C++20 compiler, with static C and C++ libraries" g++ command -v "${CXX:-c++}"
-  need "make" make command -v make
   need "CMake 3.22" cmake command -v cmake
   need "Ninja" ninja-build command -v ninja
-  need "ccache" ccache command -v ccache
   need "pkg-config" pkg-config command -v pkg-config
   need "Node 18, with npm" npm command -v npm
   need "git" git command -v git
+  need "Boost 1.81 (headers)" libboostVERSION-dev has_boost
+  need "CLI11" libcli11-dev has_header CLI/CLI.hpp
+  need "fmt" libfmt-dev has_header fmt/format.h
+  need "OpenSSL" libssl-dev has_header openssl/evp.h
+  need "RE2" libre2-dev has_header re2/re2.h
+  need "toml++" libtomlplusplus-dev has_header toml++/toml.h
+  need "utf8proc" libutf8proc-dev has_header utf8proc.h
+  [ "$1" != check ] || return 0
+  need "make" make command -v make
+  need "ccache" ccache command -v ccache
   need "Python 3.10, with venv" python3-venv has_venv
   need "Python's headers" python3-dev has_python_headers
   need "bubblewrap 0.8" bubblewrap command -v bwrap
   need "gVisor (runsc)" runsc command -v runsc
-  need "Boost 1.81 (headers)" libboostVERSION-dev has_boost
   need "Boost.URL, as a static library" libboost-urlVERSION-dev has_library libboost_url.a
-  need "CLI11" libcli11-dev has_header CLI/CLI.hpp
-  need "fmt" libfmt-dev has_header fmt/format.h
   need "Google Benchmark" libbenchmark-dev has_header benchmark/benchmark.h
   need "GoogleTest" libgmock-dev has_header gmock/gmock.h
   need "libseccomp" libseccomp-dev has_header seccomp.h
-  need "OpenSSL" libssl-dev has_header openssl/evp.h
   need "the openssl command, for tests" openssl command -v openssl
-  need "RE2" libre2-dev has_header re2/re2.h
-  need "toml++" libtomlplusplus-dev has_header toml++/toml.h
-  need "utf8proc" libutf8proc-dev has_header utf8proc.h
   need "time zone data" tzdata test -e /usr/share/zoneinfo/UTC
 }
 
@@ -148,10 +173,12 @@ install_missing() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
     ca-certificates $packages ||
     give_up "apt could not install all of these (Debian 12 or Ubuntu 24.04, or later, has them):"
-  # The tests start an HAProxy of their own. Nobody asked for the service that its package enables.
-  case $packages in
-    *haproxy*) as_root systemctl disable --now haproxy >/dev/null 2>&1 || true ;;
-  esac
+  # The tests start these by themselves. Nobody asked for the services that their packages enable.
+  for service in haproxy etcd; do
+    case $packages in
+      *$service*) as_root systemctl disable --now $service >/dev/null 2>&1 || true ;;
+    esac
+  done
 
   find_missing "$@"
   [ -z "$packages" ] || give_up "Still missing:"
@@ -160,7 +187,7 @@ install_missing() {
 # The profile loosens a rule of the whole machine, so it is loaded only with consent.
 offer_apparmor_profile() {
   grep -qs 1 /proc/sys/kernel/apparmor_restrict_unprivileged_userns || return 0
-  [ ! -e /etc/apparmor.d/importgate-bwrap ] || return 0
+  [ ! -e /usr/local/libexec/importgate-apparmor/bwrap ] || return 0
   echo "AppArmor keeps bubblewrap from starting a sandbox here: see docs/doctor.md."
   answer=n
   if [ -t 0 ]; then

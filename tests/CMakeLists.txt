@@ -25,7 +25,7 @@ importgate_test(source importgate_analyzer test_support)
 importgate_test(policy importgate_analyzer)
 importgate_test(analyzer importgate_analyzer)
 importgate_test(cli test_support)
-importgate_test(gate test_support importgate_gate PkgConfig::seccomp)
+importgate_test(gate test_support importgate_server PkgConfig::seccomp)
 importgate_test(sandbox test_support importgate_gate)
 add_dependencies(test_support importgate)
 

@@ -1,7 +1,12 @@
 #include "analyzer/network/address.h"
 
+#ifdef _WIN32
+// Windows's headers define macros with everyday names, so CMake compiles this file alone there.
+#include <ws2tcpip.h>
+#else
 #include <arpa/inet.h>
 #include <sys/socket.h>
+#endif
 
 #include <algorithm>
 #include <charconv>

@@ -35,6 +35,8 @@ struct Call {
   std::string session_id;
   std::string file_path;
   std::string function_call_id;
+  // The address of the replica that has the session or the call, if that is another.
+  std::optional<std::string> forwarded_to;
   // Set once the caller is known to own the session. It outlives `session_turn`.
   std::shared_ptr<OpenSession> session;
   // A route sets this before it hands over code. An exception then no longer shows that none ran.

@@ -20,6 +20,7 @@
 #include "gate/api/routes.h"
 #include "gate/api/services.h"
 #include "gate/base/exec.h"
+#include "gate/base/file_stamp.h"
 #include "gate/chunked_bytes.h"
 #include "gate/http/connections.h"
 
@@ -31,6 +32,7 @@ using std::chrono::milliseconds;
 constexpr milliseconds kTick{200};
 constexpr milliseconds kShortTick{10};
 constexpr milliseconds kTrimInterval = std::chrono::seconds(2);
+constexpr milliseconds kTlsInterval = std::chrono::seconds(2);
 // For cancelled runs to end, and their clients to be told.
 constexpr milliseconds kCancelTime = std::chrono::seconds(5);
 
@@ -61,6 +63,7 @@ class Daemon {
       : options_(options),
         signals_(watch_signals({SIGTERM, SIGINT, SIGHUP})),
         log_(options.private_to.has_value()),
+        tls_stamp_(stamp_of_tls()),
         tls_(options.tls ? load_tls(*options.tls) : nullptr),
         listeners_(listen_on(options)),
         // A private daemon's caller would sooner wait in the backlog than be refused.
@@ -69,7 +72,9 @@ class Daemon {
         services_(budget_.api, log_, watch_signals({SIGTERM, SIGINT}).get()),
         dispatcher_(services_, all_routes(services_)),
         connections_(std::bind_front(&Dispatcher::answer, &dispatcher_), options.timeouts,
-                     budget_.connections, log_) {}
+                     budget_.connections, log_) {
+    if (options.tls) services_.replicas.expect_certificate(options.tls->certificate);
+  }
 
   void run() {
     if (is_readable(watch_signals({SIGTERM, SIGINT}).get()))
@@ -77,6 +82,7 @@ class Daemon {
     announce();
     while (stops_ == 0) tick(kTick);
 
+    if (options_.drain_delay > milliseconds(0)) leave_load_balancers();
     services_.admission.drain();
     connections_.drain();
     log_.info("draining", {{"requests", connections_.busy()}});
@@ -95,6 +101,21 @@ class Daemon {
   }
 
  private:
+  // Requests still arrive for a while, and other replicas pass on those for this one's sessions.
+  void leave_load_balancers() {
+    services_.is_leaving = true;
+    connections_.drain();
+    log_.info("leaving", {{"sessions", services_.sessions.count()}});
+    const auto earliest = Clock::now() + options_.drain_delay;
+    const auto is_needed = [&] {
+      return services_.sessions.count() > 0 || services_.admission.load().waiting > 0;
+    };
+    while (stops_ == 1 && Clock::now() < earliest + options_.drain_time &&
+           (Clock::now() < earliest || is_needed())) {
+      tick(kTick);
+    }
+  }
+
   bool has_unanswered_client() {
     return connections_.busy() > 0 || std::ranges::any_of(listeners_, [](const Listener& listener) {
              return is_readable(listener.fd());
@@ -118,6 +139,7 @@ class Daemon {
     for (const Mount& mount : options_.api.terms.mounts) {
       if (mount.warning) log_.warn("mount_partly_unreadable", *mount.warning);
     }
+    if (options_.sizing) log_.info("sized", {{"message", *options_.sizing}});
     if (budget_.warning) log_.warn("capacity_lowered", *budget_.warning);
     boost::json::array urls;
     for (const Listener& listener : listeners_) {
@@ -146,6 +168,7 @@ class Daemon {
     }
     // The parent-death signal would come when the thread that started us ends.
     if (options_.private_to && getppid() != *options_.private_to) ++stops_;
+    renew_tls_if_changed();
     connections_.reap();
     // Overdue connections are replaced in batches, since a full table makes each tick sleep.
     constexpr int kMostBatches = 64;
@@ -180,18 +203,36 @@ class Daemon {
 
   void reload() {
     services_.callers.reload();
-    try {
-      if (options_.tls) tls_ = load_tls(*options_.tls);
-      log_.info("reloaded", {});
-    } catch (const std::runtime_error& error) {
-      log_.warn("tls_not_reloaded", error.what());
-    }
+    if (renew_tls()) log_.info("reloaded", {});
+  }
+
+  std::string stamp_of_tls() const {
+    return options_.tls ? stamp_of({options_.tls->certificate, options_.tls->key}) : "";
+  }
+
+  // Kubernetes replaces a Secret's files, and sends no signal.
+  void renew_tls_if_changed() {
+    if (!options_.tls || Clock::now() < next_look_at_tls_) return;
+    next_look_at_tls_ = Clock::now() + kTlsInterval;
+    if (stamp_of_tls() != tls_stamp_ && renew_tls()) log_.info("tls_renewed", {});
+  }
+
+  bool renew_tls() try {
+    if (!options_.tls) return true;
+    tls_stamp_ = stamp_of_tls();
+    tls_ = load_tls(*options_.tls);
+    services_.replicas.expect_certificate(options_.tls->certificate);
+    return true;
+  } catch (const std::runtime_error& error) {
+    log_.warn("tls_not_reloaded", error.what());
+    return false;
   }
 
   const DaemonOptions& options_;
   // First, so that every thread inherits the mask.
   Fd signals_;
   Log log_;
+  std::string tls_stamp_;
   TlsContext tls_;
   std::list<Listener> listeners_;
   FileBudget budget_;
@@ -200,6 +241,7 @@ class Daemon {
   Connections connections_;
   int stops_ = 0;
   Clock::time_point next_trim_;
+  Clock::time_point next_look_at_tls_;
 };
 
 }  // namespace

@@ -20,10 +20,14 @@ struct DaemonOptions {
   // For the TCP listeners.
   std::optional<TlsFiles> tls;
   ClientTimeouts timeouts;
+  // How long the daemon goes on as usual after SIGTERM, for load balancers to take notice.
+  std::chrono::milliseconds drain_delay{0};
   // How long runs may go on after SIGTERM.
   std::chrono::milliseconds drain_time = std::chrono::seconds(30);
   // The parent, if the daemon is to serve only its parent and to end when the parent does.
   std::optional<pid_t> private_to;
+  // For the log: the defaults that were fitted to the container's limits.
+  std::optional<std::string> sizing;
 };
 
 // Returns once a signal has stopped the daemon. Must be called before any thread is started. Throws

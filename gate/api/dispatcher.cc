@@ -34,7 +34,7 @@ HttpResponse Dispatcher::answer(const HttpExchange& exchange) {
   const HttpHead& head = exchange.head;
   const auto [route, methods, session_id, file_path, function_call_id] = match_route(routes_, head);
   Call call{.exchange = exchange,
-            .origin = {.method = head.method},
+            .origin = {.method = head.method, .traceparent = head.traceparent},
             .session_id = session_id,
             .file_path = file_path,
             .function_call_id = function_call_id};
@@ -54,9 +54,10 @@ HttpResponse Dispatcher::answer(const HttpExchange& exchange) {
   // A client that sends a nonce wants each request to run at most once, and does not resend.
   response.warns_before_closing = call.origin.nonce.has_value();
 
-  services_.metrics.count_answer(route != nullptr ? route->path : "other", response.status);
+  const std::string_view counted_as = route != nullptr ? route->path : "other";
+  services_.metrics.count_answer(call.forwarded_to ? "forwarded" : counted_as, response.status);
   if (recorded != nullptr && route != nullptr && route->runs_code) {
-    services_.metrics.count_run(recorded->result);
+    services_.metrics.count_run(recorded->result, call.caller.get());
   }
   log_answer(call, response.status, recorded);
   return call.events ? call.events->end_with(std::move(response)) : response;
@@ -73,6 +74,7 @@ Reply Dispatcher::dispatch(const Route* route, Call& call) try {
   if (head.nonce != call.origin.nonce) {
     throw HttpError(400, "Importgate-Nonce takes 1 to 64 letters, digits, _ and -");
   }
+  if (auto answer = services_.replicas.forward(*route, call)) return std::move(*answer);
   if (route->method == "POST") read_body(*route, call);
   return route->handle(call);
 } catch (const std::exception&) {
@@ -87,6 +89,9 @@ void Dispatcher::identify(const Route* route, Call& call) {
   }
   if (route == nullptr || route->needs_token) {
     call.caller = services_.callers.identify(call.exchange.head.authorization);
+  }
+  if (route != nullptr && call.caller && call.caller->only_scrapes && !route->admits_scrapers) {
+    throw HttpRefusal(403, Reason::permission, "this token may only read /metrics");
   }
 }
 
@@ -154,6 +159,8 @@ void Dispatcher::log_answer(const Call& call, int status, const Recorded* reply)
   if (call.origin.method) fields["method"] = *call.origin.method;
   if (call.origin.path) fields["path"] = *call.origin.path;
   if (call.caller && call.caller->token_name) fields["token"] = *call.caller->token_name;
+  if (call.origin.traceparent) fields["traceparent"] = *call.origin.traceparent;
+  if (call.forwarded_to) fields["forwarded_to"] = *call.forwarded_to;
   if (reply != nullptr) {
     const Result& result = reply->result;
     fields["record"] = result.record.id;

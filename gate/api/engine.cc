@@ -2,12 +2,16 @@
 
 #include <utility>
 
+#include "gate/api/http_refusal.h"
+#include "gate/base/container_memory.h"
 #include "gate/session/session.h"
 
 namespace importgate::server {
 
 Engine::Engine(const ApiOptions& options, Log& log, int cancel_fd)
-    : gate_({options.python, options.node_modules, options.runtime_cache}),
+    : gate_({options.python, options.node_modules, options.runtime_cache},
+            options.container_cgroup),
+      container_cgroup_(options.container_cgroup),
       host_(gate_, log, cancel_fd) {
   gate_.network().set_shared_room(options.shared_network_connections);
   gate_.placer().keep_pools(
@@ -33,6 +37,12 @@ void Engine::require_language(Language language) const {
           *interpreter.fault);
     }
   }
+}
+
+void Engine::require_memory() const {
+  if (!memory_room_in(container_cgroup_).takes_new_work())
+    refuse_for_capacity(
+        "scripts and sessions hold nearly all the memory of the daemon's container");
 }
 
 Result Engine::check(const Request& request, const Terms& terms, Record record) {

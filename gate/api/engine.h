@@ -25,6 +25,8 @@ class Engine {
   PoolFigures pool_figures();
   // Throws a Refusal if the language has no interpreter that works.
   void require_language(Language language) const;
+  // Throws a Refusal if the daemon's container has no room for another sandbox.
+  void require_memory() const;
 
   // These two take a request that has been admitted, and give a refusal as a result.
   Result check(const Request& request, const Terms& terms, Record record);
@@ -34,6 +36,7 @@ class Engine {
 
  private:
   Gate gate_;
+  std::string container_cgroup_;
   HostWatch host_;
 };
 

@@ -9,6 +9,11 @@ std::string label(std::string_view name, std::string_view value) {
   return fmt::format(R"({{{}="{}"}})", name, value);
 }
 
+// A token's name needs no escaping.
+std::string labels_of(const std::string& token, std::string_view name, std::string_view value) {
+  return fmt::format(R"({{token="{}",{}="{}"}})", token, name, value);
+}
+
 class Page {
  public:
   void family(std::string_view name, std::string_view type, std::string_view help) {
@@ -40,14 +45,23 @@ void Metrics::count_answer(std::string_view route, int status) {
   ++answers_[fmt::format(R"({{route="{}",code="{}"}})", route, status)];
 }
 
-void Metrics::count_refusal(Refusal::Reason reason) {
+void Metrics::count_refusal(Refusal::Reason reason, const Caller* caller) {
   const std::lock_guard lock(mutex_);
   ++refusals_[label("reason", name_of(reason))];
+  if (caller == nullptr || !caller->token_name) return;
+  const std::string& token = *caller->token_name;
+  ++tokens_[token].refusals[labels_of(token, "reason", name_of(reason))];
 }
 
-void Metrics::count_run(const Result& result) {
+void Metrics::count_run(const Result& result, const Caller* caller) {
   const std::lock_guard lock(mutex_);
   ++runs_[label("status", name_of(result.outcome.status))];
+  if (caller != nullptr && caller->token_name) {
+    const std::string& token = *caller->token_name;
+    TokenUse& use = tokens_[token];
+    ++use.runs[labels_of(token, "status", name_of(result.outcome.status))];
+    use.cpu_seconds += static_cast<double>(result.outcome.usage.cpu_ms) / 1000;
+  }
   if (result.outcome.ran == Ran::no) return;
   const Record& record = result.record;
   if (record.placement && !result.session) {
@@ -63,7 +77,7 @@ void Metrics::count_run(const Result& result) {
   }
 }
 
-std::string Metrics::render(const TurnQueue::Load& load, std::size_t sessions,
+std::string Metrics::render(const Caller& reader, const TurnQueue::Load& load, std::size_t sessions,
                             const PoolFigures& pools, const HostSurvey& host,
                             bool audit_log_fails) {
   const std::lock_guard lock(mutex_);
@@ -72,6 +86,17 @@ std::string Metrics::render(const TurnQueue::Load& load, std::size_t sessions,
   page.counters("refusals_total", "Refusals on any route, by reason.", refusals_);
   page.counters("runs_total", "Scripts, cells and commands, by their result's status.", runs_);
   page.counters("run_starts_total", "Scripts that ran, by where their sandbox came from.", starts_);
+  TokenUse shown;
+  std::map<std::string, double> cpu_seconds;
+  for (const auto& [token, use] : tokens_) {
+    if (!reader.only_scrapes && reader.token_name != token) continue;
+    shown.runs.insert(use.runs.begin(), use.runs.end());
+    shown.refusals.insert(use.refusals.begin(), use.refusals.end());
+    cpu_seconds[label("token", token)] = use.cpu_seconds;
+  }
+  page.counters("token_runs_total", "As runs_total, by token.", shown.runs);
+  page.counters("token_refusals_total", "As refusals_total, by token.", shown.refusals);
+  page.counters("token_cpu_seconds_total", "The CPU time of scripts, by token.", cpu_seconds);
   page.family("run_duration_seconds", "histogram", "From scan to result, of scripts that ran.");
   for (std::size_t i = 0; i < kBucketSeconds.size(); ++i) {
     page.sample("_bucket" + label("le", fmt::to_string(kBucketSeconds[i])), runs_within_[i]);

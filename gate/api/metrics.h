@@ -10,6 +10,7 @@
 
 #include "gate/api/host_survey.h"
 #include "gate/api/turn_queue.h"
+#include "gate/auth/callers.h"
 #include "gate/pool/options.h"
 #include "gate/result.h"
 
@@ -19,12 +20,13 @@ namespace importgate::server {
 class Metrics {
  public:
   void count_answer(std::string_view route, int status);
-  void count_refusal(Refusal::Reason reason);
-  void count_run(const Result& result);
+  void count_refusal(Refusal::Reason reason, const Caller* caller);
+  void count_run(const Result& result, const Caller* caller);
 
-  // In Prometheus's text format, 0.0.4.
-  std::string render(const TurnQueue::Load& load, std::size_t sessions, const PoolFigures& pools,
-                     const HostSurvey& host, bool audit_log_fails);
+  // In Prometheus's text format, 0.0.4. Only a token that is for scraping sees other tokens'
+  // series.
+  std::string render(const Caller& reader, const TurnQueue::Load& load, std::size_t sessions,
+                     const PoolFigures& pools, const HostSurvey& host, bool audit_log_fails);
 
  private:
   static constexpr std::array kBucketSeconds{0.005, 0.01, 0.025, 0.05, 0.1,  0.25, 0.5,
@@ -32,7 +34,15 @@ class Metrics {
   // By their labels.
   using Counters = std::map<std::string, std::uint64_t>;
 
+  struct TokenUse {
+    Counters runs;
+    Counters refusals;
+    double cpu_seconds = 0;
+  };
+
   std::mutex mutex_;
+  // By the token's name.
+  std::map<std::string, TokenUse> tokens_;
   Counters answers_;
   Counters refusals_;
   Counters runs_;

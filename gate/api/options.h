@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "analyzer/network/endpoint.h"
 #include "gate/api/admission.h"
 #include "gate/api/request_json.h"
 #include "gate/auth/callers.h"
@@ -14,6 +15,13 @@
 #include "gate/terms.h"
 
 namespace importgate::server {
+
+struct ReplicaOptions {
+  // Where the other replicas reach this daemon.
+  Endpoint address;
+  // The same in all of them.
+  std::string key;
+};
 
 struct ApiOptions {
   Terms terms;
@@ -28,6 +36,9 @@ struct ApiOptions {
   std::optional<TokenSource> tokens;
   std::optional<std::string> audit_log;
   std::optional<std::string> audit_key;
+  std::optional<ReplicaOptions> replica;
+  // As for a Gate.
+  std::string container_cgroup;
 
   PoolOptions pools() const { return {pool_bytes, capacity.concurrency}; }
 };

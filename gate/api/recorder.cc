@@ -121,7 +121,7 @@ HttpResponse Recorder::seal(Call& call, Recorded& reply) {
       reply.status.value_or(status_of(result)),
       {answer->text.size(), [answer](const ByteSink& sink) { answer->text.write(sink); }}};
   if (!result.refusal) return response;
-  metrics_.count_refusal(result.refusal->reason());
+  metrics_.count_refusal(result.refusal->reason(), call.caller.get());
   if (result.refusal->reason() == Reason::capacity) {
     response.headers.emplace_back("Retry-After", "1");
   }

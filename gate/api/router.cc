@@ -5,10 +5,10 @@
 namespace importgate::server {
 
 RouteMatch match_route(const std::vector<Route>& routes, const HttpHead& head) {
-  static const RE2 kSessionPath("/v1/sessions/([0-9a-f]{32})(.*)");
+  static const RE2 kSessionPath("/v1/sessions/([0-9a-f]{56}|[0-9a-f]{32})(.*)");
   // The whole path goes into records and logs.
   static const RE2 kFilePath("/files/([!-~]+)");
-  static const RE2 kCallPath("/v1/calls/([0-9a-f]{40}-[0-9]{1,9})");
+  static const RE2 kCallPath("/v1/calls/((?:[0-9a-f]{64}|[0-9a-f]{40})-[0-9]{1,9})");
   RouteMatch match;
   if (head.path.find('{') != std::string::npos) return match;
   std::string path = head.path;

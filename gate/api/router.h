@@ -21,6 +21,7 @@ struct Route {
   bool needs_token = true;
   // A request that is in hand waits for this one, so this does not count against the token.
   bool continues_a_request = false;
+  bool admits_scrapers = false;
 
   bool takes(const HttpHead& head) const {
     return head.method == method || (head.method == "HEAD" && method == "GET");

@@ -39,6 +39,7 @@ Reply check(Services& services, Call& call) {
 
 Recorded run_request(Services& services, Call& call, const Request& request) {
   services.engine.require_language(request.language);
+  services.engine.require_memory();
   services.auditor.require_writable();
   Record record = services.recorder.begin_record(call, request.limits);
   if (!request.invocation.functions.empty())
@@ -55,7 +56,7 @@ Reply run(Services& services, Call& call) {
 
 Reply run_batch(Services& services, Call& call) {
   Recorded reply = run_request(services, call, take_request(services, call, parse_batch));
-  for (const Result& each : reply.result.batch) services.metrics.count_run(each);
+  for (const Result& each : reply.result.batch) services.metrics.count_run(each, call.caller.get());
   if (!reply.result.batch.empty()) reply.fields = report_fields;
   return reply;
 }

@@ -1,12 +1,15 @@
 // The parts of the daemon that routes share.
 #pragma once
 
+#include <atomic>
+
 #include "gate/api/admission.h"
 #include "gate/api/auditor.h"
 #include "gate/api/engine.h"
 #include "gate/api/metrics.h"
 #include "gate/api/options.h"
 #include "gate/api/recorder.h"
+#include "gate/api/replicas.h"
 #include "gate/api/sessions.h"
 #include "gate/api/waiting_calls.h"
 #include "gate/auth/callers.h"
@@ -24,12 +27,15 @@ struct Services {
   Log& log;
   Callers callers{options.terms, options.tokens, log};
   Auditor auditor{options.audit_log, options.audit_key, log};
+  Replicas replicas{options.replica, log};
   Engine engine;
   Admission admission{options.capacity, options.limits.usual};
   Sessions sessions{engine, callers, auditor, options.capacity};
-  WaitingCalls waiting_calls;
+  WaitingCalls waiting_calls{replicas};
   Metrics metrics;
   Recorder recorder{options, auditor, admission, metrics};
+  // The daemon asks load balancers to leave it out, and still takes every request.
+  std::atomic<bool> is_leaving = false;
 };
 
 }  // namespace importgate::server

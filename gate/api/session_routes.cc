@@ -35,8 +35,9 @@ Reply list_sessions(Services& services, Call& call) {
   json::array sessions;
   for (const auto& entry : services.sessions.list(*call.caller))
     sessions.push_back(facts_of(*entry->session));
-  return Recorded{services.recorder.blank_result(call),
-                  fixed_fields({{"version", 1}, {"sessions", std::move(sessions)}})};
+  json::object fields{{"version", 1}, {"sessions", std::move(sessions)}};
+  if (services.options.replica) fields["only_this_replica"] = true;
+  return Recorded{services.recorder.blank_result(call), fixed_fields(std::move(fields))};
 }
 
 Reply extend_session(Services& services, Call& call) {
@@ -51,7 +52,9 @@ Reply extend_session(Services& services, Call& call) {
 Reply open_session(Services& services, Call& call) {
   call.turn = services.admission.await_turn(*call.caller, call.exchange.cancel_fd);
   SessionPlan plan = parse_session_plan(std::move(call.body), services.options.limits);
+  plan.id = services.replicas.new_id();
   services.engine.require_language(Language::python);
+  services.engine.require_memory();
   services.auditor.require_writable();
   const auto opened = services.sessions.open(*call.caller, std::move(plan));
   if (is_readable(call.exchange.cancel_fd)) {

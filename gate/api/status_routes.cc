@@ -9,6 +9,12 @@ namespace {
 
 namespace json = boost::json;
 
+TurnQueue::Load load_of(Services& services) {
+  TurnQueue::Load load = services.admission.load();
+  load.is_draining |= services.is_leaving;
+  return load;
+}
+
 Reply health(Services& services, Call& call) {
   // Only a write shows that the log works again, and a load balancer sends no other request.
   if (services.auditor.is_failing()) {
@@ -21,16 +27,16 @@ Reply health(Services& services, Call& call) {
   if (!host->can_meet(services.options.terms.floor)) status = "no_sandbox";
   if (host->has_lost_an_interpreter()) status = "no_interpreter";
   if (services.auditor.is_failing()) status = "audit_log_failing";
-  if (services.admission.load().is_draining) status = "draining";
+  if (load_of(services).is_draining) status = "draining";
   return HttpResponse{status == "ok" ? 200 : 503,
                       HttpBody::of(json::serialize(json::object{{"status", status}}))};
 }
 
-Reply metrics(Services& services, Call& /*call*/) {
+Reply metrics(Services& services, Call& call) {
   return HttpResponse{
       .body = HttpBody::of(services.metrics.render(
-          services.admission.load(), services.sessions.count(), services.engine.pool_figures(),
-          *services.engine.host(), services.auditor.is_failing())),
+          *call.caller, load_of(services), services.sessions.count(),
+          services.engine.pool_figures(), *services.engine.host(), services.auditor.is_failing())),
       .content_type = "text/plain; version=0.0.4; charset=utf-8"};
 }
 
@@ -48,7 +54,10 @@ void add_status_routes(std::vector<Route>& routes, Services& services) {
                     .path = "/healthz",
                     .handle = handler(health, services),
                     .needs_token = false});
-  routes.push_back({"GET", "/metrics", handler(metrics, services)});
+  routes.push_back({.method = "GET",
+                    .path = "/metrics",
+                    .handle = handler(metrics, services),
+                    .admits_scrapers = true});
   routes.push_back({"GET", "/v1/describe", handler(description, services)});
 }
 

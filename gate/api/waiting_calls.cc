@@ -74,7 +74,7 @@ void WaitingCalls::expect(Call& call, Admission& admission) {
                   "`functions` needs the header Accept: application/x-ndjson, since calls come as "
                   "events");
   }
-  const std::string key = prefix_ + random_id();
+  const std::string key = prefix_ + replicas_.new_id();
   auto client = std::make_shared<ClientFunctions>(key, call, admission);
   call.events->name_calls(key);
   call.functions = client.get();

@@ -10,6 +10,7 @@
 
 #include "gate/api/admission.h"
 #include "gate/api/call.h"
+#include "gate/api/replicas.h"
 #include "gate/digest.h"
 #include "gate/services/function_caller.h"
 
@@ -54,6 +55,13 @@ class ClientFunctions : public FunctionCaller {
 // Safe to share between threads.
 class WaitingCalls {
  public:
+  explicit WaitingCalls(Replicas& replicas) : replicas_(replicas) {}
+
+  // The part of a call's id that came from Replicas::new_id.
+  static std::string_view run_of(std::string_view id) {
+    return id.substr(0, id.find('-')).substr(kPrefixSize);
+  }
+
   // For a request that names functions. The script's calls can be answered for as long as the
   // request lasts. Throws a Refusal unless the client takes events.
   void expect(Call& call, Admission& admission);
@@ -61,8 +69,11 @@ class WaitingCalls {
   void deliver(const std::string& id, const Caller& caller, FunctionAnswer answer);
 
  private:
+  static constexpr std::size_t kPrefixSize = 8;
+
+  Replicas& replicas_;
   // Each key starts with this, which tells a late answer from one that another daemon awaits.
-  const std::string prefix_ = random_id().substr(0, 8);
+  const std::string prefix_ = random_id().substr(0, kPrefixSize);
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<ClientFunctions>> clients_;
 };

@@ -12,6 +12,7 @@
 #include "gate/auth/token_file.h"
 #include "gate/network/host_network.h"
 #include "gate/refusal.h"
+#include "gate/units.h"
 
 namespace importgate::server {
 namespace {
@@ -61,6 +62,9 @@ std::vector<Mount> Callers::mounts_of(const TokenEntry& entry) const {
 std::shared_ptr<const Callers::Table> Callers::load() const {
   Table table{parse_token_file(tokens_->read(tokens_->path), tokens_->path)};
   std::map<std::string, DigestedPolicy> policies;
+  const auto sharers = std::ranges::count_if(table.entries, [](const TokenEntry& entry) {
+    return !entry.only_scrapes && !entry.has_expired();
+  });
   for (const TokenEntry& entry : table.entries) {
     Terms terms = default_caller_->terms;
     terms.floor = std::max(terms.floor, entry.floor.value_or(terms.floor));
@@ -77,8 +81,8 @@ std::shared_ptr<const Callers::Table> Callers::load() const {
     terms.owner = entry.sha256;
     terms.mounts = mounts_of(entry);
     if (entry.policy) terms.policy = policies.at(*entry.policy);
-    table.callers.push_back(
-        {entry.name, std::move(terms), entry.concurrency, entry.sha256, table.entries.size()});
+    table.callers.push_back({entry.name, std::move(terms), entry.concurrency, entry.sha256,
+                             std::max<std::size_t>(sharers, 1), entry.only_scrapes});
   }
   return std::make_shared<const Table>(std::move(table));
 }
@@ -114,8 +118,9 @@ void Callers::reload() {
 bool Callers::is_revoked(const std::string& token_sha256) {
   if (!tokens_) return false;
   const auto table = current_table();
-  return table && std::ranges::find(table->entries, token_sha256, &TokenEntry::sha256) ==
-                      table->entries.end();
+  if (!table) return false;
+  const auto entry = std::ranges::find(table->entries, token_sha256, &TokenEntry::sha256);
+  return entry == table->entries.end() || entry->has_expired();
 }
 
 std::shared_ptr<const Caller> Callers::identify(const std::optional<std::string>& authorization) {
@@ -131,6 +136,9 @@ std::shared_ptr<const Caller> Callers::identify(const std::optional<std::string>
   }
   const auto index = find_token(table->entries, token);
   if (!index) throw Refusal(Reason::permission, "this token is unknown here, or was revoked");
+  if (const TokenEntry& entry = table->entries[*index]; entry.has_expired()) {
+    throw Refusal(Reason::permission, "this token expired at " + format_timestamp(*entry.expires));
+  }
   return {table, &table->callers[*index]};
 }
 

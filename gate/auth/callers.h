@@ -24,6 +24,7 @@ struct Caller {
   std::string token_sha256;
   // How many tokens share the daemon, this token included.
   std::size_t token_count = 1;
+  bool only_scrapes = false;
 };
 
 struct TokenSource {
@@ -44,7 +45,8 @@ class Callers {
   // These two read the token file again if the file has changed.
   // Takes the Authorization header. Throws a Refusal unless the header holds a known token.
   std::shared_ptr<const Caller> identify(const std::optional<std::string>& authorization);
-  // False while the token file is broken, since the token may still be in the mended file.
+  // An expired token counts. False while the token file is broken, since the token may still be in
+  // the mended file.
   bool is_revoked(const std::string& token_sha256);
 
   void reload();

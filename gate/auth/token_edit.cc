@@ -16,6 +16,7 @@
 #include "gate/base/text.h"
 #include "gate/digest.h"
 #include "gate/durable_file.h"
+#include "gate/units.h"
 
 namespace importgate {
 namespace {
@@ -61,8 +62,9 @@ std::string with_crlf(std::string_view text) {
 }
 
 bool same_meaning(const TokenEntry& a, const TokenEntry& b) {
-  return std::tie(a.name, a.sha256, a.policy, a.floor, a.concurrency, a.mounts) ==
-         std::tie(b.name, b.sha256, b.policy, b.floor, b.concurrency, b.mounts);
+  return std::tie(a.name, a.sha256, a.policy, a.floor, a.concurrency, a.mounts, a.expires,
+                  a.only_scrapes) == std::tie(b.name, b.sha256, b.policy, b.floor, b.concurrency,
+                                              b.mounts, b.expires, b.only_scrapes);
 }
 
 class Draft {
@@ -119,6 +121,8 @@ std::string table_of(const TokenEntry& entry) {
   if (entry.policy) table += string_line("policy", *entry.policy);
   if (entry.floor) table += string_line("minimum_isolation", name_of(*entry.floor));
   if (entry.concurrency) table += fmt::format("concurrency = {}\n", *entry.concurrency);
+  if (entry.expires) table += string_line("expires", format_timestamp(*entry.expires));
+  if (entry.only_scrapes) table += string_line("scope", "metrics");
   if (!entry.mounts.empty()) {
     table +=
         "mounts = " + canonical_json(boost::json::array(entry.mounts.begin(), entry.mounts.end())) +

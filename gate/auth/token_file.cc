@@ -15,13 +15,14 @@
 #include "analyzer/policy/spelling.h"
 #include "gate/digest.h"
 #include "gate/mounts/mount.h"
+#include "gate/units.h"
 
 namespace importgate {
 namespace {
 
 constexpr auto kFileKeys = std::to_array<std::string_view>({"version", "tokens"});
 constexpr auto kEntryKeys = std::to_array<std::string_view>(
-    {"name", "sha256", "policy", "minimum_isolation", "concurrency", "mounts"});
+    {"name", "sha256", "policy", "minimum_isolation", "concurrency", "mounts", "expires", "scope"});
 
 class Reader {
  public:
@@ -107,6 +108,12 @@ class Reader {
     return names;
   }
 
+  std::chrono::sys_seconds expiry(const Value& member) const {
+    if (const auto time = parse_timestamp(member.text)) return *time;
+    fail(member, R"(`expires` must be a time in UTC, in quotes: "2027-03-01" or )"
+                 R"("2027-03-01T12:00:00Z")");
+  }
+
   TokenEntry entry(const Value& table) const {
     if (table.type != Value::Type::table) fail(table, "start each token with `[[tokens]]`");
     TokenEntry entry{.first_line = table.line, .last_line = table.line};
@@ -123,6 +130,11 @@ class Reader {
         entry.floor = floor(member);
       } else if (member.key == "concurrency") {
         entry.concurrency = concurrency(member);
+      } else if (member.key == "expires") {
+        entry.expires = expiry(member);
+      } else if (member.key == "scope") {
+        if (text(member) != "metrics") fail(member, R"(the only `scope` is "metrics")");
+        entry.only_scrapes = true;
       } else if (member.key == "mounts") {
         entry.mounts = mounts(member);
         for (const Value& item : member.items)

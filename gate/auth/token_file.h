@@ -1,6 +1,7 @@
 // The tokens that a daemon accepts, each stored as a digest: see docs/tokens.md.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,9 +22,14 @@ struct TokenEntry {
   std::optional<std::uint64_t> concurrency;
   // By name.
   std::vector<std::string> mounts;
+  std::optional<std::chrono::sys_seconds> expires;
+  // `scope = "metrics"`.
+  bool only_scrapes = false;
   // Of its `[[tokens]]`, and of its last key.
   std::size_t first_line = 0;
   std::size_t last_line = 0;
+
+  bool has_expired() const { return expires && std::chrono::system_clock::now() >= *expires; }
 };
 
 inline constexpr std::size_t kMaxTokenFileBytes = std::size_t{1} << 20;

@@ -6,8 +6,9 @@
 
 namespace importgate {
 
-Backends make_backends() {
-  const keeper::CgroupHome cgroups = find_cgroup_home();
+Backends make_backends(const std::string& container_cgroup) {
+  keeper::CgroupHome cgroups = find_cgroup_home();
+  cgroups.container = container_cgroup;
   Backends backends;
   backends.push_back(std::make_unique<ContainerBackend>(cgroups));
   backends.push_back(std::make_unique<GvisorBackend>(cgroups));

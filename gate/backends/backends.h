@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "gate/sandbox/backend.h"
@@ -9,7 +10,8 @@ namespace importgate {
 
 using Backends = std::vector<std::unique_ptr<Backend>>;
 
-// Every backend, cheapest first, whether or not it works on this machine.
-Backends make_backends();
+// Every backend, cheapest first, whether or not it works on this machine. `container_cgroup` is
+// as for a Gate.
+Backends make_backends(const std::string& container_cgroup);
 
 }  // namespace importgate

@@ -1,6 +1,7 @@
 #include "gate/http/connection.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 
@@ -41,6 +42,24 @@ std::optional<std::string> only_header(const http::fields& fields, const char* n
   return count == 1 ? std::optional(std::string(fields[name])) : std::nullopt;
 }
 
+std::optional<std::string> traceparent_in(const http::fields& fields) {
+  // A later version may add fields, which are not kept.
+  static const RE2 kTraceparent("(([0-9a-f]{2})-([0-9a-f]{32})-([0-9a-f]{16})-[0-9a-f]{2})(-.*)?");
+  std::string known;
+  std::string version;
+  std::string trace;
+  std::string span;
+  std::string rest;
+  const auto is_zero = [](const std::string& id) { return id == std::string(id.size(), '0'); };
+  if (fields.count("traceparent") != 1 ||
+      !RE2::FullMatch(std::string(fields["traceparent"]), kTraceparent, &known, &version, &trace,
+                      &span, &rest) ||
+      version == "ff" || (version == "00" && !rest.empty()) || is_zero(trace) || is_zero(span)) {
+    return std::nullopt;
+  }
+  return known;
+}
+
 HttpHead head_of(const Parser& parser) {
   const auto& request = parser.get();
   const std::string target(request.target());
@@ -54,6 +73,8 @@ HttpHead head_of(const Parser& parser) {
                 .content_encoding = only_header(request, "Content-Encoding"),
                 .authorization = only_header(request, "Authorization"),
                 .nonce = only_header(request, "Importgate-Nonce"),
+                .traceparent = traceparent_in(request),
+                .was_forwarded = request.count("Importgate-Forwarded") > 0,
                 .has_body = !parser.is_done()};
   for (auto [accept, end] = request.equal_range(http::field::accept); accept != end; ++accept) {
     head.accept += std::string(accept->value()) + ",";

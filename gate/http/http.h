@@ -38,6 +38,10 @@ struct HttpHead {
   std::optional<std::string> content_encoding;
   std::optional<std::string> authorization;
   std::optional<std::string> nonce;
+  // Only a valid value, as W3C Trace Context has a receiver ignore any other.
+  std::optional<std::string> traceparent;
+  // By another replica.
+  bool was_forwarded = false;
   std::string accept;
   std::optional<std::uint64_t> content_length;
   bool has_body = false;

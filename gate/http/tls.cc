@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <system_error>
 
+#include "analyzer/network/address.h"
 #include "analyzer/policy/spelling.h"
 
 namespace importgate::server {
@@ -48,6 +51,31 @@ TlsContext load_tls(const TlsFiles& files) {
     reject("key", files.key, "the certificate's private key, in PEM, with no passphrase");
   }
   return context;
+}
+
+std::string first_certified_name(const std::string& certificate_path) {
+  const std::shared_ptr<BIO> file(BIO_new_file(certificate_path.c_str(), "r"), BIO_free);
+  const std::shared_ptr<X509> certificate(
+      file ? PEM_read_bio_X509(file.get(), nullptr, nullptr, nullptr) : nullptr, X509_free);
+  if (!certificate) reject("certificate", certificate_path, "a certificate in PEM");
+  const std::shared_ptr<GENERAL_NAMES> names(
+      static_cast<GENERAL_NAMES*>(
+          X509_get_ext_d2i(certificate.get(), NID_subject_alt_name, nullptr, nullptr)),
+      GENERAL_NAMES_free);
+  for (int i = 0; i < sk_GENERAL_NAME_num(names.get()); ++i) {
+    int type = 0;
+    const void* value = GENERAL_NAME_get0_value(sk_GENERAL_NAME_value(names.get(), i), &type);
+    if (type != GEN_DNS && type != GEN_IPADD) continue;
+    const unsigned char* bytes = ASN1_STRING_get0_data(static_cast<const ASN1_STRING*>(value));
+    const int size = ASN1_STRING_length(static_cast<const ASN1_STRING*>(value));
+    if (type == GEN_DNS) return {bytes, bytes + size};
+    if (size == 4) return IpAddress::from_ipv4(bytes).text();
+    IpAddress address;
+    std::copy_n(bytes, std::min<std::size_t>(size, address.bytes.size()), address.bytes.begin());
+    return address.text();
+  }
+  throw std::runtime_error(backticked(certificate_path) +
+                           " has no subject alternative name, by which replicas know each other");
 }
 
 }  // namespace importgate::server

@@ -18,4 +18,7 @@ using TlsContext = std::shared_ptr<SSL_CTX>;
 // Throws, naming the file and the cause.
 TlsContext load_tls(const TlsFiles& files);
 
+// The first DNS name or IP address that the certificate is for. Throws if there is none.
+std::string first_certified_name(const std::string& certificate_path);
+
 }  // namespace importgate::server

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <openssl/ssl.h>
 #include <re2/re2.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <set>
@@ -24,12 +25,21 @@ void add_certificates(const std::string& path, std::set<std::string>& certificat
   for (std::string one; RE2::FindAndConsume(&rest, kCertificate, &one);) certificates.insert(one);
 }
 
+// A wheel's OpenSSL was built for Debian, and other distributions keep the file elsewhere.
+const char* system_bundle() {
+  for (const char* path : {X509_get_default_cert_file(), "/etc/ssl/certs/ca-certificates.crt",
+                           "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+    if (access(path, R_OK) == 0) return path;
+  }
+  return "";
+}
+
 }  // namespace
 
 std::set<std::string> authority_certificates() {
   std::set<std::string> certificates;
   const char* file = std::getenv(X509_get_default_cert_file_env());
-  add_certificates(file != nullptr ? file : X509_get_default_cert_file(), certificates);
+  add_certificates(file != nullptr ? file : system_bundle(), certificates);
   if (file != nullptr && *file != '\0' && certificates.empty()) {
     throw std::runtime_error("SSL_CERT_FILE names " + escape_controls(file) +
                              ", from which no PEM certificate can be read");
@@ -52,6 +62,8 @@ std::shared_ptr<SSL_CTX> make_client_context() {
       SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION) != 1) {
     throw std::runtime_error("TLS cannot be set up");
   }
+  if (std::getenv(X509_get_default_cert_file_env()) == nullptr && *system_bundle() != '\0')
+    SSL_CTX_load_verify_file(context.get(), system_bundle());
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
   // Many servers just close. HTTP's own framing shows a body that was cut.
   SSL_CTX_set_options(context.get(), SSL_OP_IGNORE_UNEXPECTED_EOF);

@@ -69,32 +69,6 @@ Addresses resolve_name(const Endpoint& endpoint, const std::shared_ptr<void>& pe
   return addresses.get();
 }
 
-Socket connect_to(const IpAddress& address, std::uint16_t port, const Socket& script,
-                  Clock::time_point deadline) {
-  sockaddr_in v4{AF_INET, htons(port)};
-  sockaddr_in6 v6{AF_INET6, htons(port)};
-  std::memcpy(&v4.sin_addr, &address.bytes.at(address.bytes.size() - sizeof v4.sin_addr),
-              sizeof v4.sin_addr);
-  std::memcpy(&v6.sin6_addr, address.bytes.data(), sizeof v6.sin6_addr);
-  const bool is_v4 = address.is_ipv4();
-  Fd fd(socket(is_v4 ? AF_INET : AF_INET6, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-  const auto* name = is_v4 ? reinterpret_cast<sockaddr*>(&v4) : reinterpret_cast<sockaddr*>(&v6);
-  int error = fd && connect(fd.get(), name, is_v4 ? sizeof v4 : sizeof v6) == 0 ? 0 : errno;
-  Socket peer(std::move(fd), script.stop_fd());
-  peer.serve_for(script);
-  if (error == EINPROGRESS) {
-    peer.set_deadline(deadline);
-    peer.await(POLLOUT);
-    socklen_t size = sizeof error;
-    checked(getsockopt(peer.fd(), SOL_SOCKET, SO_ERROR, &error, &size), "getsockopt");
-  }
-  if (error != 0) throw NetworkError(std::generic_category().message(error));
-  const int yes = 1;
-  setsockopt(peer.fd(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
-  peer.set_deadline(Clock::now() + kConnectTime);
-  return peer;
-}
-
 Socket connect_to_any(const Addresses& addresses, std::uint16_t port, const Socket& script) {
   const auto deadline = Clock::now() + kConnectTime;
   for (const IpAddress& address : addresses) {
@@ -130,6 +104,32 @@ bool may_dial(const Target& target, const NetworkGrants& grants, const IpAddress
 }
 
 }  // namespace
+
+Socket connect_to(const IpAddress& address, std::uint16_t port, const Socket& script,
+                  Clock::time_point deadline) {
+  sockaddr_in v4{AF_INET, htons(port)};
+  sockaddr_in6 v6{AF_INET6, htons(port)};
+  std::memcpy(&v4.sin_addr, &address.bytes.at(address.bytes.size() - sizeof v4.sin_addr),
+              sizeof v4.sin_addr);
+  std::memcpy(&v6.sin6_addr, address.bytes.data(), sizeof v6.sin6_addr);
+  const bool is_v4 = address.is_ipv4();
+  Fd fd(socket(is_v4 ? AF_INET : AF_INET6, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  const auto* name = is_v4 ? reinterpret_cast<sockaddr*>(&v4) : reinterpret_cast<sockaddr*>(&v6);
+  int error = fd && connect(fd.get(), name, is_v4 ? sizeof v4 : sizeof v6) == 0 ? 0 : errno;
+  Socket peer(std::move(fd), script.stop_fd());
+  peer.serve_for(script);
+  if (error == EINPROGRESS) {
+    peer.set_deadline(deadline);
+    peer.await(POLLOUT);
+    socklen_t size = sizeof error;
+    checked(getsockopt(peer.fd(), SOL_SOCKET, SO_ERROR, &error, &size), "getsockopt");
+  }
+  if (error != 0) throw NetworkError(std::generic_category().message(error));
+  const int yes = 1;
+  setsockopt(peer.fd(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
+  peer.set_deadline(Clock::now() + kConnectTime);
+  return peer;
+}
 
 OriginConnection Dialer::reach(const Target& target, const NetworkGrants& grants,
                                const Socket& script) {

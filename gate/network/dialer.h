@@ -18,6 +18,10 @@ struct OriginConnection {
   const UpstreamProxy* through = nullptr;
 };
 
+// One attempt, which `script` can stop. Throws as a Socket does.
+Socket connect_to(const IpAddress& address, std::uint16_t port, const Socket& script,
+                  Clock::time_point deadline);
+
 // Throws a Denial, or Interrupted.
 using Dial = std::function<OriginConnection(const Target& target, const Socket& script)>;
 

@@ -61,6 +61,24 @@ std::optional<std::string> find_program(const std::string& name) {
   return std::nullopt;
 }
 
+std::optional<std::string> find_own_program(const std::string& name) {
+  std::error_code ignored;
+  const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+  // A wheel's command lies in bin/, and the rest in its Python package.
+  std::vector<fs::path> homes{prefix, prefix / "importgate"};
+  for (const char* libraries : {"lib", "lib64"}) {
+    for (const std::string& python : list_folder(AT_FDCWD, prefix / libraries)) {
+      if (!python.starts_with("python3")) continue;
+      homes.push_back(prefix / libraries / python / "site-packages/importgate");
+      homes.push_back(prefix / libraries / python / "dist-packages/importgate");
+    }
+  }
+  for (const fs::path& home : homes) {
+    if (auto program = find_program(home / "libexec/importgate" / name)) return program;
+  }
+  return std::nullopt;
+}
+
 std::string ask_program(const std::vector<std::string>& argv, int cancel_fd) {
   const Fd nothing(checked(open("/dev/null", O_RDONLY | O_CLOEXEC), "open /dev/null"));
   FdPair out = make_pipe();

@@ -11,6 +11,9 @@ namespace importgate {
 // but never in a relative part of it: a script's folder must not supply its own sandbox.
 std::optional<std::string> find_program(const std::string& name);
 
+// A program that was installed with this one: see docs/install.md.
+std::optional<std::string> find_own_program(const std::string& name);
+
 // What a program prints. Throws unless it succeeds within 20 seconds, and Interrupted once
 // `cancel_fd` is readable.
 std::string ask_program(const std::vector<std::string>& argv, int cancel_fd);

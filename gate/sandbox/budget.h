@@ -34,7 +34,11 @@ struct Usage {
   // Under the latest budget that counted CPU time.
   std::uint64_t cpu_ms = 0;
   std::uint64_t peak_memory_bytes = 0;
-  static auto fields(auto& m) { return std::tie(m.breach, m.cpu_ms, m.peak_memory_bytes); }
+  // The breach was of the memory of the gate's container, and not of the sandbox's own limit.
+  bool was_crowded_out = false;
+  static auto fields(auto& m) {
+    return std::tie(m.breach, m.cpu_ms, m.peak_memory_bytes, m.was_crowded_out);
+  }
 };
 
 }  // namespace importgate

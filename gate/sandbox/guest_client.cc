@@ -84,6 +84,11 @@ Instance::Ending GuestClient::destroy() {
 void GuestClient::refuse_for_collapse() {
   const auto [usage, diagnostics] = destroy();
   const Breach breach = usage ? usage->breach : Breach::none;
+  if (usage && usage->was_crowded_out) {
+    throw Refusal(Reason::capacity,
+                  "the daemon's container has no memory for another sandbox. Nothing ran: try "
+                  "again shortly");
+  }
   if (breach == Breach::memory) {
     throw Refusal(Reason::request,
                   fmt::format("the memory limit of {} does not hold the sandbox, the interpreter "

@@ -49,7 +49,7 @@ Fd either_of(int first, int second) {
 
 Session::Session(Gate& gate, Terms terms, SessionPlan plan)
     : gate_(gate),
-      id_(random_id()),
+      id_(plan.id),
       terms_(std::move(terms)),
       plan_(std::move(plan)),
       policies_(policies_of(plan_.settings, terms_)),

@@ -11,6 +11,7 @@
 
 #include "analyzer/cells.h"
 #include "gate/base/event.h"
+#include "gate/digest.h"
 #include "gate/gate.h"
 #include "gate/sandbox/sandbox.h"
 #include "gate/services/guard.h"
@@ -27,6 +28,7 @@ struct SessionPlan {
   std::chrono::milliseconds idle_time = std::chrono::minutes(5);
   // Of the settings' policy as it was sent, by which a client that attaches knows that policy.
   std::optional<std::string> request_policy_sha256;
+  std::string id = random_id();
 };
 
 // Safe to share between threads; calls take turns. A refusal is a result, not an exception. Once

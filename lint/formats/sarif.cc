@@ -1,8 +1,10 @@
 // SARIF 2.1.0. Section numbers are those of the OASIS standard.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
+#include <iterator>
 #include <map>
 
 #include "analyzer/report/places.h"
@@ -157,7 +159,11 @@ class Run {
 std::vector<Result> within_limit(std::vector<Result> results) {
   constexpr std::size_t kMostResults = 25'000;
   if (results.size() <= kMostResults) return results;
-  std::ranges::stable_partition(results, [](const Result& each) { return each.level == "error"; });
+  const auto is_not_error = [](const Result& each) { return each.level != "error"; };
+  std::vector<Result> others;
+  std::ranges::copy_if(results, std::back_inserter(others), is_not_error);
+  std::erase_if(results, is_not_error);
+  std::ranges::move(others, std::back_inserter(results));
   const std::string omission =
       fmt::format("{} more results are left out, as GitHub takes at most {}; --format json has all",
                   results.size() - kMostResults, kMostResults);

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <filesystem>
+#include <ranges>
 
 #include "analyzer/policy/load.h"
 #include "lint/platform.h"
@@ -110,8 +111,7 @@ std::vector<std::string> strings_in(const Value* value) {
     const Value& next = *pending.back();
     pending.pop_back();
     if (next.type == Value::Type::string) strings.push_back(next.text);
-    for (auto item = next.items.rbegin(); item != next.items.rend(); ++item)
-      pending.push_back(&*item);
+    for (const Value& item : next.items | std::views::reverse) pending.push_back(&item);
   }
   return strings;
 }

@@ -43,7 +43,7 @@ std::vector<std::string> folders_matching(const std::string& root, std::string_v
     pending.pop_back();
     std::error_code ignored;
     for (const auto& [name, is_folder, is_link] :
-         platform::list_folder(root + "/" + prefix, ignored)) {
+         platform::list_folder((root + "/").append(prefix), ignored)) {
       if (!is_folder || name == "node_modules" || name.starts_with('.')) continue;
       const std::string path = prefix + name;
       if (glob.matches(path)) found.push_back(path);

@@ -33,6 +33,10 @@ std::optional<fs::path> cache_location() {
   // A relative path would lead into the checked project.
   const fs::path chosen = environment_variable("XDG_CACHE_HOME");
   if (chosen.is_absolute()) return chosen / "importgate" / "check";
+#ifdef _WIN32
+  const fs::path local = environment_variable("LOCALAPPDATA");
+  if (local.is_absolute()) return local / "importgate" / "check";
+#endif
   const fs::path home = environment_variable("HOME");
   if (!home.is_absolute()) return std::nullopt;
   std::error_code ignored;

@@ -16,6 +16,8 @@ constexpr std::size_t kMaxRecordBytes = std::size_t{16} << 20;
 fs::path prefix_of_python_on_path() {
   for (const fs::path& folder : program_folders()) {
     if (has_member(folder, "python3")) return locate(folder.string()).parent_path();
+    if (has_member(folder, "python.exe"))
+      return folder.filename() == "Scripts" ? folder.parent_path() : folder;
   }
   return {};
 }
@@ -49,6 +51,8 @@ InstalledModules::InstalledModules(const fs::path& project) {
 
 void InstalledModules::add_prefix(const fs::path& prefix) {
   if (prefix.empty()) return;
+  // As on Windows.
+  if (is_folder(prefix / "Lib/site-packages")) folders_.push_back(prefix / "Lib/site-packages");
   for (const std::string& version : member_names(prefix / "lib")) {
     if (!version.starts_with("python3")) continue;
     for (const char* name : {"site-packages", "dist-packages"}) {

@@ -1,6 +1,6 @@
 #include "python/binding/shutdown.h"
 
-#if __has_include(<pthread.h>)
+#ifndef _WIN32
 #include <pthread.h>
 #endif
 
@@ -38,14 +38,14 @@ Scanning::~Scanning() {
 }
 
 PyObject* call_python(PyObject* function, PyObject* argument) {
-  return or_park([&] { return PyObject_CallOneArg(function, argument); });
+  return or_park([&] { return PyObject_CallFunctionObjArgs(function, argument, nullptr); });
 }
 
 void await_scans_at_exit() {
   Py_AtExit([] {
     while (running_scans > 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   });
-#if __has_include(<pthread.h>)
+#ifndef _WIN32
   // A child has none of the threads that were scanning.
   pthread_atfork(nullptr, nullptr, [] { running_scans = 0; });
 #endif

@@ -18,11 +18,15 @@ def _main() -> None:
     program = find_program()
     if program is None:
         print(
-            "importgate: this installation has no program, which needs Linux; "
-            "importgate.check() and Gate(url) work without it",
+            "importgate: this installation has no program; Gate(url) works without it",
             file=sys.stderr,
         )
         sys.exit(_USAGE_STATUS)
+    if sys.platform == "win32":
+        # There, execv would return to the shell at once.
+        import subprocess
+
+        sys.exit(subprocess.call([program, *sys.argv[1:]]))
     # Python ignores these, and the program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)

@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 
 from importgate._request import expect
 
+_PLAIN_BY_CHOICE = "http+insecure"
+_SCHEMES = ("http", "https", _PLAIN_BY_CHOICE)
 _VISIBLE_ASCII = re.compile(r"[!-~]+")
 
 
@@ -26,10 +28,12 @@ class Address:
     """The path under which a reverse proxy serves the daemon."""
     literals: tuple[str, ...] = ()
     """The host's IP addresses, where no resolver has a say in them."""
+    is_vouched_for: bool = False
+    """The caller has said that the network keeps plain HTTP to itself, as a service mesh does."""
 
     @property
     def is_confidential(self) -> bool:
-        if self.tls or self.socket_path is not None:
+        if self.tls or self.is_vouched_for or self.socket_path is not None:
             return True
         return bool(self.literals) and ipaddress.ip_address(self.literals[0]).is_loopback
 
@@ -46,15 +50,16 @@ def parse_url(url: str) -> Address:
         host.encode("idna")
     except ValueError:
         raise malformed from None
-    if parts.scheme not in ("http", "https") or not host or not _VISIBLE_ASCII.fullmatch(url):
+    if parts.scheme not in _SCHEMES or not host or not _VISIBLE_ASCII.fullmatch(url):
         raise malformed
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise ValueError("url may hold no user, password, query or fragment: pass token= instead")
     tls = parts.scheme == "https"
     if port is None:
         port = 443 if tls else 80
+    prefix, is_vouched_for = parts.path.rstrip("/"), parts.scheme == _PLAIN_BY_CHOICE
     return Address(
-        url, None, host, port, tls, parts.netloc, parts.path.rstrip("/"), _literals(host)
+        url, None, host, port, tls, parts.netloc, prefix, _literals(host), is_vouched_for
     )
 
 
@@ -63,7 +68,10 @@ def expect_safe_for(token: str, address: Address) -> None:
     if not _VISIBLE_ASCII.fullmatch(token):
         raise ValueError("token must be visible ASCII, with no space or line break, and not empty")
     if not address.is_confidential:
-        raise ValueError(f"a token would go to {address.host} in clear text: use https://")
+        raise ValueError(
+            f"a token would go to {address.host} in clear text: use https://, or "
+            f"{_PLAIN_BY_CHOICE}:// where a service mesh encrypts the traffic"
+        )
 
 
 def _unix_address(path: str) -> Address:

@@ -25,6 +25,7 @@ from importgate._failures import HostFault, Lost, NotRun, Unreachable
 from importgate._receivers import EventReceiver, FileReceiver, Receiver, Sink
 from importgate._request import DESCRIBE, Request, shortfall
 from importgate._result import Result
+from importgate._tracing import trace_headers, traced
 from importgate._verify import Answer, Recorded, policy_differs, verified_description
 
 Verified = TypeVar("Verified", bound=Recorded)
@@ -115,6 +116,16 @@ class Endpoint:
 
         `sink` takes a file that comes as the answer. An OSError is from the caller's own files.
         """
+        ask = partial(self._ask, request, verify, call, sink)
+        return traced(request, self._daemon.address, ask)
+
+    def _ask(
+        self,
+        request: Request,
+        verify: Callable[[Request, Answer], Verified],
+        call: Call,
+        sink: Sink | None,
+    ) -> Verified:
         try:
             description = self._description_that_admits(request, call)
             bounds = _bounds(request, description, has_sink=sink is not None)
@@ -218,6 +229,7 @@ class Endpoint:
             ("Host", address.authority),
             ("Accept-Encoding", "identity"),
             ("Importgate-Nonce", nonce),
+            *trace_headers(),
         ]
         if wants_events:
             headers.append(("Accept", _EVENTS))

@@ -21,7 +21,7 @@ from importgate._dial import Dialer
 from importgate._failures import NotRun
 from importgate._options import GateOptions
 from importgate._policy_source import FixedPolicy
-from importgate._program import find_program
+from importgate._program import find_daemon
 
 _START_SECONDS = 180.0
 _STOP_SECONDS = 10.0
@@ -41,7 +41,7 @@ class PrivateDaemon:
         self._lock = threading.RLock()
 
     def is_possible(self) -> bool:
-        return find_program() is not None
+        return find_daemon() is not None
 
     @property
     def is_closed(self) -> bool:
@@ -110,9 +110,12 @@ class _Process:
     """One process of the daemon, with its socket in a folder that only this user can enter."""
 
     def __init__(self, flags: list[str], policy: FixedPolicy | None) -> None:
-        program = find_program()
+        program = find_daemon()
         if program is None:
-            message = "sandboxes need Linux: give Gate the URL of an `importgate serve` there"
+            message = (
+                "sandboxes need Linux, and importgate's wheel for it: "
+                "give Gate the URL of an `importgate serve` there"
+            )
             raise NotRun("isolation", message)
         self._is_ready = False
         self._deadline = time.monotonic() + _START_SECONDS

@@ -38,12 +38,14 @@ class Limits:
     output_bytes: int
 
 
+@loads_older_pickles
 @dataclass(frozen=True, slots=True)
 class HttpRequest:
     method: str | None
     path: str | None
     nonce: str | None
     body_sha256: str | None
+    traceparent: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,7 +174,7 @@ def read_record(record: Mapping[str, Any]) -> Record:
     return read(
         Record,
         record,
-        http=read(HttpRequest, record["http"]),
+        http=read(HttpRequest, record["http"], traceparent=record["http"].get("traceparent")),
         runtime=None if runtime is None else read(Runtime, runtime),
         limits=read(Limits, record["limits"]),
         started_at=read_time(record["started_at"]),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -39,7 +40,7 @@ from importgate._verify import Answer, bound_to, check_limits, reading, require,
 
 T = TypeVar("T")
 
-_ID = re.compile("[0-9a-f]{32}")
+_ID = re.compile("[0-9a-f]{56}|[0-9a-f]{32}")
 _SESSIONS = "/v1/sessions"
 LIST_SESSIONS = Request("GET", _SESSIONS)
 
@@ -182,6 +183,9 @@ def read_info(request: Request, value: Mapping[str, Any]) -> SessionInfo:
 
 
 def read_infos(request: Request, value: Mapping[str, Any]) -> list[SessionInfo]:
+    if value.get("only_this_replica"):
+        message = "importgate: this list has only the sessions of the replica that answered"
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
     return [_info(session) for session in value["sessions"]]
 
 

@@ -25,9 +25,7 @@ std::string find_runsc() {
             "gVisor not found: {} names '{}', which is no program. Unset it, or install that",
             kRunscVariable, named));
   }
-  std::error_code ignored;
-  const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
-  if (auto own = find_program(prefix / "libexec/importgate/runsc")) return *own;
+  if (auto own = find_own_program("runsc")) return *own;
   if (auto program = find_program("runsc")) return *program;
   throw Refusal(Refusal::Reason::isolation,
                 "gVisor not found: install runsc (sudo apt-get install bubblewrap runsc), or lower "

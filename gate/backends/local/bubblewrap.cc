@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "gate/backends/local/local_instance.h"
+#include "gate/backends/local/remedy.h"
 #include "gate/refusal.h"
 #include "gate/runtime/host_program.h"
 
@@ -27,8 +28,19 @@ bool others_can_reach(const fs::path& path) {
 
 }  // namespace
 
+std::optional<std::string> find_bubblewrap() {
+  std::optional<std::string> own = find_own_program("bwrap");
+  if (HostFacts::read().apparmor_restricts_user_namespaces) {
+    // As in scripts/apparmor.sh.
+    for (const char* name : {"/usr/local/libexec/importgate-apparmor/bwrap", "bwrap"}) {
+      if (auto program = find_program(name)) return program;
+    }
+  }
+  return own ? own : find_program("bwrap");
+}
+
 Bubblewrap::Bubblewrap() {
-  const auto program = find_program("bwrap");
+  const auto program = find_bubblewrap();
   if (!program) {
     throw Refusal(Refusal::Reason::isolation,
                   "bubblewrap not found: install it (sudo apt-get install bubblewrap runsc)");

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -14,6 +15,10 @@
 #include "gate/runtime/runtime.h"
 
 namespace importgate {
+
+// importgate's own, or else the system's. AppArmor knows programs by their paths, so under its rule
+// the copy that has our profile comes first, and then the system's.
+std::optional<std::string> find_bubblewrap();
 
 class Bubblewrap {
  public:

@@ -7,8 +7,10 @@
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
+#include <vector>
 
 #include "gate/backends/local/cgroup_delegation.h"
+#include "gate/base/container_memory.h"
 #include "gate/base/posix.h"
 #include "gate/base/text.h"
 
@@ -78,7 +80,51 @@ std::optional<fs::path> prepare_v2(const fs::path& own) {
   return {};
 }
 
+// The process's own cgroup with that controller, and each one above it that can be seen.
+std::vector<std::string> enclosing_cgroups(std::string_view controller) {
+  const std::string cgroups = read_small_file("/proc/self/cgroup").value_or("");
+  const std::string mounts = read_small_file("/proc/self/mountinfo").value_or("");
+  auto own = own_cgroup_folder(controller, cgroups, mounts);
+  if (!own) own = own_cgroup_folder("", cgroups, mounts);
+  std::vector<std::string> folders;
+  for (fs::path folder = own.value_or("");
+       folder.has_relative_path() && access((folder / "cgroup.procs").c_str(), F_OK) == 0;
+       folder = folder.parent_path()) {
+    folders.push_back(folder);
+  }
+  return folders;
+}
+
+std::optional<std::uint64_t> cpu_quota_of(const std::string& cgroup) {
+  const auto text_of = [&](const char* name) {
+    return read_small_file(cgroup + name).value_or("");
+  };
+  // "QUOTA PERIOD", where no quota is "max" or -1.
+  const std::string text =
+      text_of("/cpu.max") + text_of("/cpu.cfs_quota_us") + " " + text_of("/cpu.cfs_period_us");
+  const auto numbers = words(text);
+  if (numbers.size() < 2) return std::nullopt;
+  const auto quota = leading_number(numbers[0]);
+  const std::uint64_t period = leading_number(numbers[1]).value_or(0);
+  return quota && period > 0 ? std::optional((*quota + period - 1) / period) : std::nullopt;
+}
+
 }  // namespace
+
+ContainerLimits find_container_limits() {
+  ContainerLimits limits;
+  for (const std::string& cgroup : enclosing_cgroups("memory")) {
+    const auto bytes = memory_limit_of(cgroup);
+    if (!bytes || *bytes >= limits.memory_bytes.value_or(UINT64_MAX)) continue;
+    limits.memory_cgroup = cgroup;
+    limits.memory_bytes = bytes;
+  }
+  for (const std::string& cgroup : enclosing_cgroups("cpu")) {
+    if (const auto cores = cpu_quota_of(cgroup))
+      limits.cores = std::min(*cores, limits.cores.value_or(*cores));
+  }
+  return limits;
+}
 
 std::optional<std::string> own_cgroup_folder(std::string_view controller, std::string_view cgroups,
                                              std::string_view mounts) {

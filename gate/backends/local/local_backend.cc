@@ -2,15 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "gate/backends/local/bubblewrap.h"
 #include "gate/backends/local/remedy.h"
 #include "gate/base/file_stamp.h"
-#include "gate/runtime/host_program.h"
 
 namespace importgate {
 
 std::string LocalBackend::host_stamp() const {
   const HostFacts host = HostFacts::read();
-  return fmt::format("{}{} {}", stamp_of({find_program("bwrap").value_or("")}),
+  return fmt::format("{}{} {}", stamp_of({find_bubblewrap().value_or("")}),
                      host.user_namespaces_off, host.apparmor_restricts_user_namespaces);
 }
 

@@ -7,6 +7,7 @@
 
 #include "gate/base/posix.h"
 #include "gate/base/text.h"
+#include "gate/runtime/host_program.h"
 
 namespace importgate {
 namespace {
@@ -46,14 +47,14 @@ std::string remedy_for(std::string_view complaint, const HostFacts& host) {
   const bool was_denied =
       mentions({"ot permitted", "ermission denied", "No permissions", "Read-only file system"});
   if (was_denied && host.is_confined) {
-    return "This looks like an unprivileged container, which forbids the namespaces and mounts of "
-           "a sandbox. Run importgate on the host, or start the container with --security-opt "
-           "seccomp=unconfined --security-opt apparmor=unconfined --security-opt "
-           "systempaths=unconfined.";
+    return "This looks like a container that forbids the namespaces and mounts of a sandbox. "
+           "docs/containers.md has the flags for Docker and podman, and the chart for Kubernetes.";
   }
   if (was_denied && host.apparmor_restricts_user_namespaces) {
-    return "Ubuntu's AppArmor rule keeps bubblewrap from using user namespaces. Load the profile "
-           "with scripts/apparmor.sh, or lift the rule for the whole machine: sudo sysctl -w "
+    return "Ubuntu's AppArmor rule keeps bubblewrap from using user namespaces. Load a profile: "
+           "sudo " +
+           find_own_program("apparmor.sh").value_or("scripts/apparmor.sh") +
+           ". Or lift the rule for the whole machine: sudo sysctl -w "
            "kernel.apparmor_restrict_unprivileged_userns=0.";
   }
   return "See docs/doctor.md for what a sandbox needs of the machine.";

@@ -5,7 +5,7 @@ import re
 from support.program import ROOT
 
 STANDARD = r"<\w+>"
-LIBRARY = r"<(boost/json|fmt|openssl|re2|toml\+\+)/.*>"
+LIBRARY = r"<(boost/json|fmt|re2|toml\+\+)/.*>"
 OURS = r'"(analyzer|lint)/.*"'
 
 
@@ -20,10 +20,10 @@ def files_that_include(is_wanted, *folders):
     }
 
 
-def test_only_the_platform_file_includes_the_systems_headers():
+def test_only_the_platform_files_include_the_systems_headers():
     portable = re.compile(f"{STANDARD}|{LIBRARY}|{OURS}")
     others = files_that_include(lambda header: not portable.fullmatch(header), "lint")
-    assert {path for path, _ in others} == {"lint/platform_posix.cc"}
+    assert {path for path, _ in others} == {"lint/platform_posix.cc", "lint/platform_windows.cc"}
     assert [header for _, header in others if not header.startswith("<")] == []
 
 

@@ -5,10 +5,10 @@ import signal
 import socket
 import ssl
 import stat
-import subprocess
 from urllib.parse import urlsplit
 
 import pytest
+from support.certificates import make_certificate
 from support.daemon import NO_POOLS, Daemon
 from support.program import PATIENCE, importgate, wait_until
 from support.raw_http import head, message, read_answer, writing
@@ -184,15 +184,7 @@ def test_a_file_in_the_sockets_place_is_kept(tmp_path_factory):
     assert path.read_text() == "mine"
 
 
-def make_certificate(folder):
-    certificate, key = folder / "cert.pem", folder / "key.pem"
-    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -days 2"
-    files = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run([*request.split(), *files], check=True, capture_output=True)
-    return certificate, key
-
-
-def test_tls_serves_and_takes_a_new_certificate_on_sighup(serve, tmp_path):
+def test_tls_serves_and_takes_a_new_certificate(serve, tmp_path):
     certificate, key = make_certificate(tmp_path)
     daemon = serve("--tls-cert", certificate, "--tls-key", key, "--max-output", "4M")
     address = urlsplit(daemon.url)
@@ -214,8 +206,9 @@ def test_tls_serves_and_takes_a_new_certificate_on_sighup(serve, tmp_path):
         in wait_until(lambda: daemon.events("connection_failed"), "it says why")[0]["message"]
     )
     make_certificate(tmp_path)
-    with pytest.raises(ssl.SSLCertVerificationError):
-        run("1")
+    wait_until(lambda: daemon.events("tls_renewed"), "it has noticed the new files")
+    assert run("print(1)") == "1\n"
+    make_certificate(tmp_path)
     daemon.process.send_signal(signal.SIGHUP)
     wait_until(lambda: daemon.events("reloaded"), "it has reloaded")
     assert run("print(1)") == "1\n"

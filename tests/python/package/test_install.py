@@ -1,82 +1,37 @@
 """The package, built from a copy of this tree and installed into clean venvs outside it."""
 
 import json
-import os
 import re
 import shutil
-import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
+from support.installing import (
+    CHECK,
+    PYTHON,
+    RUN,
+    attempt,
+    commit_all,
+    copy_working_tree,
+    install,
+    output,
+    warning_flag,
+)
 from support.program import PROGRAM, ROOT, importgate
 
-# The interpreter to install for: another one tries another version of Python.
-PYTHON = os.environ.get("IMPORTGATE_TEST_PYTHON", sys.executable)
-# With no object in ccache, a build takes minutes.
-BUILD_PATIENCE = 1200
 CARRIED = {"re2", "fmt", "utf8proc", "tomlplusplus"}
-
-CHECK = """
-import importgate
-print(importgate.check("import math", policy="calculator").verdict)
-print(importgate.check("import os", policy="calculator").verdict)
-"""
-RUN = """
-import importgate
-with importgate.Gate() as gate:
-    print(gate.run("import math; print(math.sqrt(36))").stdout, end="")
-    print(gate.run("import socket").status)
-"""
-
-
-def attempt(*command, cwd, **variables):
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "GIT_"))}
-    return subprocess.run(
-        list(map(str, command)),
-        cwd=cwd,
-        env=inherited | variables,
-        capture_output=True,
-        text=True,
-        timeout=BUILD_PATIENCE,
-    )
-
-
-def output(*command, **options):
-    done = attempt(*command, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def cmake_options(*others):
-    """With the main build's warning flags, ccache has nearly every object."""
-    cache = (PROGRAM.parents[1] / "CMakeCache.txt").read_text()
-    werror = re.search(r"^IMPORTGATE_WERROR:\w+=(.*)$", cache, re.MULTILINE)[1]
-    return {"SKBUILD_CMAKE_DEFINE": ";".join([f"IMPORTGATE_WERROR={werror}", *others])}
-
-
-def install(folder, *arguments, **variables):
-    """Gives the bin folder of a new venv, into which pip has installed."""
-    output(PYTHON, "-m", "venv", "--without-pip", "venv", cwd=folder)
-    scripts = folder / "venv/bin"
-    pip = (sys.executable, "-m", "pip", "--python", scripts / "python")
-    output(*pip, "install", "--no-cache-dir", *arguments, cwd=folder, **variables)
-    return scripts
+    return {"SKBUILD_CMAKE_DEFINE": ";".join([warning_flag(), *others])}
 
 
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
-    """What a clone would hold if the working tree were committed."""
-    folder = tmp_path_factory.mktemp("repository")
-    listed = output("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    for name in listed.split("\0"):
-        if (ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
-    author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
-    for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=Copy"]):
-        output("git", *author, *command, cwd=folder)
+    folder = copy_working_tree(tmp_path_factory.mktemp("repository"))
+    commit_all(folder)
     return folder
 
 

@@ -32,7 +32,7 @@ def validator(reference):
 
 def _operation(method, path):
     for template, operations in SPEC["paths"].items():
-        if re.fullmatch(template.format(id="[0-9a-f-]{32,50}", path=".+"), path.partition("?")[0]):
+        if re.fullmatch(template.format(id="[0-9a-f-]{32,74}", path=".+"), path.partition("?")[0]):
             return operations.get(method.lower())
     return None
 

@@ -20,6 +20,7 @@
 #include "gate/backends/local/keeper/protocol.h"
 #include "gate/backends/local/keeper/watchdog.h"
 #include "gate/base/channel.h"
+#include "gate/base/container_memory.h"
 #include "gate/base/exec.h"
 
 namespace importgate::keeper {
@@ -35,6 +36,7 @@ constexpr milliseconds kFreezeAfter{500};
 constexpr milliseconds kFreezeRetry{5000};
 // After an overrun, for the gate to stop its cause.
 constexpr milliseconds kOverrunGrace{10'000};
+constexpr std::uint64_t kGrowthStep = 2 << 20;
 constexpr Clock::time_point kNever = Clock::time_point::max();
 
 std::optional<Cgroup> make_cgroup(const Plan& plan) {
@@ -162,14 +164,34 @@ class Keeper {
   }
 
   void sample() {
-    if (meter_ == nullptr) return;
+    if (meter_ == nullptr) {
+      if (!memory_room_in(plan_.cgroups.container).lets_grow(0)) make_way();
+      return;
+    }
     const Reading reading = meter_->read();
+    if (!cgroup_) check_container(reading.memory_bytes);
     usage_.peak_memory_bytes = std::max(usage_.peak_memory_bytes, reading.memory_bytes);
     check_memory(reading);
     last_cpu_ = reading.cpu;
     if (!cpu_at_start_ || reading.cpu < *cpu_at_start_) return;
     const auto used = std::chrono::duration_cast<milliseconds>(reading.cpu - *cpu_at_start_);
     usage_.cpu_ms = std::max<std::uint64_t>(usage_.cpu_ms, used.count());
+  }
+
+  // Only a sandbox that is growing is stopped, so one script's greed spares the scripts beside it.
+  void check_container(std::uint64_t bytes) {
+    if (bytes <= granted_bytes_ + kGrowthStep) {
+      granted_bytes_ = std::min(granted_bytes_, bytes);
+    } else if (memory_room_in(plan_.cgroups.container).lets_grow(bytes)) {
+      granted_bytes_ = bytes;
+    } else {
+      make_way();
+    }
+  }
+
+  void make_way() {
+    usage_.was_crowded_out = true;
+    note(Breach::memory);
   }
 
   void check_cpu() {
@@ -222,6 +244,8 @@ class Keeper {
   std::chrono::microseconds last_cpu_{0};
   std::uint64_t cpu_limit_ms_ = 0;
   std::uint64_t memory_kills_ = 0;
+  // The size up to which the sandbox grew while its container had room.
+  std::uint64_t granted_bytes_ = 0;
   Clock::time_point over_since_ = kNever;
   Breach overrun_ = Breach::none;
   Usage usage_;

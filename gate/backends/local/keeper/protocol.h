@@ -42,7 +42,11 @@ struct CgroupHome {
   std::string memory;
   std::string pids;
   std::string cpu;
-  static auto fields(auto& m) { return std::tie(m.mechanism, m.memory, m.pids, m.cpu); }
+  // A cgroup around the gate, whose memory the watchdog keeps from running out. May be empty.
+  std::string container;
+  static auto fields(auto& m) {
+    return std::tie(m.mechanism, m.memory, m.pids, m.cpu, m.container);
+  }
 };
 
 // What makes the sandbox's first process.

@@ -1,0 +1,1 @@
+"""Builds what a release holds: see docs/releases.md."""
