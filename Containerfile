@@ -13,7 +13,7 @@ RUN python3 -m venv /opt/importgate \
 
 FROM python
 COPY --from=installed /opt/importgate /opt/importgate
-RUN useradd --uid 1000 --no-create-home --home-dir /tmp importgate
+RUN echo importgate:x:1000:1000::/tmp:/usr/sbin/nologin >>/etc/passwd
 # Scripts get the venv's Python, and so all that `pip install` adds.
 ENV PATH=/opt/importgate/bin:$PATH XDG_CACHE_HOME=/tmp/cache
 USER 1000:1000

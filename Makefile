@@ -244,7 +244,7 @@ node_modules/.package-lock.json: package-lock.json
 $(GRAMMARS) node_modules/.package-lock.json:
 	cd $(dir $(@D)) && npm ci --ignore-scripts --no-audit --no-fund
 
-$(GVISOR)/runsc: scripts/build_gvisor.sh
+$(GVISOR)/runsc: scripts/build_gvisor.sh scripts/gvisor/precompile_seccomp.go
 	@scripts/setup.sh gvisor
 	scripts/build_gvisor.sh $(GVISOR)
 

@@ -46,6 +46,8 @@ int Parser::with_program(const std::string& name, const std::string& version,
   CLI::App app(help, name);
   app.set_version_flag("--version", name + " " + version);
   app.require_subcommand(1);
+  // On Windows too, a word that starts with a slash is a path.
+  app.allow_windows_style_options(false);
   return use(Parser(app));
 }
 

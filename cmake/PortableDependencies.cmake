@@ -66,9 +66,9 @@ if(on_linux)
   if(CMAKE_CROSSCOMPILING)
     include_directories(SYSTEM ${root}/include ${root}/include/${triplet})
   endif()
-  add_link_options(-s -static-libstdc++ LINKER:--gc-sections,--exclude-libs,ALL)
-elseif(WIN32)
-  add_link_options(-s -static)
+  # After this flag GCC links the C library dynamically, which would break the static programs.
+  add_link_options(-s LINKER:--gc-sections,--exclude-libs,ALL
+    $<$<IN_LIST:$<TARGET_PROPERTY:NAME>,importgate$<SEMICOLON>_core>:-static-libstdc++>)
 else()
   # toml++ 3.3 forgets this header, which libc++ no longer includes by chance.
   target_compile_options(toml PUBLIC --include=cfloat)

@@ -4,7 +4,7 @@ add_library(importgate_lint STATIC ${lint_files})
 target_compile_definitions(importgate_lint PRIVATE IMPORTGATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(importgate_lint
   PUBLIC importgate_analyzer
-  PRIVATE PkgConfig::re2 Threads::Threads)
+  PRIVATE PkgConfig::re2 PkgConfig::utf8proc Threads::Threads)
 # Each defines macros that no other file should see.
 set_source_files_properties(platform_posix.cc platform_windows.cc
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

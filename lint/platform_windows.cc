@@ -104,7 +104,7 @@ std::string member_of(const File& folder, const std::string& name) {
 }
 
 // As the C runtime splits a command line.
-std::string quoted(std::string_view argument) {
+std::string as_one_word(std::string_view argument) {
   std::string text = "\"";
   std::size_t backslashes = 0;
   for (const char character : argument) {
@@ -118,7 +118,7 @@ std::string quoted(std::string_view argument) {
 File spawn(const std::vector<std::string>& arguments, const std::vector<std::string>& variables,
            File output) {
   std::string line;
-  for (const std::string& argument : arguments) line += quoted(argument) + ' ';
+  for (const std::string& argument : arguments) line += as_one_word(argument) + ' ';
   std::string block;
   for (const std::string& variable : variables) block.append(variable) += '\0';
   const File nothing = opened(open_path("NUL", GENERIC_READ | GENERIC_WRITE, OPEN_EXISTING));

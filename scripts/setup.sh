@@ -91,8 +91,8 @@ add_missing() {
   fi
   if [ "$1" = dist ]; then
     need "dpkg-source" dpkg-dev command -v dpkg-source
+    need "QEMU for Arm programs" qemu-user command -v qemu-aarch64
     need "GCC for aarch64" g++-aarch64-linux-gnu command -v aarch64-linux-gnu-g++
-    need "GCC for Windows" g++-mingw-w64-x86-64-posix command -v x86_64-w64-mingw32-g++-posix
     return
   fi
   if [ "$1" = test-dist ]; then

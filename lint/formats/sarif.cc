@@ -40,8 +40,10 @@ json::object message(std::string_view text) {
 }
 
 json::object artifact_location(const std::string& path) {
-  std::string uri = path.starts_with('/') ? "file://" : "";
-  for (const char byte : path) {
+  const std::string drive = std::filesystem::path(path).root_name().generic_string();
+  const bool is_absolute = path.starts_with('/') || !drive.empty();
+  std::string uri = !is_absolute ? "" : path.starts_with('/') ? "file://" + drive : "file:///" + drive;
+  for (const char byte : std::string_view(path).substr(drive.size())) {
     if (kPlainInUri.find(byte) == std::string_view::npos) {
       uri += percent_encoded({&byte, 1});
     } else {
@@ -50,7 +52,7 @@ json::object artifact_location(const std::string& path) {
   }
   json::object object;
   object["uri"] = uri;
-  if (!path.starts_with('/') && !is_standard_input(path)) object["uriBaseId"] = kRootId;
+  if (!is_absolute && !is_standard_input(path)) object["uriBaseId"] = kRootId;
   return object;
 }
 

@@ -11,6 +11,18 @@ namespace importgate::lint {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+std::optional<std::string> rest_of(std::string_view path, std::string_view folder) {
+  if (folder.empty() || !path.starts_with(folder)) return std::nullopt;
+  path.remove_prefix(folder.size());
+  if (path.empty()) return ".";
+  if (folder.ends_with('/')) return std::string(path);
+  return path.starts_with('/') ? std::optional(std::string(path.substr(1))) : std::nullopt;
+}
+
+}  // namespace
+
 fs::path locate(const std::string& path) {
   std::error_code error;
   const fs::path absolute = fs::absolute(path, error);
@@ -21,18 +33,13 @@ fs::path locate(const std::string& path) {
 }
 
 std::optional<std::string> path_within(const fs::path& folder, const fs::path& location) {
-  constexpr auto kSeparator = fs::path::preferred_separator;
-  std::basic_string_view<fs::path::value_type> rest = location.native();
-  if (folder.empty() || !rest.starts_with(folder.native())) return std::nullopt;
-  rest.remove_prefix(folder.native().size());
-  if (rest.empty()) return ".";
-  if (!folder.native().ends_with(kSeparator)) {
-    if (!rest.starts_with(kSeparator)) return std::nullopt;
-    rest.remove_prefix(1);
-  }
-  // Parsing a path is slow, and needless where its native form is the generic form.
-  if constexpr (kSeparator == '/') return std::string(rest.begin(), rest.end());
-  return fs::path(rest).generic_string();
+#ifdef _WIN32
+  // Either separator may stand in either path.
+  return rest_of(location.generic_string(), folder.generic_string());
+#else
+  // Parsing a path is slow.
+  return rest_of(location.native(), folder.native());
+#endif
 }
 
 bool is_present(const fs::path& path) {

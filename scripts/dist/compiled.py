@@ -42,7 +42,7 @@ class Compiled:
         python = self._conda_python(version)
         (header,) = python.glob("include/**/Python.h")
         dll = "python3" if version == PYTHONS[-1] else "python" + version.replace(".", "")
-        library = python / f"{dll}.dll"
+        library = python / f"libs/{dll}.lib"
         self._make(
             "_core",
             "-DIMPORTGATE_PYTHON=ON",
@@ -78,7 +78,7 @@ class Compiled:
         return self._require_old_glibc(program)
 
     def zig(self) -> Path:
-        folder = self._work / _ZIG.replace("==", "-")
+        folder = self._work.parent / _ZIG.replace("==", "-")
         if not folder.exists():
             command = [sys.executable, "-m", "pip", "install", "--quiet", f"--target={folder}", _ZIG]
             subprocess.run(command, check=True)
@@ -103,10 +103,12 @@ class Compiled:
         else:
             # These are for the ordinary build, whose objects this one shares.
             command += shlex.split(os.environ.get("CMAKE_FLAGS", ""))
-        path = {"PATH": f"{self.zig()}:{os.environ['PATH']}"} if self.target.is_macos else {}
-        subprocess.run(command, env=os.environ | path, check=True)
+        environment = dict(os.environ)
+        if not self.target.debian_architecture:
+            environment["PATH"] = f"{self.zig()}:{os.environ['PATH']}"
+        subprocess.run(command, env=environment, check=True)
         command = ["ninja", "-C", str(self._cmake), f"-j{self._jobs}", "-k0", goal]
-        subprocess.run(command, env=os.environ | path, check=True)
+        subprocess.run(command, env=environment, check=True)
 
     def _conda_python(self, version: str) -> Path:
         """For its headers. It is never run."""

@@ -32,7 +32,6 @@ _LINUX = {
     "libseccomp": "libseccomp-dev",
     "openssl": "libssl-dev",
 }
-_WINDOWS = {"gcc-runtime": "libstdc++6", "mingw-w64": "mingw-w64-common"}
 
 _SOURCES_NOTE = """\
 bubblewrap, libseccomp and glibc are under the GNU Lesser General Public License. bubblewrap is a
@@ -56,11 +55,11 @@ def notices_of(compiled: Compiled, version: str, gvisor: Path | None) -> dict[st
     if gvisor is not None:
         packages |= _LINUX
         files["gvisor"] = gvisor / "LICENSE"
-    elif compiled.target.is_macos:
+    else:
         files["libc++"] = compiled.zig() / "lib/libcxx/LICENSE.TXT"
         files["zig"] = compiled.zig() / "LICENSE"
-    else:
-        packages |= _WINDOWS
+        if compiled.target.name.startswith("windows"):
+            files["mingw-w64"] = compiled.zig() / "lib/libc/mingw/COPYING"
     files |= {name: Path(f"/usr/share/doc/{each}/copyright") for name, each in packages.items()}
 
     notices = {f"{name}.txt": path.read_bytes() for name, path in files.items()}

@@ -26,10 +26,6 @@ class Target:
     def processor(self) -> str:
         return self.name.partition("-")[2]
 
-    @property
-    def is_macos(self) -> bool:
-        return self.name.startswith("macos")
-
     def python_tags(self, version: str) -> str:
         python = "cp" + version.replace(".", "")
         return f"{python}-{'abi3' if version == PYTHONS[-1] else python}"

@@ -4,6 +4,8 @@
 set -eu
 here=$(dirname "$0")
 cluster=$1/cluster
+[ -e "$cluster/pause.tar" ] &&
+  [ -z "$(find "$cluster/dist" "$here/../../Containerfile" "$0" -newer "$cluster/pause.tar")" ] && exit
 . "$here/private_folders.sh"
 export BUILDAH_ISOLATION=chroot
 
