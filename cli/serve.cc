@@ -57,6 +57,7 @@ struct ServeOptions {
   std::optional<std::string> audit_key;
   std::optional<std::string> advertised;
   std::optional<std::string> replica_key;
+  std::optional<std::string> replica_authority;
   std::optional<pid_t> private_to;
 };
 
@@ -65,7 +66,10 @@ std::optional<std::string> apply_default_sizes(Parser parser, const ContainerLim
                                                ServeOptions& options) {
   const std::uint64_t cores = std::thread::hardware_concurrency();
   const server::DefaultSizes usual = server::default_sizes({}, cores);
-  const server::DefaultSizes fitted = server::default_sizes(container, cores);
+  const server::DefaultSizes fitted = server::default_sizes(
+      container, cores,
+      parser.was_given("--concurrency") ? std::optional(options.capacity.concurrency)
+                                        : std::nullopt);
   std::vector<std::string> lowered;
   const auto apply = [&](const char* flag, std::uint64_t& option, auto size_in, auto format) {
     if (parser.was_given(flag)) return;
@@ -105,7 +109,7 @@ std::optional<server::ReplicaOptions> replica_options(const ServeOptions& option
         "--replica-key needs a file of 32 or more random characters, as from "
         "`openssl rand -hex 32`");
   }
-  return server::ReplicaOptions{*address, std::move(key)};
+  return server::ReplicaOptions{*address, std::move(key), options.replica_authority};
 }
 
 // A limit that the operator gives is also the maximum, unless a higher maximum is given too.
@@ -275,6 +279,9 @@ Command add_serve(Parser program) {
   advertised.needs(
       add_file(parser, "--replica-key", options->replica_key, "A secret that all replicas share")
           .needs(advertised));
+  add_file(parser, "--replica-ca", options->replica_authority, "Vouches for their certificates")
+      .needs(advertised)
+      .needs(certificate);
   add_policy_options(parser, options->policy);
   add_isolation_option(parser, options->floor);
   add_python_option(parser, options->python);

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import hashlib
+import http.client
 import io
 import json
 import os
@@ -39,7 +40,7 @@ def download(folder: Path) -> bool:
     try:
         with urllib.request.urlopen(entry["url"], timeout=60) as response:
             archive = response.read(_MOST_BYTES)
-    except OSError as error:
+    except (OSError, http.client.HTTPException) as error:
         sys.exit(f"importgate: cannot download {entry['url']}: {error}")
     if hashlib.sha256(archive).hexdigest() != entry["sha256"]:
         sys.exit(f"importgate: {entry['url']} does not have the checksum in release.json")

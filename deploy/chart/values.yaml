@@ -20,6 +20,9 @@ tokensSecret: ""
 routeSecrets: []
 # A Secret of the type kubernetes.io/tls. Without it, the daemon speaks plain HTTP.
 tlsSecret: ""
+# The key of a private authority in that Secret, such as ca.crt. With it, replicas go on trusting
+# each other while a new certificate reaches them.
+tlsAuthorityKey: ""
 # A Secret with the key replica-key. By default Helm makes one, and keeps it through upgrades.
 replicaKeySecret: ""
 

@@ -81,7 +81,7 @@ void relay_body(HttpReader& reader, const HttpExchange& exchange) try {
   send("");
   reader.read_body(send);
 } catch (const std::exception&) {
-  return;
+  exchange.cut_answer();
 }
 
 }  // namespace

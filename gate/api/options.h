@@ -21,6 +21,8 @@ struct ReplicaOptions {
   Endpoint address;
   // The same in all of them.
   std::string key;
+  // A file of certificates.
+  std::optional<std::string> authority;
 };
 
 struct ApiOptions {

@@ -70,6 +70,10 @@ std::string ReplicaIds::make() {
                                      padded(own_place_, nonce));
 }
 
+std::string ReplicaIds::proof_of(const Endpoint& replica, std::string_view nonce) const {
+  return boost::algorithm::hex_lower(hmac("proof", replica.text().append(" ").append(nonce)));
+}
+
 std::optional<Endpoint> ReplicaIds::maker_of(std::string_view id) const {
   const std::string bytes = boost::algorithm::unhex(std::string(id));
   const std::string nonce = bytes.substr(0, kNonceBytes);

@@ -22,6 +22,8 @@ class ReplicaIds {
   std::string make();
   // Takes 32 or 56 hexadecimal digits. Nothing unless a holder of the key made the id.
   std::optional<Endpoint> maker_of(std::string_view id) const;
+  // What only a holder of the key can answer, as the replica at that address.
+  std::string proof_of(const Endpoint& replica, std::string_view nonce) const;
 
  private:
   std::string hmac(std::string_view purpose, std::string_view message) const;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "gate/api/admission.h"
 #include "gate/backends/local/cgroup_home.h"
@@ -15,6 +16,8 @@ struct DefaultSizes {
   std::uint64_t memory_bytes = 0;
 };
 
-DefaultSizes default_sizes(const ContainerLimits& container, std::uint64_t machine_cores);
+// `concurrency` is the operator's, if given.
+DefaultSizes default_sizes(const ContainerLimits& container, std::uint64_t machine_cores,
+                           std::optional<std::uint64_t> concurrency = {});
 
 }  // namespace importgate::server

@@ -28,8 +28,10 @@ Reply health(Services& services, Call& call) {
   if (host->has_lost_an_interpreter()) status = "no_interpreter";
   if (services.auditor.is_failing()) status = "audit_log_failing";
   if (load_of(services).is_draining) status = "draining";
-  return HttpResponse{status == "ok" ? 200 : 503,
-                      HttpBody::of(json::serialize(json::object{{"status", status}}))};
+  HttpResponse response{status == "ok" ? 200 : 503,
+                        HttpBody::of(json::serialize(json::object{{"status", status}}))};
+  services.replicas.add_proof(call.exchange.head, response);
+  return response;
 }
 
 Reply metrics(Services& services, Call& call) {

@@ -195,6 +195,7 @@ class Connection {
               begin_answer(parser, head, size);
             },
         .send_part = std::bind_front(&Connection::send_part, this),
+        .cut_answer = [this] { early_->is_broken = true; },
         .give_up_on = std::bind_front(&ClientStream::give_up_on, &stream_)};
     try {
       stream_.allow(context_.timeouts.client);

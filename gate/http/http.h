@@ -70,6 +70,8 @@ struct HttpExchange {
   // Any one thread may call this at a time. False if the client has gone or is too slow, which
   // makes `cancel_fd` readable.
   std::function<bool(std::string_view bytes)> send_part;
+  // Ends the connection, so that the client cannot take the answer for a whole one.
+  std::function<void()> cut_answer;
   // Until the handler returns, a wait for the client fails once this descriptor is readable.
   std::function<void(int fd)> give_up_on;
 };

@@ -124,6 +124,7 @@ Socket connect_to(const IpAddress& address, std::uint16_t port, const Socket& sc
     socklen_t size = sizeof error;
     checked(getsockopt(peer.fd(), SOL_SOCKET, SO_ERROR, &error, &size), "getsockopt");
   }
+  if (error == ECONNREFUSED) throw ConnectionRefused(std::generic_category().message(error));
   if (error != 0) throw NetworkError(std::generic_category().message(error));
   const int yes = 1;
   setsockopt(peer.fd(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);

@@ -20,6 +20,12 @@ class NetworkError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Something answered that nothing listens there.
+class ConnectionRefused : public NetworkError {
+ public:
+  using NetworkError::NetworkError;
+};
+
 // Each call throws NetworkError, or Interrupted once `stop_fd` is readable.
 class Socket {
  public:

@@ -42,7 +42,9 @@ json::object message(std::string_view text) {
 json::object artifact_location(const std::string& path) {
   const std::string drive = std::filesystem::path(path).root_name().generic_string();
   const bool is_absolute = path.starts_with('/') || !drive.empty();
-  std::string uri = !is_absolute ? "" : path.starts_with('/') ? "file://" + drive : "file:///" + drive;
+  std::string uri = !is_absolute            ? ""
+                    : path.starts_with('/') ? "file://" + drive
+                                            : "file:///" + drive;
   for (const char byte : std::string_view(path).substr(drive.size())) {
     if (kPlainInUri.find(byte) == std::string_view::npos) {
       uri += percent_encoded({&byte, 1});

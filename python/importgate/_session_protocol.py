@@ -184,7 +184,7 @@ def read_info(request: Request, value: Mapping[str, Any]) -> SessionInfo:
 
 def read_infos(request: Request, value: Mapping[str, Any]) -> list[SessionInfo]:
     if value.get("only_this_replica"):
-        message = "importgate: this list has only the sessions of the replica that answered"
+        message = "importgate: a replica lists only its own sessions, so some may be missing"
         warnings.warn(message, RuntimeWarning, stacklevel=1)
     return [_info(session) for session in value["sessions"]]
 

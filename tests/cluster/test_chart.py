@@ -146,6 +146,7 @@ def test_a_greedy_script_is_stopped_before_the_kernel_has_to_kill(connect, tier)
         runs = [pool.submit(connect(tier).run, greedy, memory_bytes=4 << 30) for _ in range(4)]
         outcomes = {run.result().status for run in runs}
         assert "out_of_memory" in outcomes and outcomes <= {"out_of_memory", "refused"}
+        assert any("container" in (run.result().record.fault or "") for run in runs)
         assert bystander.run("print(len(kept) >> 20)").stdout == "100\n"
     for name in pods():
         files = "/sys/fs/cgroup/memory.events /sys/fs/cgroup/memory/memory.oom_control"

@@ -11,7 +11,7 @@ from support.program import PROGRAM, ROOT
 ENTER = """
 mount --bind "$0" "$0" && cd "$0"
 for name in dev proc sys; do mount --rbind "/$name" "$name"; done
-pivot_root . mnt && umount -l /mnt
+pivot_root . mnt
 exec setpriv --reuid=1000 --regid=1000 --clear-groups env -i -C /home/user \
   HOME=/home/user PATH=/home/user/gate/bin:/usr/bin sh -ec "$1"
 """

@@ -21,6 +21,8 @@ TEST(ContainerLimits, LowerOnlyTheDefaultsThatDoNotFit) {
   EXPECT_EQ(small.capacity.concurrency, 2);
   EXPECT_EQ(small.capacity.sessions, 8);
   EXPECT_EQ(small.capacity.body_bytes, 32 * kMebibyte);
+  EXPECT_EQ(server::default_sizes({.memory_bytes = 1024 * kMebibyte}, 64, 16).capacity.body_bytes,
+            8 * kMebibyte);
   EXPECT_EQ(small.pool_bytes, 256 * kMebibyte);
   EXPECT_EQ(small.memory_bytes, 512 * kMebibyte);
 }
@@ -34,7 +36,8 @@ class ContainerMemory : public testing::Test {
 TEST_F(ContainerMemory, StopsLargeSandboxesFirstAndCountsNoCachedFile) {
   folder.write("memory.max", "8000\n");
   folder.write("memory.current", "7900\n");
-  folder.write("memory.stat", "anon 6000\ninactive_file 900\nactive_file 400\nslab_reclaimable 100\n");
+  folder.write("memory.stat",
+               "anon 6000\ninactive_file 900\nactive_file 400\nslab_reclaimable 100\n");
   const MemoryRoom room = memory_room_in(cgroup);
   EXPECT_EQ(room.free_bytes, 1500);
   EXPECT_FALSE(room.lets_grow(1000));

@@ -48,6 +48,9 @@ spec:
             {{- if .Values.tlsSecret }}
             - --tls-cert=/etc/importgate/tls/tls.crt
             - --tls-key=/etc/importgate/tls/tls.key
+            {{- with .Values.tlsAuthorityKey }}
+            - {{ printf "--replica-ca=/etc/importgate/tls/%s" . | quote }}
+            {{- end }}
             {{- end }}
             {{- range $mount, $_ := .Values.mounts }}
             - {{ printf "--mount=%s=/mnt/%s" $mount $mount | quote }}

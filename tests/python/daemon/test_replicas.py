@@ -1,6 +1,9 @@
 """Two real daemons, of which either may get any request."""
 
+import http.client
+import http.server
 import itertools
+import json
 import os
 import selectors
 import signal
@@ -109,9 +112,13 @@ def test_tokens_and_tls_hold_between_replicas(replica, gate_to, tmp_path):
     (tmp_path / "elsewhere").mkdir()
     unknown, its_key = make_certificate(tmp_path / "elsewhere", "DNS:gate.internal,IP:127.0.0.1")
     stranger = replica(*flags[:2], "--tls-cert", unknown, "--tls-key", its_key)
-    with pytest.raises(GateError, match="under TLS"):
+    with pytest.raises(GateError, match="cannot be reached"):
         gate_to(stranger.url, token=ours, ca_file=unknown).attach(opened.id)
     assert "not trusted" in stranger.events("replica_not_trusted")[0]["message"]
+    renewed = replica(
+        *flags[:2], "--tls-cert", unknown, "--tls-key", its_key, "--replica-ca", certificate
+    )
+    assert gate_to(renewed.url, token=ours, ca_file=unknown).attach(opened.id).run("1").ran is True
 
 
 def test_only_an_id_made_with_the_key_is_followed(replica, gate_to, tmp_path):
@@ -124,7 +131,7 @@ def test_only_an_id_made_with_the_key_is_followed(replica, gate_to, tmp_path):
         altered = session_id[:place] + digit + session_id[place + 1 :]
         assert other.request("GET", f"/v1/sessions/{altered}").status == 410
     for daemon in (other, stranger):
-        assert forwarded(daemon) == daemon.events("replica_unreachable") == []
+        assert forwarded(daemon) == daemon.events("replica_gone") == []
 
 
 def test_the_owners_early_refusal_reaches_the_client(replica, gate_to):
@@ -154,6 +161,53 @@ def test_a_hang_up_cancels_and_a_killed_owner_gives_unknown(replica, gate_to, in
         session.read_file("anything")
 
 
+def test_an_answer_that_the_owner_cuts_short_is_not_ended_for_it(replica, gate_to):
+    owner, other = replica(), replica()
+    path = f"/v1/sessions/{gate_to(owner.url).session().id}/cells"
+    connection = other.connect()
+    body = json.dumps({"code": f"print(1, flush=True)\n{SLEEP}", "timeout_seconds": LONG_SECONDS})
+    headers = {"Content-Type": "application/json", "Accept": "application/x-ndjson"}
+    connection.request("POST", path, body, headers)
+    response = connection.getresponse()
+    assert json.loads(response.readline())["event"] == "stdout"
+    owner.kill()
+    with pytest.raises(http.client.IncompleteRead):
+        response.read()
+    connection.close()
+
+
+def test_a_silent_owner_is_not_taken_for_gone(replica, gate_to):
+    owner, other = replica(), replica()
+    path = f"/v1/sessions/{gate_to(owner.url).session().id}"
+    with owner.stopped():
+        answer = other.request("DELETE", path)
+    assert (answer.status, answer.json["refusal"]["reason"]) == (503, "environment")
+    assert other.request("GET", path).status == 200
+
+
+def test_whoever_takes_a_dead_replicas_address_gets_no_token(replica, gate_to, tmp_path):
+    token = create_token(tmp_path / "tokens.toml", "agent")
+    owner, other = (replica("--tokens", tmp_path / "tokens.toml") for _ in "12")
+    path = f"/v1/sessions/{gate_to(owner.url, token=token).session().id}"
+    owner.kill()
+    heard = []
+
+    class Successor(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(str(self.headers))
+            self.send_response(200)
+            self.send_header("Importgate-Replica", self.headers["Importgate-Nonce"])
+            self.end_headers()
+
+        do_HEAD = do_GET
+
+    with http.server.HTTPServer(("127.0.0.1", urlsplit(owner.url).port), Successor) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        assert other.request("GET", path, token=token).status == 410
+        server.shutdown()
+    assert heard and token not in "".join(heard)
+
+
 def test_a_leaving_replica_serves_until_its_sessions_end(replica, gate_to):
     owner, other = replica("--drain-delay", 0.01, "--drain-timeout", 300), replica()
     session = gate_to(other.url).attach(gate_to(owner.url).session().id)
@@ -173,7 +227,7 @@ def test_a_leaving_replica_serves_until_its_sessions_end(replica, gate_to):
 def test_a_list_of_sessions_says_that_it_is_one_replicas(replica, gate_to):
     daemon = replica()
     assert daemon.request("GET", "/v1/sessions").json["only_this_replica"] is True
-    with pytest.warns(RuntimeWarning, match="only the sessions of the replica"):
+    with pytest.warns(RuntimeWarning, match="only its own sessions"):
         gate_to(daemon.url).sessions()
 
 
