@@ -69,6 +69,16 @@ def test_its_reports_are_those_of_linux(wine, windows_program, tmp_path, form):
         assert (theirs.returncode, theirs.stdout.replace("/Z:", "")) == (1, ours.stdout)
 
 
+def test_a_baseline_is_the_same_on_both_systems(wine, windows_program, tmp_path):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "src/é a.py").write_text("import ctypes\n")
+    output(PROGRAM, "check", "--write-baseline=ours.txt", cwd=tmp_path)
+    for _ in ("made", "replaced"):
+        output("wine", windows_program, "check", "--write-baseline=theirs.txt", cwd=tmp_path, **wine)
+    assert (tmp_path / "theirs.txt").read_bytes() == (tmp_path / "ours.txt").read_bytes()
+    output("wine", windows_program, "check", "--baseline=ours.txt", "src", cwd=tmp_path, **wine)
+
+
 def test_policy_starts_a_policy_that_check_then_passes(wine, windows_program, tmp_path):
     (tmp_path / "app.py").write_text("import requests\n")
     for command in (["policy", "init"], ["policy", "lint"], ["check"]):
@@ -83,7 +93,16 @@ def test_the_windows_wheel_checks_and_uses_a_daemon(wine, built, tmp_path, versi
     platform = ("--platform=win_amd64", f"--python-version={version}", "--only-binary=:all:")
     wheel = built(f"cp{version.replace('.', '')}-*-win_amd64.whl")
     output(sys.executable, "-m", "pip", "install", *platform, "--target=.", wheel, cwd=tmp_path)
-    python = ("wine", PROGRAM.parents[1] / f"dist/windows-x86_64/python{version}/python.exe")
+    home = PROGRAM.parents[1] / f"dist/windows-x86_64/whole-python{version}"
+    if not (home / "python.exe").exists():
+        create = ("micromamba", "create", "--yes", "--quiet", "--no-pyc", "--platform=win-64")
+        channel = ("--override-channels", "--channel=conda-forge")
+        output(*create, *channel, f"--prefix={home}", f"python={version}", cwd=tmp_path)
+    # Wine has a C runtime of its own, with which Microsoft's does not mix.
+    for library in (*home.glob("ucrtbase.dll"), *home.glob("api-ms-*.dll")):
+        library.unlink()
+    python = ("wine", home / "python.exe")
+    wine = wine | {"WINEPATH": f"Z:{home}/Library/bin"}
     daemon = Daemon(tmp_path)
     try:
         remote = RUN.replace("Gate()", f"Gate({daemon.url!r}, minimum_isolation='container')")

@@ -18,7 +18,7 @@ def test_every_limit_of_serve_is_an_argument(gate_to):
     names = inspect.signature(Gate).parameters
     spelt = {re.sub("_(seconds|bytes)$", "", name).replace("_", "-") for name in names}
     # A private daemon stops at once.
-    assert set(flags) - spelt == {"drain-timeout"}
+    assert set(flags) - spelt == {"drain-delay", "drain-timeout"}
 
     gate = gate_to(
         timeout_seconds=50.5,
