@@ -109,7 +109,7 @@ TEST_P(Machine, InsideAnUnprivilegedContainer) {
         }
         checked(seccomp_load(filter), "seccomp");
       },
-      "unprivileged container");
+      "docs/containers.md");
 }
 
 // The walls are tried from the inside: a launcher that leaves one out does not get a script.
