@@ -593,7 +593,7 @@ components:
           type: object
           required: [id, isolation, shell, expires_at, idle_ms, request_policy_sha256]
           properties:
-            id: {$ref: "#/components/schemas/SessionId"}
+            id: {type: string, pattern: "^[0-9a-f]{32}([0-9a-f]{24})?$"}
             isolation: {$ref: "#/components/schemas/Isolation"}
             shell: {type: boolean, description: Whether its policies allow commands.}
             expires_at: {type: string, format: date-time}
