@@ -210,8 +210,6 @@ void Sandbox::conclude(const GuestReader& reader, const std::optional<Usage>& us
 
   if (breach != Breach::none) {
     outcome.status = breach == Breach::memory ? Status::out_of_memory : Status::timed_out;
-    if (usage && usage->was_crowded_out)
-      outcome.fault = "the daemon's container was short of memory";
   } else if (exited && exited->was_interrupted) {
     outcome.status = Status::cancelled;
   } else if (has_ended) {
@@ -229,6 +227,8 @@ void Sandbox::conclude(const GuestReader& reader, const std::optional<Usage>& us
   } else if (exited || outcome.status != Status::lost) {
     outcome.signal = exited ? WTERMSIG(exited->wait_status) : SIGKILL;
   }
+  if (outcome.usage.was_crowded_out && outcome.status == Status::out_of_memory)
+    outcome.fault = "the daemon's container was short of memory";
 }
 
 }  // namespace importgate
