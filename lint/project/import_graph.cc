@@ -52,6 +52,7 @@ void ImportGraph::link(std::size_t index, std::vector<SourceFile>& unread) {
       source = found.source;
     }
     if (source.empty()) continue;
+    source.make_preferred();
     const auto [slot, is_new] = by_location_.try_emplace(source.string(), modules_.size());
     edge.target = slot->second;
     if (!is_new) continue;
