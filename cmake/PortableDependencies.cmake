@@ -65,6 +65,8 @@ if(on_linux)
   target_link_libraries(OpenSSL::SSL INTERFACE OpenSSL::Crypto)
   if(CMAKE_CROSSCOMPILING)
     include_directories(SYSTEM ${root}/include ${root}/include/${triplet})
+    # The cross compiler's own glibc gets no security updates.
+    set(static_libc_folder ${IMPORTGATE_PORTABLE}/${CMAKE_SYSTEM_PROCESSOR}-libc/usr/lib/${triplet})
   endif()
   # After this flag GCC links the C library dynamically, which would break the static programs.
   add_link_options(-s LINKER:--gc-sections,--exclude-libs,ALL

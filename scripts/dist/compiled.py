@@ -93,6 +93,8 @@ class Compiled:
             self._debian.source(name)
         if architecture := self.target.debian_architecture:
             self._debian.unpack(_STATIC, architecture, self._libraries)
+            if architecture != "amd64":
+                self._debian.unpack(["libc6-dev"], architecture, Path(f"{self._libraries}-libc"))
         command = ["cmake", "-S", str(ROOT), "-B", str(self._cmake), "-GNinja", *options]
         command += ["--log-level=WARNING", "--no-warn-unused-cli"]
         command += [f"-DIMPORTGATE_PORTABLE={self._debian.folder}"]

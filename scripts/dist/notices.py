@@ -83,9 +83,7 @@ def write_sources(path: Path, targets: Iterable[Target], debian: Debian) -> None
         if target.debian_architecture == "amd64":
             packages.add("glibc=" + field_of_installed("libc6-dev:amd64", "source:Version"))
         elif target.debian_architecture:
-            cross = f"libc6-dev-{target.debian_architecture}-cross"
-            used = field_of_installed(cross, "Built-Using")
-            packages.add("glibc=" + re.findall(r"glibc \(= (\S+)\)", used)[0])
+            packages.add("glibc")
     files = {file.name: file for name in packages for file in debian.source_package(name).iterdir()}
     with tarfile.open(path, "w") as archive:
         for name in sorted(files):
