@@ -18,6 +18,7 @@ __all__ = [
     "Finding",
     "Gate",
     "GateError",
+    "GateRunError",
     "Listing",
     "MissingArtifact",
     "PolicyError",
@@ -33,6 +34,7 @@ __all__ = [
 if TYPE_CHECKING:
     from importgate._description import Description
     from importgate._gate import AsyncGate, Gate
+    from importgate._gate_faults import GateRunError
     from importgate._record import Record
     from importgate._result import Artifact, MissingArtifact, Refusal, Result
     from importgate._session import AsyncSession, Session
@@ -42,7 +44,15 @@ else:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'importgate' has no attribute {name!r}")
-        modules = ("_description", "_gate", "_record", "_result", "_session", "_session_protocol")
+        modules = (
+            "_description",
+            "_gate",
+            "_record",
+            "_result",
+            "_session",
+            "_session_protocol",
+            "_gate_faults",
+        )
         homes = (vars(import_module(f"importgate.{module}")) for module in modules)
         value = globals()[name] = next(home[name] for home in homes if name in home)
         return value

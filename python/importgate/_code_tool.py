@@ -1,10 +1,12 @@
-"""The tool that CrewAI, LangChain and MCP each offer a model."""
+"""The `run_code` tool, which most adapters offer a model."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+
+from pydantic import ValidationError
 
 from importgate._answers import not_run
 from importgate._errors import GateError
@@ -17,11 +19,12 @@ from importgate._for_models import (
 )
 from importgate._functions import Functions
 from importgate._gate import AsyncGate, Gate, as_async, as_sync
+from importgate._gate_faults import raise_if_gate_failed
 from importgate._options import Files, RunOptions
-from importgate._result import Refusal, Result
-from importgate._script_tools import Signature, signatures_text
+from importgate._result import Refusal, Result, own_result
+from importgate._script_tools import EndsAgentRun, Signature, signatures_text
 from importgate._terms import advice_for, terms
-from importgate._tool_arguments import CheckArguments, RunArguments, with_note_on_code
+from importgate._tool_arguments import CheckArguments, RunArguments, faults_text, with_note_on_code
 
 NAME = "run_code"
 FRESH_PURPOSE = (
@@ -90,6 +93,31 @@ class CodeTool:
             )
         except (GateError, OSError, ValueError) as error:
             return not_run(error)
+
+    async def answer(
+        self, given: str | Mapping[str, object], on_output: OnOutput | None, functions: Functions
+    ) -> Result:
+        """Takes a model's unchecked arguments, or their JSON. Raises what it could not correct."""
+        try:
+            if isinstance(given, str):
+                arguments = RunArguments.model_validate_json(given)
+            else:
+                arguments = RunArguments.model_validate(given)
+        except ValidationError as error:
+            refusal = Refusal("request", f"The arguments are wrong. {faults_text(error)}")
+            return own_result(False, "refused", refusal=refusal)
+        try:
+            result = await self.arun(arguments, on_output, functions)
+        except EndsAgentRun as ending:
+            raise ending.error from ending.error.__cause__
+        self.raise_if_gate_failed(arguments, result)
+        return result
+
+    def raise_if_gate_failed(self, arguments: RunArguments, result: Result) -> None:
+        offered = {"python", *(language.name for language in self.daemon.languages)}
+        # A model that chose a language which the daemon lacks can choose again.
+        if arguments.language in offered or result.refusal is None:
+            raise_if_gate_failed(result, model_wrote_request=True)
 
     def models_files(self, arguments: CheckArguments) -> Files:
         """Raises GateError if one would replace another, or one of the application's."""

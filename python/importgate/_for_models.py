@@ -34,7 +34,7 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise ImportError(
-            f"importgate.{extra} needs the `{extra}` extra ({error}). "
+            f"importgate.{extra.replace('-', '_')} needs the `{extra}` extra ({error}). "
             f"In importgate's source folder, run: {sys.executable} -m pip install '.[{extra}]'",
             name=error.name,
         ) from error

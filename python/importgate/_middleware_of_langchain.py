@@ -7,12 +7,11 @@ stack shows whether there is any that it has forgotten to name.
 from __future__ import annotations
 
 import functools
-import inspect
 import sys
-import traceback
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
+from importgate._call_stack import arguments_on_stack
 from importgate._script_tools import needs_approval, python_name
 
 Handler = Callable[[Any], Any]
@@ -30,7 +29,7 @@ def is_called_unwrapped() -> bool:
     """Whether a ToolNode has called the current tool with nothing in between. If in doubt, no."""
     node = loaded("langgraph.prebuilt", "ToolNode")
     runtime = loaded("langgraph.prebuilt", "ToolRuntime")
-    stack = _arguments_on_stack()
+    stack = arguments_on_stack()
     for arguments in stack:
         if arguments and isinstance(arguments[0], node):
             # The node begins a call with its runtime. Wrappers come between that and this frame.
@@ -65,12 +64,6 @@ def wrapped_async(handler: AsyncHandler, middleware: Sequence[Any]) -> AsyncHand
     for each in reversed(middleware):
         handler = functools.partial(call, each, handler)
     return handler
-
-
-def _arguments_on_stack() -> Iterator[list[object]]:
-    for frame, _ in traceback.walk_stack(inspect.currentframe()):
-        code = frame.f_code
-        yield [frame.f_locals.get(name) for name in code.co_varnames[: code.co_argcount]]
 
 
 def _wraps(middleware: object) -> bool:

@@ -27,6 +27,10 @@ def binding_rules(gate: Gate | AsyncGate, description: Description) -> tuple[Rul
     return (described,) if sent is None else (described, _read(sent))
 
 
+def allows_shell(gate: Gate | AsyncGate, description: Description) -> bool:
+    return all(rules.shell for rules in binding_rules(gate, description))
+
+
 def granted_hosts(gate: Gate | AsyncGate, description: Description) -> tuple[str, ...]:
     """As `Description.network`, less what the policy that the gate sends leaves out. No I/O."""
     sent = client_of_gate(gate).policy_with(None)

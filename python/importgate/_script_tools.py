@@ -30,6 +30,16 @@ _TYPES = {
 }
 
 
+class EndsAgentRun(BaseException):
+    """Carries an error that would end the agent's run if the model had made the call.
+
+    It is no Exception, so it stops the script, which could otherwise catch it and go on.
+    """
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
 class Signature:
     """One order of parameters, for the prompt and for a script's calls."""
 

@@ -8,7 +8,15 @@ from __future__ import annotations
 import base64
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, create_model, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
 from importgate._report import Language
 
@@ -59,6 +67,12 @@ class RunArguments(CheckArguments):
     artifact_paths: list[str] = Field(
         default_factory=list, description="Files in the working folder to return afterwards."
     )
+
+
+def faults_text(error: ValidationError) -> str:
+    """Pydantic's own text quotes the input, which may be long or hold injected arguments."""
+    faults = ((".".join(map(str, each["loc"])), each["msg"]) for each in error.errors())
+    return "; ".join(f"{place}: {message}" if place else message for place, message in faults)
 
 
 def with_note_on_code(note: str) -> type[RunArguments]:

@@ -32,6 +32,7 @@ from importgate._middleware_of_langchain import (
 )
 from importgate._script_tools import Signature, expect_no_clash, needs_approval, plain_value
 from importgate._threads import in_thread
+from importgate._tool_arguments import faults_text
 
 RUNTIME = "runtime"
 """A ToolNode fills the parameter of this name, whatever its type."""
@@ -49,6 +50,7 @@ class Caller:
     runtime: Any = None
     middleware: Sequence[Any] | None = ()
     """None if there is some, and it is not known."""
+    why_unseen: str = _UNSEEN
 
 
 class ScriptTools:
@@ -110,8 +112,8 @@ class _Call:
     ) -> None:
         self._name, self._tool = signature.name, tool
         if caller.middleware is None:
-            logging.getLogger("importgate").error("%s() %s", self._name, _UNSEEN)
-            raise PermissionError(f"{self._name}() {_UNSEEN}")
+            logging.getLogger("importgate").error("%s() %s", self._name, caller.why_unseen)
+            raise PermissionError(f"{self._name}() {caller.why_unseen}")
         self._middleware = caller.middleware
         self._id = f"script_{os.urandom(12).hex()}"
         tool_call = ToolCall(
@@ -147,9 +149,7 @@ class _Call:
             # A resumed graph would run the script again, and could give another call the answer.
             raise needs_approval(self._name, "a person's answer") from None
         except ValidationError as error:
-            # Its own text quotes the input, which has the injected arguments too.
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            raise ValueError(f"{self._name}(): {'; '.join(faults)}") from None
+            raise ValueError(f"{self._name}(): {faults_text(error)}") from None
 
     def _message(self, output: object) -> object:
         outputs = output if isinstance(output, list) else [output]

@@ -12,6 +12,7 @@ from importgate._answers import result_text
 from importgate._for_models import OnOutput, guarded, needs_extra
 from importgate._gate import AsyncGate, Gate
 from importgate._options import RunOptions
+from importgate._result import Result
 
 with needs_extra("langchain"):
     from langchain_core.messages import ToolMessage
@@ -84,7 +85,7 @@ class GateCodeTool(BaseTool):
     def _called(self, arguments: Sequence[Any], options: dict[str, Any]) -> Iterator[Sequence[Any]]:
         """Notes the caller, while its stack is still ours, and takes its runtime from the input."""
         tool_input = arguments[0] if arguments else options.pop("tool_input")
-        token = _caller.set(self._tools.caller(tool_input))
+        token = _caller.set(self._find_caller(tool_input))
         if self._tools.signatures and isinstance(tool_input, dict):
             tool_input = {key: value for key, value in tool_input.items() if key != RUNTIME}
         try:
@@ -93,15 +94,19 @@ class GateCodeTool(BaseTool):
             _caller.reset(token)
 
     def _run(self, code: str, **others: Any) -> tuple[str, dict[str, Any]]:
+        arguments = RunArguments(code=code, **others)
         functions = self._tools.functions(_caller.get(), is_async=False)
-        result = self._tool.run(RunArguments(code=code, **others), self._on_output, functions)
-        return result_text(result, self._tool.advice), result.to_json()
+        return self._answer(arguments, self._tool.run(arguments, self._on_output, functions))
 
     async def _arun(self, code: str, **others: Any) -> tuple[str, dict[str, Any]]:
+        arguments = RunArguments(code=code, **others)
         functions = self._tools.functions(_caller.get(), is_async=True)
-        result = await self._tool.arun(
-            RunArguments(code=code, **others), self._on_output, functions
-        )
+        return self._answer(arguments, await self._tool.arun(arguments, self._on_output, functions))
+
+    def _find_caller(self, tool_input: object) -> Caller:
+        return self._tools.caller(tool_input)
+
+    def _answer(self, arguments: RunArguments, result: Result) -> tuple[str, dict[str, Any]]:
         return result_text(result, self._tool.advice), result.to_json()
 
 

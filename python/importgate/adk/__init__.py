@@ -3,9 +3,9 @@
 from importgate._for_models import needs_extra
 
 with needs_extra("adk"):
+    from importgate._gate_faults import GateRunError
     from importgate.adk._environment import GateEnvironment, GateExecutionResult
     from importgate.adk._executor import GateCodeExecutor
-    from importgate.adk._outcomes import GateRunError
     from importgate.adk._plugin import GatePlugin
     from importgate.adk._tools import gate_tools
 

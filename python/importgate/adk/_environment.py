@@ -11,7 +11,6 @@ from google.adk.agents import Context
 from google.adk.environment import BaseEnvironment, EnvironmentScope, ExecutionResult
 from google.adk.models.llm_request import LlmRequest
 
-from importgate._answers import network_notes
 from importgate._description import Description
 from importgate._for_models import checked_files
 from importgate._gate import AsyncGate, Gate, as_async, as_sync, gate_of
@@ -22,17 +21,14 @@ from importgate._rules import granted_hosts
 from importgate._sandboxes import Key, Sandbox, Sandboxes
 from importgate._session import AsyncSession, Session, as_async_session
 from importgate._session_protocol import expect_valid
+from importgate._shell import WORKSPACE, command_notes, exit_code, expect_shell, no_shell
 from importgate._terms import data_terms, network_terms
 from importgate._threads import in_thread
 from importgate.adk._attachments import Attachments
 from importgate.adk._invocations import conversation_of, outermost, refuse_ways_around
-from importgate.adk._outcomes import allows_shell
 from importgate.adk._workspace import Workspace
 
-_NO_SHELL = (
-    "GateEnvironment runs shell commands, which no scan can judge, so it needs `shell = true` in "
-    "the policy. For Python alone, use GateCodeExecutor, gate_tools or GatePlugin"
-)
+_NAME, _INSTEAD = "GateEnvironment", "GateCodeExecutor, gate_tools or GatePlugin"
 
 
 @dataclass
@@ -68,15 +64,14 @@ class GateEnvironment(BaseEnvironment):
         )
         self._set_up(gate, EnvironmentScope(scope), options)
         self._files: Files = checked_files(files)
-        if not allows_shell(self._gate, self._gate.describe()):
-            raise ValueError(_NO_SHELL)
+        expect_shell(self._gate, _NAME, _INSTEAD)
 
     @classmethod
     def wrap(cls, session: Session | AsyncSession) -> GateEnvironment:
         """Works in the caller's session, and never destroys or replaces it."""
         borrowed = as_async_session(session)
         if not borrowed.shell:
-            raise ValueError(_NO_SHELL)
+            raise no_shell(_NAME, _INSTEAD)
         environment = cls.__new__(cls)
         cls._set_up(environment, gate_of(borrowed), EnvironmentScope.SHARED, borrowed)
         return environment
@@ -102,7 +97,7 @@ class GateEnvironment(BaseEnvironment):
 
     @property
     def working_dir(self) -> Path:
-        return Path("/workspace")
+        return Path(WORKSPACE)
 
     async def before_model(self, callback_context: Context, llm_request: LlmRequest) -> None:
         """An agent's `before_model_callback`. Tells the model of its files and mounts."""
@@ -146,17 +141,11 @@ class GateEnvironment(BaseEnvironment):
         result = await workspace.run(
             lambda session: session.run_command(command, timeout_seconds=seconds)
         )
-        # ADK shows the model nothing but the streams and the exit code.
-        notes = []
-        if result.status == "out_of_memory":
-            notes.append("The command ran out of memory.")
+        notes = command_notes(result, granted_hosts(self._gate, self._description))
         if result.session_ended:
-            notes.append(workspace.ended_note)
-        if result.refusal is not None:
-            notes.append(f"Nothing ran: {result.refusal.message}")
-        notes += network_notes(result, granted_hosts(self._gate, self._description))
+            notes.insert(0, workspace.ended_note)
         return GateExecutionResult(
-            exit_code=_exit_code(result),
+            exit_code=exit_code(result),
             stdout=result.stdout,
             stderr="\n".join(filter(None, [*notes, result.stderr])),
             timed_out=result.status == "timed_out",
@@ -199,12 +188,3 @@ class GateEnvironment(BaseEnvironment):
         return Workspace(
             self._sandboxes.get(self._key(ctx), lambda: Sandbox(self._gate, source, self._files))
         )
-
-
-def _exit_code(result: Result) -> int:
-    """The status that a shell would give, and never 0 for a command that did not complete."""
-    if result.status == "completed":
-        return 0
-    if result.signal is not None:
-        return 128 + result.signal
-    return result.exit_code or {"timed_out": 124, "refused": 126}.get(result.status, 1)

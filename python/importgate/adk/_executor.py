@@ -25,6 +25,7 @@ from importgate._errors import GateError
 from importgate._for_models import checked_files, guarded, run_keywords, with_limits
 from importgate._functions import Functions
 from importgate._gate import AsyncGate, Gate, as_async, as_sync, client_of_gate
+from importgate._gate_faults import raise_if_gate_failed
 from importgate._options import RunOptions, SessionOptions
 from importgate._record import Isolation
 from importgate._request import expect_positive
@@ -44,7 +45,7 @@ from importgate.adk._invocations import (
     saves_artifacts,
 )
 from importgate.adk._notebook import Notebook
-from importgate.adk._outcomes import NOT_SAVED, ONLY_IMAGES, raise_if_gate_failed
+from importgate.adk._notes import NOT_SAVED, ONLY_IMAGES
 from importgate.adk._script_tools import ScriptTools, checked_tools
 from importgate.adk._skills import is_skill_script, skill_result
 

@@ -20,6 +20,7 @@ from importgate._gate import AsyncGate, Gate, as_sync
 from importgate._options import SessionOptions
 from importgate._record import Isolation
 from importgate._request import expect_positive
+from importgate._rules import allows_shell
 from importgate._sandboxes import Key, Sandbox, Sandboxes
 from importgate._session_protocol import expect_valid
 from importgate._terms import terms
@@ -27,7 +28,6 @@ from importgate._threads import in_thread
 from importgate.adk._attachments import Attachments
 from importgate.adk._executor import GateCodeExecutor
 from importgate.adk._invocations import conversation_of, outermost, refuse_cfc
-from importgate.adk._outcomes import allows_shell
 from importgate.adk._script_tools import AnyTool, checked_tools
 from importgate.adk._tools import Answer, GateTool, file_tools, run
 from importgate.adk._workspace import Workspace

@@ -24,7 +24,7 @@ from importgate._session import AsyncSession, Session, as_async_session
 from importgate._terms import advice_for, terms
 from importgate.adk._attachments import Attachments
 from importgate.adk._invocations import refuse_ways_around, saves_artifacts
-from importgate.adk._outcomes import NOT_SAVED, ONLY_IMAGES
+from importgate.adk._notes import NOT_SAVED, ONLY_IMAGES
 from importgate.adk._script_tools import AnyTool, ScriptTools, checked_tools, merge_into
 from importgate.adk._workspace import Workspace
 

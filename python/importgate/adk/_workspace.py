@@ -8,11 +8,12 @@ from typing import TypeVar
 from importgate._answers import SESSION_ENDED, not_run
 from importgate._errors import GateError, SessionEndedError
 from importgate._gate import AsyncGate, as_async, gate_of
+from importgate._gate_faults import GateRunError, raise_if_gate_failed
 from importgate._result import Result
 from importgate._sandboxes import Sandbox
 from importgate._session import AsyncSession, as_async_session
 from importgate._threads import in_thread
-from importgate.adk._outcomes import NEXT_IS_EMPTY, GateRunError, raise_if_gate_failed
+from importgate.adk._notes import NEXT_IS_EMPTY
 
 T = TypeVar("T")
 

@@ -44,3 +44,13 @@ def output_of_example(name, folder, *arguments):
         text=True,
         timeout=3 * PATIENCE,
     )
+
+
+def script(*calls):
+    """A model's call of `run_code` with the `attempts` of these calls."""
+    return "run_code", {"code": attempts(*calls)}
+
+
+def printed(answer):
+    """The lines of standard output in what a model is told."""
+    return answer.partition("stdout:\n")[2].splitlines()

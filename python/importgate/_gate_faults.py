@@ -1,17 +1,13 @@
-"""Which failures go to the model and which to the application."""
+"""Which failures an adapter leaves to the model, and which it raises in the application."""
 
 from __future__ import annotations
 
-from importgate._answers import outcome_text
-from importgate._description import Description
-from importgate._errors import GateError
-from importgate._gate import Gate
-from importgate._result import Result
-from importgate._rules import binding_rules
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-NOT_SAVED = "Figures were not saved: the application has no artifact service."
-NEXT_IS_EMPTY = "The next call gets a new, empty sandbox."
-ONLY_IMAGES = "The user gets only images that are shown, as by plt.show()."
+from importgate._answers import not_run, outcome_text
+from importgate._errors import GateError, SessionEndedError
+from importgate._result import Result
 
 
 class GateRunError(GateError):
@@ -23,6 +19,17 @@ class GateRunError(GateError):
 
     def __reduce__(self) -> tuple[type[GateRunError], tuple[Result]]:
         return type(self), (self.result,)
+
+
+@contextmanager
+def running_no_code() -> Iterator[None]:
+    """Around a call such as opening a session. Its failure then says that nothing ran."""
+    try:
+        yield
+    except (GateRunError, SessionEndedError):
+        raise
+    except GateError as error:
+        raise GateRunError(not_run(error)) from error
 
 
 def raise_if_gate_failed(result: Result, *, model_wrote_request: bool) -> None:
@@ -37,7 +44,3 @@ def raise_if_gate_failed(result: Result, *, model_wrote_request: bool) -> None:
         failed = not correctable and not result.session_ended
     if failed:
         raise GateRunError(result)
-
-
-def allows_shell(gate: Gate, description: Description) -> bool:
-    return all(rules.shell for rules in binding_rules(gate, description))
