@@ -1,7 +1,7 @@
 #include "analyzer/python/routes.h"
 
 #include <array>
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "analyzer/python/words.h"
 
@@ -95,7 +95,7 @@ constexpr auto kRoutes = std::to_array<Route>({
 
 const Route* find_route(std::string_view name) {
   static const auto by_name = [] {
-    std::unordered_map<std::string_view, Route> routes;
+    boost::unordered_flat_map<std::string_view, Route> routes;
     for (const Route& row : kRoutes) {
       for (const std::string_view one : split(row.name)) routes[one] = {one, row.kind, row.keyword};
     }

@@ -18,11 +18,16 @@ GrammarLexer::GrammarLexer(GrammarTables& tables, const GrammarInput& grammar_in
 
 bool GrammarLexer::read(TSStateId state, std::uint32_t offset, GrammarToken& token) {
   const TSLexerMode mode = language_.lex_modes[state];
-  const PlainToken plain = plain_token_at(bytes_, std::min(offset, size_));
+  const PlainToken plain =
+      offset == plain_offset_ ? plain_ : plain_token_at(bytes_, std::min(offset, size_));
   TSSymbol& known = symbol_of(plain, mode.lex_state);
   // Outside strings, the scanner has nothing to give between two tokens of one line.
   const bool needs_scanner = known == 0 || plain.gap == PlainToken::Gap::line_end;
-  if (needs_scanner && run_scanner(mode, offset, token)) return true;
+  if (needs_scanner && run_scanner(mode, offset, token)) {
+    plain_offset_ = offset;
+    plain_ = plain;
+    return true;
+  }
   if (known != 0) {
     token = {.symbol = known, .begin = plain.begin, .end = plain.end};
     offset_ = plain.end;
@@ -63,16 +68,19 @@ TSSymbol GrammarLexer::keyword_spelt_as(const GrammarToken& word) {
   };
   std::uint64_t letters = 0;
   const std::uint32_t size = word.end - word.begin;
-  if (std::endian::native != std::endian::little || size > sizeof letters ||
-      word.begin + sizeof letters > size_) {
+  if (std::endian::native != std::endian::little || word.begin + sizeof letters > size_) {
     return ask_grammar();
   }
   std::memcpy(&letters, bytes_ + word.begin, sizeof letters);
-  letters <<= 8 * (sizeof letters - size);
-  // Fibonacci hashing, to the 8 bits that index the array.
-  KnownWord& known = known_words_[(letters * 0x9E3779B97F4A7C15U) >> 56];
-  if (known.letters != letters) known = {letters, ask_grammar()};
-  return known.keyword;
+  // A longer word goes by its first seven letters, and a byte that is in no word.
+  const bool is_long = size > sizeof letters;
+  letters = is_long ? (letters << 8) | 0xFFU : letters << (8 * (sizeof letters - size));
+  // Fibonacci hashing, to the bits that index the array.
+  KnownWord& known = known_words_[(letters * 0x9E3779B97F4A7C15U) >> (64 - kKnownWordBits)];
+  if (known.letters == letters) return known.keyword;
+  const TSSymbol keyword = ask_grammar();
+  if (!is_long || offset_ < word.begin + sizeof letters - 1) known = {letters, keyword};
+  return keyword;
 }
 
 void GrammarLexer::recognise_keyword(TSStateId state, GrammarToken& word) {

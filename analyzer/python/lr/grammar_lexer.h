@@ -46,6 +46,8 @@ class GrammarLexer : private TSLexer {
   void restore(const std::string& saved);
 
  private:
+  static constexpr int kKnownWordBits = 10;
+
   struct KnownWord {
     std::uint64_t letters = 0;
     TSSymbol keyword = 0;
@@ -75,8 +77,11 @@ class GrammarLexer : private TSLexer {
   std::optional<std::uint32_t> token_end_;
   // What the grammar's lexer has made of each kind of plain token, or 0. It is slow to ask.
   std::array<TSSymbol, kLexStates * PlainToken::kGaps * PlainToken::kShapes> plain_symbols_{};
-  // The same for the latest short words.
-  std::array<KnownWord, 256> known_words_{};
+  // The same for the latest words.
+  std::array<KnownWord, 1U << kKnownWordBits> known_words_{};
+  // A line's end is read several times, since the scanner's tokens there have no width.
+  std::uint32_t plain_offset_ = UINT32_MAX;
+  PlainToken plain_;
 };
 
 }  // namespace importgate

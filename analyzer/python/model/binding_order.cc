@@ -1,7 +1,8 @@
 #include "analyzer/python/model/binding_order.h"
 
 #include <algorithm>
-#include <unordered_set>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "analyzer/python/limits.h"
 #include "analyzer/python/words.h"
@@ -51,8 +52,8 @@ std::pair<NodeId, std::size_t> choice_around(const Tree& tree, NodeId block) {
 
 // A name that every way through an `if` or `try` binds is bound after it.
 void add_spans_after_choices(const Tree& tree, Variable& variable) {
-  std::unordered_set<NodeId> binding_blocks;
-  std::unordered_map<NodeId, std::size_t> ways_that_bind;
+  boost::unordered_flat_set<NodeId> binding_blocks;
+  boost::unordered_flat_map<NodeId, std::size_t> ways_that_bind;
   for (const Binding& binding : variable.bindings) {
     NodeId statement = statement_of(tree, binding.target);
     if (statement == kNone || binding.after != rest_of_block(tree, statement)) continue;
@@ -135,8 +136,8 @@ class CallGraph {
   const Tree& tree_;
   const Scopes& scopes_;
   const Bindings& bindings_;
-  std::unordered_map<NodeId, std::vector<VariableId>> reads_;
-  std::unordered_set<VariableId> reached_;
+  boost::unordered_flat_map<NodeId, std::vector<VariableId>> reads_;
+  boost::unordered_flat_set<VariableId> reached_;
   std::vector<NodeId> pending_;
 };
 

@@ -1,10 +1,10 @@
 // Variables: what binds each, and which bindings each read of a name may see.
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <memory_resource>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "analyzer/python/model/scopes.h"
@@ -93,7 +93,7 @@ class Bindings {
   std::vector<Variable> variables_;
   std::vector<std::vector<VariableId>> by_scope_;
   // By scope and name. A `global` or `nonlocal` name leads to the variable of another scope.
-  std::pmr::unordered_map<std::uint64_t, VariableId> names_{&arena_};
+  boost::unordered_flat_map<std::uint64_t, VariableId> names_;
   std::uint32_t last_star_ = 0;  // no star import runs after this offset
 };
 

@@ -30,14 +30,21 @@ constexpr std::u32string_view kOtherNameCharacters =
     U"\u00B7\u0387\u1369\u136A\u136B\u136C\u136D\u136E\u136F\u1370\u1371\u19DA\u200C\u200D\u2118"
     U"\u212E\u30FB\uFF65";
 
-// For each first byte, a bit for the length of each keyword that has it.
-constexpr auto kKeywordLengths = [] {
-  std::array<std::uint16_t, 256> lengths{};
-  for (const std::string_view keyword : kKeywords) {
-    lengths[static_cast<unsigned char>(keyword.front())] |= 1U << keyword.size();
-  }
-  return lengths;
+constexpr std::size_t keyword_slot(std::string_view word) {
+  return ((static_cast<unsigned char>(word.front()) * 1U) +
+          (static_cast<unsigned char>(word.back()) * 8U) + word.size()) %
+         256;
+}
+
+// The only keyword that a word with this slot can be.
+constexpr auto kKeywordInSlot = [] {
+  std::array<std::string_view, 256> slots{};
+  for (const std::string_view keyword : kKeywords) slots[keyword_slot(keyword)] = keyword;
+  return slots;
 }();
+static_assert(std::ranges::all_of(kKeywords, [](std::string_view keyword) {
+  return kKeywordInSlot[keyword_slot(keyword)] == keyword;
+}));
 
 constexpr auto kInAsciiName = [] {
   std::array<bool, 256> table{};
@@ -48,13 +55,7 @@ constexpr auto kInAsciiName = [] {
 }();
 
 bool is_keyword(std::string_view word) {
-  const unsigned lengths = kKeywordLengths[static_cast<unsigned char>(word.front())];
-  return word.size() < 16 && ((lengths >> word.size()) & 1U) != 0 &&
-         std::ranges::any_of(
-             kKeywords,
-             [&](std::string_view keyword) {
-               return keyword.front() == word.front() && keyword == word;
-             });
+  return kKeywordInSlot[keyword_slot(word)] == word;
 }
 
 char byte_at(std::string_view text, std::size_t offset) {
