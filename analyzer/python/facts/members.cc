@@ -46,6 +46,23 @@ void note_rebinding(Scan& scan, NodeId name) {
   }
 }
 
+// Whether reading a global by this key can give nothing but a function, a class, or a name from a
+// star import. No value that is folded can be changed through one of those.
+bool names_only_definitions(Scan& scan, NodeId key) {
+  const Bindings& bindings = scan.model.bindings;
+  const auto is_definition = [&](const Binding& binding) {
+    const Kind kind = scan.tree.kind(scan.tree.parent(binding.target));
+    return kind == Kind::function || kind == Kind::class_def;
+  };
+  const Strings names = scan.model.constant_folder.strings(key);
+  return names.known() && std::ranges::all_of(names.all, [&](std::string_view name) {
+           const VariableId variable = bindings.find_global(name);
+           return !name.starts_with("__") &&
+                  (variable == kNone ||
+                   std::ranges::all_of(bindings[variable].bindings, is_definition));
+         });
+}
+
 void check_variables(Scan& scan, const Use& use) {
   const ScopeId scope = use.referent.name;
   const ScopeKind kind = scan.model.scopes[scope].kind;
@@ -61,6 +78,7 @@ void check_variables(Scan& scan, const Use& use) {
   }
   const KeyLookup lookup = *scan.model.lookup_in(use.node);
   const bool writes = lookup.removes || may_store(scan, lookup);
+  if (!writes && scope == kModuleScope && names_only_definitions(scan, lookup.key)) return;
   note_tampering(writes ? scan.tampering : scan.passing, kind, lookup.removes);
   if (scope == kModuleScope && may_store(scan, lookup)) note_rebinding(scan, lookup.key);
   // An unknown global may be `__builtins__`, but calling that is only an error.
