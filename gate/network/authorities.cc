@@ -62,8 +62,11 @@ std::shared_ptr<SSL_CTX> make_client_context() {
       SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION) != 1) {
     throw std::runtime_error("TLS cannot be set up");
   }
-  if (std::getenv(X509_get_default_cert_file_env()) == nullptr && *system_bundle() != '\0')
-    SSL_CTX_load_verify_file(context.get(), system_bundle());
+  const std::string bundle = system_bundle();
+  if (std::getenv(X509_get_default_cert_file_env()) == nullptr && !bundle.empty() &&
+      bundle != X509_get_default_cert_file()) {
+    SSL_CTX_load_verify_file(context.get(), bundle.c_str());
+  }
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
   // Many servers just close. HTTP's own framing shows a body that was cut.
   SSL_CTX_set_options(context.get(), SSL_OP_IGNORE_UNEXPECTED_EOF);

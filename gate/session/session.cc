@@ -49,7 +49,6 @@ Fd either_of(int first, int second) {
 
 Session::Session(Gate& gate, Terms terms, SessionPlan plan)
     : gate_(gate),
-      id_(plan.id),
       terms_(std::move(terms)),
       plan_(std::move(plan)),
       policies_(policies_of(plan_.settings, terms_)),
@@ -152,7 +151,7 @@ void Session::stop_jobs() {
 
 Result Session::describe() const {
   Result result{.record = new_record(terms_.policy, plan_.settings.limits)};
-  result.record.session_id = id_;
+  result.record.session_id = plan_.id;
   result.record.finished_at = result.record.started_at;
   const std::lock_guard lock(placement_mutex_);
   result.record.placement = placement_;

@@ -74,7 +74,7 @@ class Session {
   // Readable once the session is being ended, which a call that waits for its client must heed.
   int ending_fd() const { return stop_.fd(); }
 
-  const std::string& id() const { return id_; }
+  const std::string& id() const { return plan_.id; }
   const SessionPlan& plan() const { return plan_; }
   Isolation isolation() const { return isolation_; }
   const std::string& policy_sha256() const { return terms_.policy.sha256(); }
@@ -103,7 +103,6 @@ class Session {
   void perform(guest::Work work, const Request& request, const RunControl& control, Result& result);
 
   Gate& gate_;
-  const std::string id_;
   const Terms terms_;
   const SessionPlan plan_;
   const std::vector<Policy> policies_;

@@ -163,10 +163,10 @@ class Run {
 std::vector<Result> within_limit(std::vector<Result> results) {
   constexpr std::size_t kMostResults = 25'000;
   if (results.size() <= kMostResults) return results;
-  const auto is_not_error = [](const Result& each) { return each.level != "error"; };
   std::vector<Result> others;
-  std::ranges::copy_if(results, std::back_inserter(others), is_not_error);
-  std::erase_if(results, is_not_error);
+  std::vector<Result> errors;
+  for (Result& each : results) (each.level == "error" ? errors : others).push_back(std::move(each));
+  results = std::move(errors);
   std::ranges::move(others, std::back_inserter(results));
   const std::string omission =
       fmt::format("{} more results are left out, as GitHub takes at most {}; --format json has all",

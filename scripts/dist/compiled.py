@@ -59,7 +59,8 @@ class Compiled:
             subprocess.run(["make", "-s", f"BUILD={self._build}", "gvisor"], cwd=ROOT, check=True)
             return folder
         folder, script = self._work / "gvisor", ROOT / "scripts/build_gvisor.sh"
-        if not folder.exists() or folder.stat().st_mtime < script.stat().st_mtime:
+        changed = max(each.stat().st_mtime for each in (script, *ROOT.glob("scripts/gvisor/*")))
+        if not folder.exists() or folder.stat().st_mtime < changed:
             cross = {"GOARCH": str(self.target.debian_architecture), "CC": self._c_compiler}
             subprocess.run([script, folder], env=os.environ | cross, check=True)
         return folder

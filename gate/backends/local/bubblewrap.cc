@@ -29,13 +29,13 @@ bool others_can_reach(const fs::path& path) {
 }  // namespace
 
 std::optional<std::string> find_bubblewrap() {
-  std::optional<std::string> own = find_own_program("bwrap");
-  if (HostFacts::read().apparmor_restricts_user_namespaces) {
+  if (apparmor_restricts_user_namespaces()) {
     // As in scripts/apparmor.sh.
     for (const char* name : {"/usr/local/libexec/importgate-apparmor/bwrap", "bwrap"}) {
       if (auto program = find_program(name)) return program;
     }
   }
+  std::optional<std::string> own = find_own_program("bwrap");
   return own ? own : find_program("bwrap");
 }
 

@@ -18,13 +18,16 @@ bool setting_is(const char* path, std::uint64_t value) {
 
 }  // namespace
 
+bool apparmor_restricts_user_namespaces() {
+  return setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", 1);
+}
+
 HostFacts HostFacts::read() {
   const std::string status = read_small_file("/proc/self/status").value_or("");
   return {
       .user_namespaces_off = setting_is("/proc/sys/user/max_user_namespaces", 0) ||
                              setting_is("/proc/sys/kernel/unprivileged_userns_clone", 0),
-      .apparmor_restricts_user_namespaces =
-          setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", 1),
+      .apparmor_restricts_user_namespaces = importgate::apparmor_restricts_user_namespaces(),
       .is_confined = access("/.dockerenv", F_OK) == 0 || access("/run/.containerenv", F_OK) == 0 ||
                      number_after(status, "Seccomp:").value_or(0) != 0,
   };

@@ -16,6 +16,8 @@ struct HostFacts {
   static HostFacts read();
 };
 
+bool apparmor_restricts_user_namespaces();
+
 // `complaint` is what bubblewrap, runsc or the keeper said.
 std::string remedy_for(std::string_view complaint, const HostFacts& host);
 
