@@ -14,6 +14,7 @@ from run_rows import (
     memory,
     peers,
     throughput,
+    trainer,
     tunnel,
 )
 from run_rows.setting import PANDAS, PLOT, TIERS, TRIVIAL
@@ -25,6 +26,7 @@ ROWS: Rows = {
     "sustained": throughput.sustained,
     "crowd": crowd.crowd,
     "batches": batches.batches,
+    "trainer": trainer.trainer,
     "cold": latency.cold_runs,
     "bytecode": bytecode.without_bytecode,
     "output": live_output.live_output,

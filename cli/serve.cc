@@ -30,6 +30,8 @@ using std::chrono::milliseconds;
 constexpr const char* kDefaultAddress = "127.0.0.1:8750";
 
 constexpr std::size_t kLeastReplicaKeyBytes = 32;
+// Each of verl's reward workers sends up to 64 at once.
+constexpr std::uint64_t kSandboxFusionQueue = 1024;
 
 struct ServeOptions {
   lint::PolicyOptions policy;
@@ -59,6 +61,7 @@ struct ServeOptions {
   std::optional<std::string> replica_key;
   std::optional<std::string> replica_authority;
   std::optional<pid_t> private_to;
+  bool sandbox_fusion = false;
 };
 
 // Gives the defaults that the container's limits have lowered, for the log.
@@ -97,7 +100,7 @@ std::optional<server::ReplicaOptions> replica_options(const ServeOptions& option
   if (!options.advertised) return std::nullopt;
   const std::optional<Endpoint> address = Endpoint::parse(*options.advertised, 0);
   const std::optional<IpAddress> ip = address ? address->address() : std::nullopt;
-  if (!ip || address->port == 0 || *ip == IpAddress() || ip->text() == "0.0.0.0") {
+  if (!ip || *ip == IpAddress() || ip->text() == "0.0.0.0") {
     throw std::runtime_error(
         "--advertise takes the IP address and port at which other replicas reach this one, such as "
         "10.0.0.5:8750");
@@ -178,6 +181,7 @@ int serve(Parser parser, ServeOptions options) {
   const std::optional<std::string> sizing = apply_default_sizes(parser, container, options);
   check_ranges(options);
   check_grant_limits(options.grant_limits);
+  if (options.sandbox_fusion) options.capacity.patient_queue = kSandboxFusionQueue;
   server::DaemonOptions daemon{.api = {.terms = {.policy = lint::load_chosen_policy(options.policy),
                                                  .floor = parse_isolation(options.floor),
                                                  .mounts = parse_mounts(options.mounts),
@@ -193,7 +197,8 @@ int serve(Parser parser, ServeOptions options) {
                                        .audit_log = options.audit_log,
                                        .audit_key = options.audit_key,
                                        .replica = replica_options(options),
-                                       .container_cgroup = container.memory_cgroup},
+                                       .container_cgroup = container.memory_cgroup,
+                                       .sandbox_fusion = options.sandbox_fusion},
                                .addresses = options.addresses,
                                .timeouts = options.timeouts,
                                .drain_delay = options.drain_delay,
@@ -282,6 +287,8 @@ Command add_serve(Parser program) {
   add_file(parser, "--replica-ca", options->replica_authority, "Vouches for their certificates")
       .needs(advertised)
       .needs(certificate);
+  parser.add_flag("--sandbox-fusion", options->sandbox_fusion,
+                  "Also answer POST /run_code as SandboxFusion does, for verl and other trainers");
   add_policy_options(parser, options->policy);
   add_isolation_option(parser, options->floor);
   add_python_option(parser, options->python);

@@ -6,8 +6,9 @@ info:
     Scans a script's imports, then refuses it or runs it once in a fresh sandbox.
 
     Later releases may add routes, and fields to any answer. A request with an unknown field is
-    refused. Every refusal, on any path, is a Result with `ran: false`. An answer about code that
-    may have run always has status 200, so that no proxy takes it for a reason to retry.
+    refused. Every answer with a 4xx or 5xx status, but `/healthz`'s and a missing file's, is a
+    Result with `ran: false`. An answer about code that may have run always has status 200, so that
+    no proxy takes it for a reason to retry.
   license: {name: Apache-2.0, identifier: Apache-2.0}
 security:
   - token: []
@@ -92,6 +93,24 @@ paths:
           content: {application/json: {schema: {$ref: "#/components/schemas/BatchAnswer"}}}
         4XX: {$ref: "#/components/responses/Refused"}
         "503": {$ref: "#/components/responses/Refused"}
+  /run_code:
+    post:
+      operationId: runCode
+      summary: Runs a request in SandboxFusion's form. It needs `serve --sandbox-fusion`.
+      security: [{token: []}, {tokenAsPassword: []}, {}]
+      parameters:
+        - $ref: "#/components/parameters/Nonce"
+        - $ref: "#/components/parameters/Traceparent"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/RunCodeRequest"}}}
+      responses:
+        "200":
+          description: It ran, or the script or its language was refused.
+          content: {application/json: {schema: {$ref: "#/components/schemas/RunCodeAnswer"}}}
+        4XX: {$ref: "#/components/responses/Refused"}
+        "503": {$ref: "#/components/responses/Refused"}
+        "504": {$ref: "#/components/responses/Refused"}
   /v1/calls/{id}:
     post:
       operationId: answerCall
@@ -306,6 +325,10 @@ components:
       type: http
       scheme: bearer
       description: Needed whenever the daemon has a token file.
+    tokenAsPassword:
+      type: http
+      scheme: basic
+      description: The token is the password, with any user name.
   parameters:
     SessionId:
       name: id
@@ -348,6 +371,7 @@ components:
         | 429 | capacity | The token's concurrency is used up |
         | 503 | capacity | The daemon is full or draining, or keeps what is left for other tokens |
         | 503 | environment | The host, the token file or the audit log is at fault |
+        | 504 | capacity | As 503, on `/run_code`, whose clients try again only after this status |
       headers:
         Retry-After:
           description: In seconds, with every `capacity` refusal.
@@ -410,6 +434,50 @@ components:
         disk_bytes: {$ref: "#/components/schemas/DiskBytes"}
         minimum_isolation: {$ref: "#/components/schemas/Floor"}
         policy: {$ref: "#/components/schemas/RequestPolicy"}
+    RunCodeRequest:
+      type: object
+      additionalProperties: false
+      required: [code, language]
+      properties:
+        code: {type: string}
+        language: {type: string, description: "`python`, `nodejs` or `typescript`."}
+        stdin: {$ref: "#/components/schemas/Stdin"}
+        files:
+          type: [object, "null"]
+          additionalProperties: {type: [string, "null"], contentEncoding: base64}
+        fetch_files: {$ref: "#/components/schemas/ArtifactPaths"}
+        run_timeout: {$ref: "#/components/schemas/Seconds", description: By default 10.}
+        compile_timeout: {description: "Has no effect, since no language here is compiled."}
+        memory_limit_MB: {type: [integer, "null"], description: "-1 or 0 for the daemon's own."}
+    RunCodeAnswer:
+      type: object
+      required:
+        [status, message, compile_result, run_result, executor_pod_name, files, ran, record]
+      properties:
+        status: {enum: [Success, Failed, SandboxError]}
+        message:
+          type: string
+          description: A refusal or a fault, or what was cut or not fetched. Otherwise empty.
+        compile_result: {type: "null"}
+        run_result:
+          type: [object, "null"]
+          description: Null for a `SandboxError`.
+          required: [status, execution_time, cpu_time, return_code, stdout, stderr]
+          properties:
+            status: {enum: [Finished, TimeLimitExceeded]}
+            execution_time: {type: number, description: In seconds.}
+            cpu_time: {type: number, description: In seconds.}
+            return_code:
+              type: [integer, "null"]
+              description: Minus the signal for a script that was killed, and 1 for a refused one.
+            stdout: {type: string}
+            stderr: {type: string}
+        executor_pod_name: {type: "null"}
+        files: {type: object, additionalProperties: {type: string, contentEncoding: base64}}
+        ran: {enum: [true, false, unknown]}
+        record:
+          $ref: "#/components/schemas/Record"
+          description: Its `result_sha256` covers the two times as the answer spells them.
     Files:
       type: [array, "null"]
       maxItems: 4096
@@ -770,6 +838,7 @@ components:
                     size_bytes: {$ref: "#/components/schemas/Count"}
               truncated: {type: boolean}
               warning: {type: [string, "null"], description: Why scripts cannot read all of it.}
+        sandbox_fusion: {const: true, description: Only if the daemon answers `/run_code`.}
         minimum_isolation:
           $ref: "#/components/schemas/Isolation"
           description: This caller's floor.

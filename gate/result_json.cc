@@ -60,9 +60,9 @@ json::value or_null(const std::optional<Value>& value) {
 }
 
 void add_stream(AnswerJson& answer, const std::string& name, const Stream& stream) {
-  answer.set_string("/" + name, stream.bytes, StringEncoding::text);
+  answer.set_string("", name, stream.bytes, StringEncoding::text);
   if (!is_valid_utf8(stream.bytes)) {
-    answer.set_string("/" + name + "_base64", stream.bytes, StringEncoding::base64);
+    answer.set_string("", name + "_base64", stream.bytes, StringEncoding::base64);
   }
   answer.fields.get_object()[name + "_truncated"] = stream.truncated;
 }
@@ -93,9 +93,7 @@ void add_displays(AnswerJson& answer, const Outcome& outcome) {
   std::size_t characters = 0;
   for (const Display& display : outcome.displays) {
     for (const auto& [type, own_bytes, artifact] : display.forms) {
-      std::string key = type;
-      key.replace(key.find('/'), 1, "~1");
-      answer.set_string(fmt::format("/displays/{}/{}", offsets.size(), key),
+      answer.set_string(fmt::format("/displays/{}", offsets.size()), type,
                         artifact ? outcome.artifacts.at(*artifact).bytes : own_bytes,
                         is_binary_type(type) ? StringEncoding::base64 : StringEncoding::text);
     }
@@ -250,14 +248,14 @@ void add_invocation(json::object& request, const Invocation& invocation) {
 
 }  // namespace
 
-void AnswerJson::set_string(const std::string& pointer, std::string_view bytes,
+void AnswerJson::set_string(const std::string& parent, std::string_view key, std::string_view bytes,
                             StringEncoding encoding) {
-  const std::size_t slash = pointer.rfind('/');
-  std::string key = pointer.substr(slash + 1);
-  if (const auto escape = key.find("~1"); escape != std::string::npos) key.replace(escape, 2, "/");
-  json::value& field = fields.at_pointer(pointer.substr(0, slash)).as_object()[key];
+  json::value& field = fields.at_pointer(parent).as_object()[key];
   if (bytes.size() > kMaxCopiedBytes) {
-    long_strings.push_back({pointer, bytes, encoding});
+    std::string pointer = parent + '/';
+    for (const char byte : key)
+      pointer += byte == '~' ? "~0" : byte == '/' ? "~1" : std::string{byte};
+    long_strings.push_back({std::move(pointer), bytes, encoding});
   } else {
     field = encode(bytes, encoding);
   }
@@ -267,7 +265,7 @@ void AnswerJson::set_artifact(const std::string& pointer, const File& artifact) 
   fields.at_pointer(pointer) = json::object{{"path", artifact.path},
                                             {"mime_type", mime_type(artifact.path)},
                                             {"executable", artifact.is_executable}};
-  set_string(pointer + "/content_base64", artifact.bytes, StringEncoding::base64);
+  set_string(pointer, "content_base64", artifact.bytes, StringEncoding::base64);
 }
 
 void AnswerJson::append(const std::string& key, AnswerJson part) {
@@ -285,6 +283,10 @@ void AnswerJson::add_record(const Result& result) {
   fields.as_object()["record"] = record_json(result, digest);
 }
 
+json::value to_json(Ran ran) {
+  return ran == Ran::unknown ? json::value("unknown") : ran == Ran::yes;
+}
+
 json::object to_json(const Limits& limits) {
   return {{"timeout_ms", limits.timeout.count()}, {"cpu_ms", limits.cpu_time().count()},
           {"memory_bytes", limits.memory_bytes},  {"processes", limits.processes},
@@ -295,13 +297,12 @@ AnswerJson answer_json(const Result& result) {
   const Outcome& outcome = result.outcome;
   AnswerJson answer;
   json::object& object = answer.fields.emplace_object();
-  object = json::object{
-      {"version", 1},
-      {"ran", outcome.ran == Ran::unknown ? json::value("unknown") : outcome.ran == Ran::yes},
-      {"status", name_of(outcome.status)},
-      {"refusal", nullptr},
-      {"exit_code", or_null(outcome.exit_code)},
-      {"signal", or_null(outcome.signal)}};
+  object = json::object{{"version", 1},
+                        {"ran", to_json(outcome.ran)},
+                        {"status", name_of(outcome.status)},
+                        {"refusal", nullptr},
+                        {"exit_code", or_null(outcome.exit_code)},
+                        {"signal", or_null(outcome.signal)}};
   if (result.refusal) {
     object["refusal"] = json::object{{"reason", name_of(result.refusal->reason())},
                                      {"message", to_valid_utf8(result.refusal->what())}};
@@ -313,7 +314,7 @@ AnswerJson answer_json(const Result& result) {
   add_changed_files(object, outcome.changed_files);
   if (result.session) {
     object["value"] = nullptr;
-    if (outcome.value) answer.set_string("/value", outcome.value->bytes, StringEncoding::text);
+    if (outcome.value) answer.set_string("", "value", outcome.value->bytes, StringEncoding::text);
     object["value_truncated"] = outcome.value && outcome.value->truncated;
     object["variables_lost"] = outcome.variables_lost;
     object["session_ended"] = result.session->has_ended;

@@ -15,8 +15,9 @@ namespace importgate {
 // The JSON of an answer. Long strings are null in `fields`: they refer to the result's own bytes,
 // which must outlive the answer, and are encoded only as they are written.
 struct AnswerJson {
-  // Sets the string at `pointer`, a JSON pointer whose parent exists.
-  void set_string(const std::string& pointer, std::string_view bytes, StringEncoding encoding);
+  // Sets a member of the object at `parent`, a JSON pointer.
+  void set_string(const std::string& parent, std::string_view key, std::string_view bytes,
+                  StringEncoding encoding);
   // Sets the object at `pointer`, which exists.
   void set_artifact(const std::string& pointer, const File& artifact);
   // Appends another answer to the list at `key`, which is made if need be.
@@ -36,6 +37,7 @@ AnswerJson answer_json(const Result& result);
 // With its record, and with a copy of every string.
 boost::json::object to_json(const Result& result);
 boost::json::object to_json(const Limits& limits);
+boost::json::value to_json(Ran ran);
 
 // `floor` is the tier that was in force for the request.
 std::string request_digest(const Request& request, Isolation floor);

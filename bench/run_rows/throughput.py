@@ -40,7 +40,7 @@ class Load:
         self.seconds += time.perf_counter() - start
 
 
-def _repeat(run: Callable[[], Run], deadline: float) -> list[Run]:
+def repeat_until(run: Callable[[], Run], deadline: float) -> list[Run]:
     runs = [run()]
     while time.perf_counter() < deadline:
         runs.append(run())
@@ -48,12 +48,12 @@ def _repeat(run: Callable[[], Run], deadline: float) -> list[Run]:
 
 
 def _call_command(command: Sequence[str], deadline: float) -> list[Run]:
-    return _repeat(lambda: (time_command(command, PANDAS), False), deadline)
+    return repeat_until(lambda: (time_command(command, PANDAS), False), deadline)
 
 
 def _call_daemon(url: str, tier: Tier, deadline: float) -> list[Run]:
     with connect(url) as client:
-        runs = _repeat(partial(client.run, PANDAS, tier), deadline)
+        runs = repeat_until(partial(client.run, PANDAS, tier), deadline)
         # On the clock, or the sandboxes that were waiting at the start would come free.
         client.settle()
     return runs

@@ -25,8 +25,12 @@ TurnLimits turn_limits(const Capacity& capacity, const Limits& limits) {
   const std::uint64_t soft = std::max(transfer_bytes(capacity), 2 * answer_bytes);
   // A token passes the soft bound only by the turns that it already has, so one token alone stays
   // below the hard bound.
-  return {capacity.concurrency, capacity.queue, capacity.wait, soft,
-          soft + capacity.concurrency * answer_bytes};
+  return {capacity.concurrency,
+          capacity.queue,
+          capacity.wait,
+          soft,
+          soft + capacity.concurrency * answer_bytes,
+          capacity.patient_queue};
 }
 
 }  // namespace

@@ -20,6 +20,8 @@ struct Capacity {
   // Of one request: the most input files, in base64, and some to spare.
   std::uint64_t body_bytes = std::uint64_t{96} << 20;
   std::uint64_t sessions = 32;
+  // Besides `queue`, for requests whose clients would not try again.
+  std::uint64_t patient_queue = 0;
 };
 
 // A connection may hold this much of a body or an answer without asking. The number of connections
@@ -37,8 +39,9 @@ class Admission {
   Lease count_request(const Caller& caller);
   Lease hold_body(const Caller& caller, std::uint64_t bytes);
   // Throws Interrupted once `cancel_fd` is readable.
-  Lease await_turn(const Caller& caller, int cancel_fd) {
-    return turns_.await_turn(caller.token_sha256, cancel_fd);
+  Lease await_turn(const Caller& caller, int cancel_fd, bool is_patient = false) {
+    return turns_.await_turn(caller.token_sha256, cancel_fd,
+                             {caller.concurrency.value_or(UINT64_MAX), is_patient});
   }
   // For a request that gave its turn up. It never waits, so the concurrency may be passed.
   Lease resume_turn(const Caller& caller) { return turns_.seize_turn(caller.token_sha256); }

@@ -74,6 +74,8 @@ struct Recorded {
   std::function<AnswerJson(const Result&)> fields;
   // Set if the HTTP status does not follow from the result.
   std::optional<int> status;
+  // `fields` only gives the result in another service's form.
+  bool is_imitation = false;
 };
 
 using Reply = std::variant<HttpResponse, Recorded>;

@@ -38,7 +38,7 @@ HttpResponse Dispatcher::answer(const HttpExchange& exchange) {
             .session_id = session_id,
             .file_path = file_path,
             .function_call_id = function_call_id};
-  if (route != nullptr && route->runs_code && EventStream::is_wanted(head)) {
+  if (route != nullptr && route->runs_code && !route->imitate && EventStream::is_wanted(head)) {
     call.events = std::make_shared<EventStream>(exchange);
   }
   if (route != nullptr) call.origin.path = head.path;
@@ -47,6 +47,7 @@ HttpResponse Dispatcher::answer(const HttpExchange& exchange) {
 
   Reply reply = dispatch(route, call);
   auto* recorded = std::get_if<Recorded>(&reply);
+  if (recorded != nullptr && route != nullptr && route->imitate) route->imitate(*recorded);
   HttpResponse response =
       recorded != nullptr ? seal(call, *recorded) : std::move(std::get<HttpResponse>(reply));
   if (response.status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
@@ -88,7 +89,8 @@ void Dispatcher::identify(const Route* route, Call& call) {
     }
   }
   if (route == nullptr || route->needs_token) {
-    call.caller = services_.callers.identify(call.exchange.head.authorization);
+    const bool takes_password = route != nullptr && route->imitate;
+    call.caller = services_.callers.identify(call.exchange.head.authorization, takes_password);
   }
   if (route != nullptr && call.caller && call.caller->only_scrapes && !route->admits_scrapers) {
     throw HttpRefusal(403, Reason::permission, "this token may only read /metrics");
@@ -98,7 +100,9 @@ void Dispatcher::identify(const Route* route, Call& call) {
 void Dispatcher::read_body(const Route& route, Call& call) {
   require_json(call.exchange.head);
   Admission& admission = services_.admission;
-  if (!route.continues_a_request) call.token_share = admission.count_request(*call.caller);
+  if (!route.continues_a_request && !route.imitate) {
+    call.token_share = admission.count_request(*call.caller);
+  }
   call.exchange.read_body(services_.options.capacity.body_bytes, [&](std::string_view piece) {
     while (call.body.size() + piece.size() > kConnectionBytes * (call.body_memory.size() + 1)) {
       call.body_memory.push_back(admission.hold_body(*call.caller, kConnectionBytes));
@@ -164,7 +168,7 @@ void Dispatcher::log_answer(const Call& call, int status, const Recorded* reply)
   if (reply != nullptr) {
     const Result& result = reply->result;
     fields["record"] = result.record.id;
-    if (!reply->fields) fields["status"] = name_of(result.outcome.status);
+    if (!reply->fields || reply->is_imitation) fields["status"] = name_of(result.outcome.status);
     if (result.refusal) fields["reason"] = name_of(result.refusal->reason());
     if (result.report) fields["verdict"] = name_of(result.report->verdict());
     if (result.record.placement) fields["isolation"] = name_of(result.record.placement->isolation);

@@ -30,7 +30,7 @@ std::uint64_t fds_for_runs(const ApiOptions& options) {
 }
 
 std::uint64_t wanted_connections(const Capacity& capacity) {
-  return capacity.concurrency + capacity.queue + kSpareConnections;
+  return capacity.concurrency + capacity.queue + capacity.patient_queue + kSpareConnections;
 }
 
 // Besides the runs, there must be room for a few sessions and connections for each run.
@@ -85,6 +85,7 @@ std::optional<std::string> describe_changes(const ApiOptions& wanted, const ApiO
   };
   note("--concurrency", wanted.capacity.concurrency, fitted.capacity.concurrency);
   note("--queue", wanted.capacity.queue, fitted.capacity.queue);
+  note("a queue for /run_code of", wanted.capacity.patient_queue, fitted.capacity.patient_queue);
   note("--max-sessions", wanted.capacity.sessions, fitted.capacity.sessions);
   note("--pool-memory", wanted.pool_bytes, fitted.pool_bytes);
   if (changes.empty()) return std::nullopt;
@@ -110,7 +111,9 @@ FileBudget budget_open_files(const ApiOptions& wanted, bool keeps_queue) {
     // For health checks, and for a quiet token to reach a queue that a busy token has filled.
     const std::uint64_t spare = std::min<std::uint64_t>(budget.connections / 4, kSpareConnections);
     const std::uint64_t admitted = budget.connections - spare;
-    capacity.queue = std::min(capacity.queue, admitted - std::min(admitted, capacity.concurrency));
+    const std::uint64_t waiting = admitted - std::min(admitted, capacity.concurrency);
+    capacity.queue = std::min(capacity.queue, waiting);
+    capacity.patient_queue = std::min(capacity.patient_queue, waiting - capacity.queue);
   }
   budget.warning = describe_changes(wanted, budget.api, limit);
   return budget;

@@ -171,7 +171,8 @@ class BodyBuilder {
   bool is_in(std::string_view field) const { return path_.size() == 1 && path_[0] == field; }
   bool is_in_list(std::string_view field) const { return path_.size() == 2 && path_[0] == field; }
   bool is_in_file_content() const {
-    return path_.size() == 3 && path_[0] == "files" && path_[2] == "content_base64";
+    return is_in_list("files") ||
+           (path_.size() == 3 && path_[0] == "files" && path_[2] == "content_base64");
   }
   // Counts the leaves. kDeepest bounds the other values in proportion.
   bool count_value() {

@@ -11,7 +11,7 @@
 namespace importgate::server {
 
 struct ParsedBody {
-  // Each `files[i].content_base64` that is a string is empty here.
+  // Each `files[i].content_base64` or `files.NAME` that is a string is empty here.
   boost::json::value value;
   // Those strings in their order, decoded. Nothing for a string that is not base64.
   std::vector<std::optional<std::string>> file_contents;

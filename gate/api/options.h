@@ -41,6 +41,7 @@ struct ApiOptions {
   std::optional<ReplicaOptions> replica;
   // As for a Gate.
   std::string container_cgroup;
+  bool sandbox_fusion = false;
 
   PoolOptions pools() const { return {pool_bytes, capacity.concurrency}; }
 };

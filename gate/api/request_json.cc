@@ -154,11 +154,50 @@ Request read_script_request(const Fields& fields, ParsedBody& parsed, const Limi
   return request;
 }
 
+NamedLanguage read_fusion_language(const Fields& fields) {
+  const std::string_view name = fields.required_text("language");
+  if (const auto named = language_named(name == "nodejs" ? "javascript" : name)) return *named;
+  throw Refusal(
+      Reason::unsupported,
+      fmt::format("importgate cannot run {}: `language` must be python, nodejs or typescript",
+                  backticked(name)));
+}
+
+std::vector<File> read_fusion_files(const Fields& fields, ParsedBody& parsed) {
+  const json::value* given = fields.find("files");
+  if (given == nullptr) return {};
+  if (!given->is_object()) fields.reject("files", "must be an object from paths to base64");
+  std::vector<File> files;
+  for (const auto& entry : given->get_object()) {
+    if (entry.value().is_null()) continue;
+    if (!entry.value().is_string() || !parsed.file_contents.at(files.size())) {
+      fields.reject("files", "must hold only base64, and " + backticked(entry.key()) + " is not");
+    }
+    files.push_back({entry.key(), std::move(parsed.file_contents[files.size()]).value_or("")});
+  }
+  return files;
+}
+
+Limits read_fusion_limits(const Fields& fields, const LimitRange& range) {
+  constexpr std::chrono::seconds kUsualTimeout{10};
+  Limits limits = range.usual;
+  limits.timeout = read_time(fields, "run_timeout", kUsualTimeout, range.max_timeout);
+  const json::value* memory = fields.find("memory_limit_MB");
+  if (memory == nullptr || *memory == -1 || *memory == 0) return limits;
+  const std::uint64_t mebibytes = fields.count("memory_limit_MB").value_or(0);
+  if (mebibytes > range.max_memory_bytes / kMebibyte) {
+    fields.reject("memory_limit_MB",
+                  "is above this daemon's most, " + format_size(range.max_memory_bytes));
+  }
+  limits.memory_bytes = mebibytes * kMebibyte;
+  return limits;
+}
+
 }  // namespace
 
-void require_code_size(std::uint64_t bytes_to_scan) {
+void require_code_size(std::uint64_t bytes_to_scan, Reason reason) {
   if (bytes_to_scan <= kMaxCodeBytes) return;
-  throw Refusal(Reason::request,
+  throw Refusal(reason,
                 fmt::format("the code and its source files hold {}; the most is {}. Pass data as "
                             "input files",
                             format_size(bytes_to_scan), format_size(kMaxCodeBytes)));
@@ -195,6 +234,23 @@ Request parse_batch(ChunkedBytes body, const LimitRange& range) {
     request.batch_inputs.push_back(std::move(*input));
   }
   return request;
+}
+
+Request parse_run_code(ChunkedBytes body, const LimitRange& range) {
+  ParsedBody parsed = parse_body(std::move(body));
+  // No language here is compiled, so `compile_timeout` has nothing to bound.
+  const Fields fields(parsed.value, "",
+                      {"code", "language", "stdin", "files", "fetch_files", "run_timeout",
+                       "compile_timeout", "memory_limit_MB"});
+  const NamedLanguage named = read_fusion_language(fields);
+  return {
+      .script = {"main" + std::string(named.extension), std::string(fields.required_text("code"))},
+      .language = named.language,
+      .inputs = read_fusion_files(fields, parsed),
+      .artifact_paths = fields.strings("fetch_files"),
+      .limits = read_fusion_limits(fields, range),
+      .script_is_text = true,
+      .invocation = read_invocation(fields, parsed)};
 }
 
 SessionPlan parse_session_plan(ChunkedBytes body, const LimitRange& range) {

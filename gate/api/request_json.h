@@ -6,6 +6,7 @@
 #include <string>
 
 #include "gate/chunked_bytes.h"
+#include "gate/refusal.h"
 #include "gate/request.h"
 
 namespace importgate {
@@ -32,9 +33,12 @@ struct LimitRange {
 };
 
 // Each throws a Refusal.
-void require_code_size(std::uint64_t bytes_to_scan);
+void require_code_size(std::uint64_t bytes_to_scan,
+                       Refusal::Reason reason = Refusal::Reason::request);
 Request parse_request(ChunkedBytes body, const LimitRange& range);
 Request parse_batch(ChunkedBytes body, const LimitRange& range);
+// SandboxFusion's request.
+Request parse_run_code(ChunkedBytes body, const LimitRange& range);
 SessionPlan parse_session_plan(ChunkedBytes body, const LimitRange& range);
 Request parse_cell(ChunkedBytes body, const LimitRange& range);
 // The command is the script.

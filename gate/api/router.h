@@ -22,6 +22,9 @@ struct Route {
   // A request that is in hand waits for this one, so this does not count against the token.
   bool continues_a_request = false;
   bool admits_scrapers = false;
+  // Set on a route that imitates another service, to give any recorded reply that service's form.
+  // Its clients read no events, may have their token in the URL, and wait rather than try again.
+  std::function<void(Recorded&)> imitate;
 
   bool takes(const HttpHead& head) const {
     return head.method == method || (head.method == "HEAD" && method == "GET");

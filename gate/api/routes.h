@@ -11,7 +11,7 @@ struct Services;
 
 // /healthz, /metrics and /v1/describe
 void add_status_routes(std::vector<Route>& routes, Services& services);
-// /v1/check, /v1/runs and /v1/batches
+// /v1/check, /v1/runs, /v1/batches and /run_code
 void add_run_routes(std::vector<Route>& routes, Services& services);
 // /v1/calls
 void add_call_routes(std::vector<Route>& routes, Services& services);

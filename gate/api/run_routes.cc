@@ -3,6 +3,7 @@
 #include "analyzer/report/json_format.h"
 #include "gate/admit.h"
 #include "gate/api/routes.h"
+#include "gate/api/sandbox_fusion.h"
 #include "gate/api/services.h"
 #include "gate/digest.h"
 #include "gate/scan.h"
@@ -61,6 +62,21 @@ Reply run_batch(Services& services, Call& call) {
   return reply;
 }
 
+Reply run_code(Services& services, Call& call) {
+  if (!services.options.sandbox_fusion) {
+    throw HttpError(404, "this route needs `importgate serve --sandbox-fusion`");
+  }
+  call.turn = services.admission.await_turn(*call.caller, call.exchange.cancel_fd, true);
+  Request request = parse_run_code(std::move(call.body), services.options.limits);
+  call.script_sha256 = sha256(request.script.bytes);
+  require_code_size(source_bytes(request), Refusal::Reason::invalid);
+  const std::vector<std::string> fetch_files = request.artifact_paths;
+  admit(request);
+  Recorded reply = run_request(services, call, request);
+  answer_as_sandbox_fusion(reply, fetch_files);
+  return reply;
+}
+
 }  // namespace
 
 void add_run_routes(std::vector<Route>& routes, Services& services) {
@@ -68,6 +84,13 @@ void add_run_routes(std::vector<Route>& routes, Services& services) {
   routes.push_back(
       {.method = "POST", .path = "/v1/runs", .handle = handler(run, services), .runs_code = true});
   routes.push_back({"POST", "/v1/batches", handler(run_batch, services)});
+  routes.push_back({.method = "POST",
+                    .path = "/run_code",
+                    .handle = handler(run_code, services),
+                    .runs_code = true,
+                    .imitate = [](Recorded& reply) {
+                      if (!reply.is_imitation) answer_as_sandbox_fusion(reply, {});
+                    }});
 }
 
 }  // namespace importgate::server

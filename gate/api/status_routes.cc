@@ -44,9 +44,10 @@ Reply metrics(Services& services, Call& call) {
 
 Reply description(Services& services, Call& call) {
   const ApiOptions& options = services.options;
-  return HttpResponse{
-      .body = HttpBody::of(json::serialize(
-          describe(*services.engine.host(), *call.caller, options.limits, options.capacity)))};
+  json::object fields =
+      describe(*services.engine.host(), *call.caller, options.limits, options.capacity);
+  if (options.sandbox_fusion) fields["sandbox_fusion"] = true;
+  return HttpResponse{.body = HttpBody::of(json::serialize(fields))};
 }
 
 }  // namespace

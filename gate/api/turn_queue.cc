@@ -3,9 +3,12 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <iterator>
 #include <tuple>
+#include <utility>
 
 #include "gate/api/http_refusal.h"
 #include "gate/base/channel.h"
@@ -18,36 +21,40 @@ constexpr const char* kDraining = "the daemon is shutting down";
 
 }  // namespace
 
-Lease TurnQueue::await_turn(const std::string& owner_id, int cancel_fd) {
+Lease TurnQueue::await_turn(const std::string& owner_id, int cancel_fd, TurnRequest request) {
   std::unique_lock lock(mutex_);
   if (load_.is_draining) refuse_for_capacity(kDraining);
   Owner& owner = owner_of(owner_id);
+  if (std::exchange(owner.concurrency, request.owners_concurrency) < owner.concurrency) {
+    grant_turns();
+  }
   // No waiter is passed over: grant_turns has started every waiter that can start.
   if (can_start(owner)) {
     start(owner);
     return turn_of(owner_id);
   }
-  Waiter waiter;
-  if (load_.waiting >= limits_.queue && !displace_for(owner)) {
+  Waiter waiter{.is_patient = request.is_patient};
+  if (!has_place_for(waiter) && !displace_for(owner, waiter.is_patient)) {
     const std::string cause = why_full(owner, "is full");
     forget_if_idle(owner_id);
     refuse_for_capacity(cause);
   }
   const auto place = owner.waiters.insert(owner.waiters.end(), &waiter);
   ++load_.waiting;
+  if (waiter.is_patient) ++patient_count_;
 
   lock.unlock();
   std::array<pollfd, 2> fds{{{waiter.woken.fd(), POLLIN, 0}, {cancel_fd, POLLIN, 0}}};
   const auto deadline = Clock::now() + limits_.wait;
-  TEMP_FAILURE_RETRY(poll(fds.data(), fds.size(), milliseconds_until(deadline)));
+  TEMP_FAILURE_RETRY(
+      poll(fds.data(), fds.size(), waiter.is_patient ? -1 : milliseconds_until(deadline)));
   lock.lock();
 
   if (waiter.state == Waiter::State::granted) return turn_of(owner_id);
   if (waiter.state == Waiter::State::displaced) {
     refuse_for_capacity(subject_ + " is full, and this token has more than its share of the queue");
   }
-  owner.waiters.erase(place);
-  --load_.waiting;
+  leave_queue(owner, place);
   const std::string cause = why_full(owner, "stayed full for " + format_seconds(limits_.wait));
   forget_if_idle(owner_id);
   if (load_.is_draining) refuse_for_capacity(kDraining);
@@ -104,7 +111,8 @@ bool TurnQueue::has_memory_for(const Owner& owner) const {
 }
 
 bool TurnQueue::can_start(const Owner& owner) const {
-  return !load_.is_draining && load_.active < limits_.concurrency && has_memory_for(owner);
+  return !load_.is_draining && load_.active < limits_.concurrency &&
+         owner.active < owner.concurrency && has_memory_for(owner);
 }
 
 void TurnQueue::start(Owner& owner) {
@@ -123,28 +131,42 @@ void TurnQueue::grant_turns() {
     }
     if (next == nullptr) return;
     Waiter& waiter = *next->waiters.front();
-    next->waiters.pop_front();
-    --load_.waiting;
+    leave_queue(*next, next->waiters.begin());
     start(*next);
     waiter.state = Waiter::State::granted;
     waiter.woken.set();
   }
 }
 
-// Refuses the newest waiter of the owner with the most requests, if that owner would still have as
-// many as the newcomer.
-bool TurnQueue::displace_for(const Owner& newcomer) {
+void TurnQueue::leave_queue(Owner& owner, std::list<Waiter*>::iterator place) {
+  if ((*place)->is_patient) --patient_count_;
+  --load_.waiting;
+  owner.waiters.erase(place);
+}
+
+bool TurnQueue::has_place_for(const Waiter& waiter) const {
+  return waiter.is_patient ? patient_count_ < limits_.patient_queue
+                           : load_.waiting - patient_count_ < limits_.queue;
+}
+
+// Refuses the newest waiter in that queue of the owner with the most requests, if that owner would
+// still have as many as the newcomer.
+bool TurnQueue::displace_for(const Owner& newcomer, bool is_patient) {
+  const auto newest_of = [&](Owner& owner) {
+    return std::find_if(owner.waiters.rbegin(), owner.waiters.rend(),
+                        [&](const Waiter* each) { return each->is_patient == is_patient; });
+  };
   Owner* busiest = nullptr;
   std::uint64_t most = newcomer.requests() + 1;
   for (auto& [id, owner] : owners_) {
-    if (owner.waiters.empty() || owner.requests() <= most) continue;
+    if (owner.requests() <= most || newest_of(owner) == owner.waiters.rend()) continue;
     busiest = &owner;
     most = owner.requests();
   }
   if (busiest == nullptr) return false;
-  Waiter& waiter = *busiest->waiters.back();
-  busiest->waiters.pop_back();
-  --load_.waiting;
+  const auto place = std::prev(newest_of(*busiest).base());
+  Waiter& waiter = **place;
+  leave_queue(*busiest, place);
   waiter.state = Waiter::State::displaced;
   waiter.woken.set();
   return true;

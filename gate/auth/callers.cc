@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "gate/auth/token_file.h"
+#include "gate/digest.h"
 #include "gate/network/host_network.h"
 #include "gate/refusal.h"
 #include "gate/units.h"
@@ -25,6 +26,22 @@ std::string state_of(const std::string& path) {
   if (stat(path.c_str(), &info) != 0) return "absent";
   return fmt::format("{} {} {}.{}", info.st_ino, info.st_size, info.st_ctim.tv_sec,
                      info.st_ctim.tv_nsec);
+}
+
+std::string token_in(const std::string& header, bool takes_password) {
+  static const RE2 kBearer(R"((?i)bearer +(\S+))");
+  static const RE2 kBasic(R"((?i)basic +(\S+))");
+  static const RE2 kUserAndPassword("[^:]*:(.+)", RE2::Latin1);
+  std::string token;
+  if (RE2::FullMatch(header, kBearer, &token)) return token;
+  if (std::string encoded;
+      takes_password && RE2::FullMatch(header, kBasic, &encoded) &&
+      RE2::FullMatch(decode_base64(encoded).value_or(""), kUserAndPassword, &token)) {
+    return token;
+  }
+  throw Refusal(Reason::permission,
+                fmt::format("a token is needed, in the header Authorization: Bearer{}",
+                            takes_password ? ", or in the URL as https://NAME:TOKEN@HOST" : ""));
 }
 
 }  // namespace
@@ -123,13 +140,10 @@ bool Callers::is_revoked(const std::string& token_sha256) {
   return entry == table->entries.end() || entry->has_expired();
 }
 
-std::shared_ptr<const Caller> Callers::identify(const std::optional<std::string>& authorization) {
+std::shared_ptr<const Caller> Callers::identify(const std::optional<std::string>& authorization,
+                                                bool takes_password) {
   if (!tokens_) return default_caller_;
-  static const RE2 kBearer(R"((?i)bearer +(\S+))");
-  std::string token;
-  if (!RE2::FullMatch(authorization.value_or(""), kBearer, &token)) {
-    throw Refusal(Reason::permission, "a token is needed, in the header Authorization: Bearer");
-  }
+  const std::string token = token_in(authorization.value_or(""), takes_password);
   const auto table = current_table();
   if (!table) {
     throw Refusal(Reason::environment, "the daemon cannot use its token file: its log says why");

@@ -43,8 +43,10 @@ class Callers {
   bool has_tokens() const { return tokens_.has_value(); }
 
   // These two read the token file again if the file has changed.
-  // Takes the Authorization header. Throws a Refusal unless the header holds a known token.
-  std::shared_ptr<const Caller> identify(const std::optional<std::string>& authorization);
+  // Takes the Authorization header. Throws a Refusal unless the header holds a known token: a
+  // bearer's, or if `takes_password`, the password that an HTTP client takes from a URL.
+  std::shared_ptr<const Caller> identify(const std::optional<std::string>& authorization,
+                                         bool takes_password);
   // An expired token counts. False while the token file is broken, since the token may still be in
   // the mended file.
   bool is_revoked(const std::string& token_sha256);

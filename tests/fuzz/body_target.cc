@@ -143,6 +143,11 @@ void try_body(std::string_view bytes, std::size_t variant) {
   require(is_run || !is_cell, "a cell's body would do for a run");
   check(server::parse_batch, "code", admit);
   check(server::parse_command, "command", admit_cell);
+  if (const auto fusion =
+          attempt([&] { return server::parse_run_code(ChunkedBytes(body), range); })) {
+    check_range(fusion->limits, range);
+    check_admission(*fusion, admit);
+  }
 
   if (const auto files = attempt([&] { return server::parse_files(ChunkedBytes(body)); })) {
     check_contents(*files, read_plainly(body), nullptr);

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import json
 import re
 
 import jsonschema
@@ -37,6 +38,13 @@ def _operation(method, path):
     return None
 
 
+def _digest_with_fractions(body):
+    fields = json.loads(body, parse_float=lambda spelling: f"<fraction {spelling}>")
+    del fields["record"]
+    text = json.dumps(fields, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return hashlib.sha256(re.sub(r'"<fraction (\S+?)>"', r"\1", text).encode()).hexdigest()
+
+
 def check_answer(method, path, body, answer):
     refused = SPEC["components"]["responses"]["Refused"]
     operation = _operation(method, path) or {"responses": {"4XX": refused}}
@@ -58,7 +66,10 @@ def check_answer(method, path, body, answer):
         return
     fields = answer.json
     if record := fields.pop("record", None):
-        assert record["result_sha256"] == digest(fields)
+        if fields.get("run_result"):
+            assert record["result_sha256"] == _digest_with_fractions(answer.body)
+        else:
+            assert record["result_sha256"] == digest(fields)
         assert record["request_sha256"] == digest(record["http"])
         if record["http"]["body_sha256"] is None:
             assert fields["status"] == "refused"
