@@ -45,6 +45,7 @@ GVISOR := $(BUILD)/libexec/importgate
 GRAMMARS := grammars/node_modules/.package-lock.json
 VENV := .venv/.installed
 CREWAI_VENV := .venv-crewai/.installed
+VERL := .venv/verl
 BENCH_VENV := .venv-bench/.installed
 # What scripts import. A sandbox sees .venv read-only, so it would compile them on every run.
 SCRIPT_PACKAGES := PIL cycler dateutil kiwisolver matplotlib mpl_toolkits numpy packaging pandas \
@@ -62,6 +63,11 @@ CLUSTER := $(BUILD)/cluster
 PYTEST = IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) .venv/bin/python -m pytest
 WEB := $(BUILD)/web
 WASM_BUILD := $(BUILD)/wasm
+NPM_MODULES := javascript/node_modules/.package-lock.json
+# The npm package's client, which works without the package's WebAssembly.
+NPM_CLIENT := javascript/dist/index.js
+# Where `make npm` leaves the package.
+NPM_PACKAGE ?= $(BUILD)/npm
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 CONFIGURE_CLANG = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=clang-19 \
   -DCMAKE_CXX_COMPILER=clang++-19 $(CMAKE_FLAGS)
@@ -70,7 +76,7 @@ CONFIGURE_CLANG = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=cla
 .PHONY: sanitize sanitize-address sanitize-thread
 .PHONY: dist test-wheel test-dist test-cluster
 .PHONY: check-fmt gvisor oracle-typescript packages
-.PHONY: web web-module serve-web test-web
+.PHONY: npm test-npm web web-module serve-web test-web
 .PHONY: build setup configure demo test oracle fuzz bench lint linters format venv pins install clean
 .NOTPARALLEL:
 
@@ -89,7 +95,7 @@ demo: build
 	@scripts/demo.sh $(PROGRAM)
 
 test: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
-test: gvisor venv
+test: gvisor venv $(NPM_CLIENT)
 	@scripts/setup.sh test
 	cmake --build $(BUILD) --parallel $(JOBS)
 	$(CTEST) --exclude-regex $(OTHER_SETTINGS)
@@ -116,9 +122,9 @@ test-cgroup2: gvisor venv
 
 dist test-wheel test-cluster: setup $(GRAMMARS) $(VENV) $(BUILD)/sources/re2
 
-dist:
+dist: npm
 	@scripts/setup.sh gvisor dist
-	$(DIST) dist $(DIST_FLAGS)
+	$(DIST) dist --npm-package $(NPM_PACKAGE) $(DIST_FLAGS)
 
 test-wheel: gvisor $(DEPLOY_TOOLS)/bin/helm
 	@scripts/setup.sh test
@@ -149,7 +155,7 @@ web-module: setup $(GRAMMARS) $(filter $(BUILD)/%,$(EMCC) $(RE2_SOURCE) $(UTF8PR
 	  emcmake "$$(command -v cmake)" -S . -B $(WASM_BUILD) -G Ninja --log-level=WARNING \
 	    -DCMAKE_BUILD_TYPE=MinSizeRel -DIMPORTGATE_RE2_SOURCE=$(abspath $(RE2_SOURCE)) \
 	    -DIMPORTGATE_UTF8PROC_SOURCE=$(abspath $(UTF8PROC_SOURCE)) $(CMAKE_FLAGS) && \
-	  cmake --build $(WASM_BUILD) --parallel $(JOBS) --target web_module
+	  cmake --build $(WASM_BUILD) --parallel $(JOBS) --target web_module node_module
 	mkdir -p $(WEB)
 	cp $(WASM_BUILD)/bin/importgate.* web/module/importgate.js web/module/importgate.d.ts $(WEB)
 	echo '{"type": "module"}' >$(WEB)/package.json
@@ -160,6 +166,21 @@ test-web: web venv
 	  node --test tests/web/*/*.test.mjs
 	node tests/oracle/typescript_compiler.mjs $(PROGRAM) node_modules 500
 	.venv/bin/python -m pytest tests/web/module
+
+npm: web-module $(NPM_CLIENT)
+	rm -f $(NPM_PACKAGE)/importgate-*.tgz
+	mkdir -p javascript/dist/analyzer $(NPM_PACKAGE)
+	cp $(WASM_BUILD)/bin/node_module.wasm javascript/dist/analyzer/importgate.wasm
+	cp web/module/importgate.js $(WASM_BUILD)/bin/importgate.licenses.txt javascript/dist/analyzer
+	cp LICENSE javascript/dist
+	cd javascript && npm pack --silent --pack-destination $(abspath $(NPM_PACKAGE))
+
+# On the oldest Node that is supported, and on Emscripten's, which the current AI SDK needs.
+test-npm: npm gvisor build
+	for node in node $(dir $(EMCC))node; do \
+	  IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) IMPORTGATE_TEST_NPM=$(abspath $(NPM_PACKAGE)) \
+	    $$node --test javascript/test/*.test.mjs || exit; \
+	done
 
 oracle: build $(filter $(BUILD)/%,$(PYTHON))
 	$(PYTHON) -B tests/oracle/standard_library.py $(PROGRAM)
@@ -206,7 +227,7 @@ lint: linters
 	scripts/lint.sh check $(BUILD) --each-alone
 
 linters: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
-linters: venv node_modules/.package-lock.json
+linters: venv node_modules/.package-lock.json $(NPM_CLIENT)
 	@scripts/setup.sh lint
 
 check-fmt: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
@@ -217,13 +238,13 @@ format: setup $(VENV) node_modules/.package-lock.json
 	@scripts/setup.sh lint
 	scripts/lint.sh format
 
-venv: setup $(GRAMMARS) $(VENV) $(CREWAI_VENV)
+venv: setup $(GRAMMARS) $(VENV) $(CREWAI_VENV) $(VERL)
 	$(CONFIGURE) -DIMPORTGATE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/.venv/bin/python
 	cmake --build $(BUILD) --parallel $(JOBS) --target importgate _core
 	scripts/link_package.sh $(BUILD)
 
 # Python's and npm's. Fetching them needs nothing of the build, so CI does both at once.
-packages: $(VENV) $(CREWAI_VENV) node_modules/.package-lock.json
+packages: $(VENV) $(CREWAI_VENV) $(VERL) node_modules/.package-lock.json $(NPM_MODULES)
 
 pins: $(VENV)
 	for name in "" -crewai -bench; do \
@@ -237,12 +258,17 @@ install: build
 
 clean:
 	rm -rf $(BUILD) $(FUZZ_BUILD) $(BUILD)-sanitize-* $(BUILD)-dist-* build-check build-wheel-* dist
-	rm -rf python/importgate/_bin python/importgate/_core.*.so
+	rm -rf javascript/dist python/importgate/_bin python/importgate/_core.*.so
 
 $(GRAMMARS): grammars/package-lock.json
 node_modules/.package-lock.json: package-lock.json
-$(GRAMMARS) node_modules/.package-lock.json:
+$(NPM_MODULES): javascript/package-lock.json
+$(GRAMMARS) node_modules/.package-lock.json $(NPM_MODULES):
 	cd $(dir $(@D)) && npm ci --ignore-scripts --no-audit --no-fund
+
+$(NPM_CLIENT): $(NPM_MODULES) docs/openapi.yaml $(filter-out %/openapi.ts,$(wildcard javascript/src/*))
+	rm -rf $(@D)
+	cd javascript && npm run --silent build
 
 $(GVISOR)/runsc: scripts/build_gvisor.sh scripts/gvisor/precompile_seccomp.go
 	@scripts/setup.sh gvisor
@@ -295,6 +321,10 @@ $(VENV): scripts/requirements.txt scripts/constraints.txt
 $(CREWAI_VENV): scripts/requirements-crewai.txt scripts/constraints-crewai.txt
 	scripts/make_venv.sh $(@D) $^
 	touch $@
+
+# Without its dependencies, which include PyTorch: its client needs none of them.
+$(VERL): | $(VENV)
+	.venv/bin/pip install --quiet --no-deps --no-compile --ignore-requires-python --target $@ verl==0.9.1
 
 $(BENCH_VENV): scripts/requirements-bench.txt scripts/constraints-bench.txt
 	scripts/make_venv.sh $(@D) $^

@@ -4,7 +4,7 @@ target_link_libraries(importgate_analyzer
   PUBLIC importgate_options tree_sitter boost_json fmt::fmt
   PRIVATE tree_sitter_python tree_sitter_javascript PkgConfig::re2 PkgConfig::utf8proc
           tomlplusplus::tomlplusplus)
-# TypeScript's two grammars are larger than all the rest of the teaching page.
+# Each WebAssembly module chooses for itself.
 if(NOT EMSCRIPTEN)
   target_link_libraries(importgate_analyzer PRIVATE tree_sitter_typescript tree_sitter_tsx)
 endif()

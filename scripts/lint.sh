@@ -8,7 +8,13 @@ files() {
   git ls-files -z --cached --others --exclude-standard -- "$@"
 }
 
+prettier() {
+  files 'javascript/*.ts' 'javascript/*.mjs' 'tests/python/*.mjs' |
+    xargs -0 node_modules/.bin/prettier --log-level warn "$1"
+}
+
 if [ "$1" = format ]; then
+  prettier --write
   files '*.cc' '*.h' | xargs -0 clang-format-19 -i
   .venv/bin/ruff format --quiet
   npm run --silent format:web
@@ -21,6 +27,7 @@ files '*.cc' '*.h' | xargs -0 .venv/bin/python -B scripts/fmt_includes.py
 .venv/bin/ruff check
 node_modules/.bin/eslint
 npm run --silent lint:web
+prettier --check
 "$2/bin/importgate" check --no-cache --policy .ci/policy.toml --baseline .ci/baseline.txt
 files '*.py' '*.pyi' ':!tests' ':!examples' ':!web/examples' ':!*crewai.py' ':!*/_core.py' |
   xargs -0 .venv/bin/mypy

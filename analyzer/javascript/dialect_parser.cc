@@ -21,11 +21,11 @@ namespace {
 
 const TSLanguage* grammar_of(Dialect dialect) {
   if (dialect == Dialect::jsx) return tree_sitter_javascript();
-#ifdef __EMSCRIPTEN__
-  throw SyntaxFault(0, 0, "the WebAssembly module does not read TypeScript");
-#else
-  return dialect == Dialect::tsx ? tree_sitter_tsx() : tree_sitter_typescript();
-#endif
+  const TSLanguage* grammar =
+      dialect == Dialect::tsx ? tree_sitter_tsx() : tree_sitter_typescript();
+  if (grammar == nullptr)
+    throw SyntaxFault(0, 0, "this WebAssembly module does not read TypeScript");
+  return grammar;
 }
 
 class DialectParser {

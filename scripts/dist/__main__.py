@@ -6,6 +6,7 @@ import argparse
 import hashlib
 import os
 import platform
+import shutil
 import sys
 from pathlib import Path
 
@@ -22,6 +23,7 @@ def main() -> None:
     parser.add_argument("--targets", nargs="+", choices=TARGETS, default=list(TARGETS))
     parser.add_argument("--pythons", nargs="+", choices=PYTHONS, default=PYTHONS)
     parser.add_argument("--no-sources", action="store_true", help="for wheels that only a test gets")
+    parser.add_argument("--npm-package", type=Path, help="the folder that `make npm` filled")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_args()
     release = platform.freedesktop_os_release().get("VERSION_CODENAME")
@@ -37,12 +39,14 @@ def main() -> None:
     targets = [TARGETS[name] for name in options.targets]
 
     client = wheels.build_client(output, with_sdist=not options.no_sources)
+    version = client.name.split("-")[1]
     for target in targets:
         compiled = Compiled(target, options.build, debian, options.jobs)
         wheels.build_platform(client, compiled, options.pythons)
     if not options.no_sources:
-        name = notices.sources_name(client.name.split("-")[1])
-        notices.write_sources(output / name, targets, debian)
+        notices.write_sources(output / notices.sources_name(version), targets, debian)
+    if options.npm_package:
+        shutil.copy(options.npm_package / f"importgate-{version}.tgz", output)
 
     sums = [
         f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}\n"

@@ -1,15 +1,21 @@
 if(NOT EMSCRIPTEN)
   # Never built: it puts the binding among the commands that clang-tidy reads.
-  add_library(web_binding OBJECT EXCLUDE_FROM_ALL binding.cc)
+  add_library(web_binding OBJECT EXCLUDE_FROM_ALL binding.cc without_typescript.cc)
   target_link_libraries(web_binding PRIVATE importgate_analyzer)
   return()
 endif()
 
-add_executable(web_module binding.cc)
-target_link_libraries(web_module PRIVATE importgate_analyzer)
+add_library(web_binding OBJECT binding.cc)
+target_link_libraries(web_binding PUBLIC importgate_analyzer)
+add_executable(web_module without_typescript.cc)
+target_link_libraries(web_module PRIVATE web_binding)
 set_target_properties(web_module PROPERTIES OUTPUT_NAME importgate SUFFIX .wasm)
-# With no JavaScript of Emscripten's: importgate.js is all that the module needs.
-target_link_options(web_module PRIVATE
+# For the npm package.
+add_executable(node_module $<TARGET_OBJECTS:web_binding>)
+target_link_libraries(node_module PRIVATE web_binding tree_sitter_typescript tree_sitter_tsx)
+set_target_properties(node_module PROPERTIES SUFFIX .wasm)
+# With no JavaScript of Emscripten's: importgate.js is all that a module needs.
+target_link_options(web_binding INTERFACE
   -fwasm-exceptions --no-entry -sSTANDALONE_WASM -sSTRICT
   -sEXPORTED_FUNCTIONS=_importgate_reserve,_importgate_check
   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
@@ -35,6 +41,7 @@ set(notices
   tree-sitter ${modules}/tree-sitter/LICENSE
   tree-sitter-python ${modules}/tree-sitter-python/LICENSE
   tree-sitter-javascript ${modules}/tree-sitter-javascript/LICENSE
+  tree-sitter-typescript ${modules}/tree-sitter-typescript/LICENSE
   ICU ${modules}/tree-sitter/vendor/tree-sitter/lib/src/unicode/LICENSE
   RE2 ${IMPORTGATE_RE2_SOURCE}/LICENSE
   utf8proc ${IMPORTGATE_UTF8PROC_SOURCE}/LICENSE.md

@@ -95,30 +95,3 @@ def test_a_slow_callback_holds_nothing_up_and_gets_the_rest_at_once(serve, gate_
     assert (result.status, len(result.stdout)) == ("completed", 8_000_000)
     assert "".join(texts) == result.stdout
     assert len(texts) <= 2
-
-
-OUTPUT = b'{"event":"stdout","text":"1"}\n'
-SPOILT = {
-    "no result": (lambda lines: lines[:-1], "cut short"),
-    "half a result": (lambda lines: [*lines[:-1], lines[-1][:-9]], "cut short"),
-    "an event lost": (lambda lines: lines[1:], "do not add up"),
-    "an event twice": (lambda lines: [OUTPUT, *lines], "do not add up"),
-    "an event too late": (lambda lines: [*lines, OUTPUT], "after the result"),
-    "not an event": (lambda lines: [b"[]\n", *lines], "not a daemon's"),
-    "an unknown event": (lambda lines: [b'{"event":"later"}\n', *lines], None),
-}
-
-
-@pytest.mark.parametrize("name", SPOILT)
-def test_spoilt_events_lose_the_result(proxied, proxy, name):
-    spoil, why = SPOILT[name]
-
-    def fault(exchange):
-        answer = exchange.forward()
-        answer.body = b"".join(spoil(answer.body.splitlines(keepends=True)))
-        exchange.relay(answer)
-
-    proxy.faults["/v1/runs"] = fault
-    result = proxied.run("print(1)", on_output=Heard())
-    assert (result.ran, proxy.runs) == ("unknown" if why else True, 1)
-    assert why in result.fault if why else result.stdout == "1\n"

@@ -1,4 +1,4 @@
-"""Calls over plain HTTP, and a client that meets a faulty daemon."""
+"""Calls over plain HTTP."""
 
 import json
 from contextlib import closing
@@ -6,7 +6,6 @@ from contextlib import closing
 import pytest
 from support.daemon import NO_POOLS, create_token
 from support.openapi import validator
-from support.proxy import Proxy, altering
 
 EVENTS = {"Accept": "application/x-ndjson", "Content-Type": "application/json"}
 
@@ -56,59 +55,3 @@ def test_a_bad_request_is_refused(daemon, functions, headers, message):
     body = {"code": "1", "functions": functions}
     answer = daemon.request("POST", "/v1/runs", body, headers=headers)
     assert (answer.status, message in answer.json["refusal"]["message"]) == (400, True)
-
-
-def event_of(name, number=1):
-    arguments = {"args": [], "kwargs": {}}
-    event = {"event": "call", "id": f"{'0' * 40}-{number}", "name": name, "arguments": arguments}
-    return json.dumps(event, separators=(",", ":")).encode() + b"\n"
-
-
-@pytest.fixture
-def proxy(daemon):
-    with closing(Proxy(daemon)) as proxy:
-        yield proxy
-
-
-@pytest.mark.parametrize(
-    ("events", "status", "fault"),
-    [
-        (event_of("f") * 2, 200, "a call came twice"),
-        (event_of("g"), 200, "was not given"),
-        (event_of("f"), 200, "its record lacks a call that was made"),
-        (event_of("f"), 401, "the answer of f() was not taken: HTTP 401"),
-    ],
-)
-def test_the_client_repeats_no_call_and_checks_the_record(proxy, gate_to, events, status, fault):
-    def with_events(exchange):
-        body = events + exchange.forward().body
-        exchange.head(200, len(body), "Content-Type: application/x-ndjson\r\n")
-        exchange.client.sendall(body if status == 200 else events)
-        exchange.await_hang_up()
-
-    proxy.faults["/v1/runs"] = with_events
-    proxy.faults[f"/v1/calls/{'0' * 40}-1"] = lambda exchange: exchange.reply(status, b"{}")
-    made = []
-    result = gate_to(proxy.url).run("1", functions={"f": lambda: made.append(1)})
-    assert (result.status, result.ran, fault in result.fault) == ("lost", "unknown", True)
-    assert len(made) <= (b'"f"' in events)
-
-
-def test_an_answer_is_sent_again_until_it_finds_its_daemon(proxy, gate_to):
-    statuses, made = [421, 503, 401], []
-
-    def stream(exchange):
-        exchange.head(200, 1000, "Content-Type: application/x-ndjson\r\n")
-        exchange.client.sendall(event_of("f"))
-        exchange.await_hang_up()
-
-    proxy.faults["/v1/runs"] = stream
-    proxy.faults[f"/v1/calls/{'0' * 40}-1"] = lambda e: e.reply(statuses.pop(0), b"{}")
-    gate_to(proxy.url).run("1", functions={"f": lambda: made.append(1)})
-    assert (statuses, made) == ([], [1])
-
-
-def test_an_older_daemon_is_not_sent_functions(proxy, gate_to):
-    proxy.faults["/v1/describe"] = altering(lambda value: value["maximums"].pop("call_bytes"))
-    result = gate_to(proxy.url).run("f()", functions={"f": int})
-    assert (result.refusal.reason, proxy.runs) == ("unsupported", 0)

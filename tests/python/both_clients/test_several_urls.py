@@ -1,5 +1,4 @@
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -35,10 +34,9 @@ def test_a_busy_daemon_is_passed_over(both, proxy, spare):
     assert (proxy.runs, spare.runs) == (1, 3)
 
 
-def test_a_dead_daemon_is_passed_over_but_not_given_up(both, proxy, spare, monkeypatch):
+def test_a_dead_daemon_is_passed_over_but_not_given_up(both, proxy, spare, clock):
     # A failed daemon is avoided for some seconds, which must not pass during the test.
-    now = time.monotonic()
-    monkeypatch.setattr(time, "monotonic", lambda: now)
+    clock.freeze()
     proxy.faults["/v1/describe"] = lambda exchange: exchange.hang_up()
     assert [both.run("").ran for _ in range(3)] == [True] * 3
     assert (len(proxy.received), spare.runs) == (1, 3)

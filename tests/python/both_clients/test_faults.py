@@ -139,12 +139,9 @@ def drip(exchange):
 
 
 @pytest.mark.parametrize("fault", [stall, drip])
-def test_the_wait_is_bounded(proxied, proxy, monkeypatch, fault):
-    real_clock, skipped = time.monotonic, []
-    monkeypatch.setattr(time, "monotonic", lambda: real_clock() + sum(skipped))
-
+def test_the_wait_is_bounded(proxied, proxy, clock, fault):
     def after_five_minutes(exchange):
-        skipped.append(300)
+        clock.skip(300)
         fault(exchange)
 
     proxy.faults[RUNS] = after_five_minutes
@@ -152,13 +149,12 @@ def test_the_wait_is_bounded(proxied, proxy, monkeypatch, fault):
 
 
 @pytest.mark.parametrize("form", ["json", "x-ndjson"])
-def test_the_answers_size_is_bounded(proxied, proxy, monkeypatch, form):
+def test_the_answers_size_is_bounded(proxied, proxy, form):
     def flood(exchange):
-        exchange.head(200, 1 << 28, f"Content-Type: application/{form}\r\n")
-        for _ in range(1 << 8):
+        exchange.head(200, 1 << 29, f"Content-Type: application/{form}\r\n")
+        for _ in range(1 << 9):
             exchange.client.sendall(bytes(1 << 20))
 
-    monkeypatch.setattr("importgate._endpoint.ANSWER_BYTES", 1 << 20)
     proxy.faults[RUNS] = flood
     assert_lost(proxied.run("", on_output=print), "larger than")
 
