@@ -1,4 +1,4 @@
-# After `make dist`, or with a release's wheels in dist/. See docs/containers.md.
+# After `make dist`, or with a release's wheels in dist/. See docs/reference/containers.md.
 ARG BASE=debian:13-slim
 
 FROM ${BASE} AS python

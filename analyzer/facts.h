@@ -21,7 +21,7 @@ struct Span {
   auto operator<=>(const Span&) const = default;
 };
 
-// Thrown by a front end or the judge when a script is past a limit in docs/rules.md.
+// Thrown by a front end or the judge when a script is past a limit in docs/reference/limits.md.
 class TooComplex : public std::runtime_error {
  public:
   TooComplex(Span where, const std::string& message) : std::runtime_error(message), span(where) {}

@@ -1,4 +1,4 @@
-// Scans a Jupyter notebook, a cell at a time. See docs/notebooks.md.
+// Scans a Jupyter notebook, a cell at a time. See docs/reference/notebooks.md.
 #pragma once
 
 #include <cstddef>

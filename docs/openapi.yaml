@@ -80,7 +80,7 @@ paths:
   /v1/batches:
     post:
       operationId: runBatch
-      summary: Scans a request, then runs it once for each input. See batches.md.
+      summary: Scans a request, then runs it once for each input. See reference/batches.md.
       parameters:
         - $ref: "#/components/parameters/Nonce"
         - $ref: "#/components/parameters/Traceparent"
@@ -114,7 +114,7 @@ paths:
   /v1/calls/{id}:
     post:
       operationId: answerCall
-      summary: Answers a `call` event. Only the first answer counts. See functions.md.
+      summary: Answers a `call` event. Only the first answer counts. See reference/functions.md.
       parameters:
         - {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/CallId"}}
       requestBody:
@@ -532,7 +532,7 @@ components:
     Variables:
       type: [object, "null"]
       additionalProperties: {type: string}
-      description: For scanned code, those that could load other code are refused. See run.md.
+      description: For scanned code, those that could load other code are refused. See reference/run.md.
     DiskBytes: {type: [integer, "null"], minimum: 1048576, description: For each writable folder.}
     ArtifactPaths: {type: [array, "null"], maxItems: 256, items: {type: string}}
     Seconds:
@@ -885,7 +885,7 @@ components:
           description: The batch was cancelled or lost as a whole.
     Result:
       type: object
-      description: See result.md.
+      description: See reference/result.md.
       required:
         [version, ran, status, refusal, exit_code, signal, stdout, stderr, stdout_truncated,
          stderr_truncated, artifacts, missing_artifacts, report, record]
@@ -955,7 +955,7 @@ components:
     Verdict: {enum: [allowed, refused, invalid]}
     Report:
       type: object
-      description: See check.md. If only the request's policy refuses, the report is that policy's.
+      description: See reference/check.md. If only the request's policy refuses, the report is that policy's.
       required: [version, verdict, policy, files]
       properties:
         version: {const: 1}
@@ -999,7 +999,7 @@ components:
         help: {type: string, description: Only if it is refused.}
     Record:
       type: object
-      description: See result.md. A digest is the SHA-256 of a value's canonical form.
+      description: See reference/result.md. A digest is the SHA-256 of a value's canonical form.
       required:
         [version, id, request_sha256, policy_sha256, result_sha256, script_sha256, http, token,
          isolation, backend, runtime, limits, limits_enforced_by, limit_reached, fault, started_at,
@@ -1121,7 +1121,7 @@ components:
         network_truncated: {type: boolean}
         audit:
           type: [object, "null"]
-          description: Where the record stands in the audit log, if it does. See audit.md.
+          description: Where the record stands in the audit log, if it does. See reference/audit.md.
           required: [sequence, sha256]
           properties:
             sequence: {$ref: "#/components/schemas/Count"}

@@ -1,4 +1,4 @@
-"""Marks a model's answers on a Ray cluster that is running: see docs/ray.md."""
+"""Marks a model's answers on a Ray cluster that is running: see docs/integrations/ray.md."""
 
 import ray
 

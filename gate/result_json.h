@@ -1,4 +1,4 @@
-// The result and record of docs/result.md.
+// The result and record of docs/reference/result.md.
 #pragma once
 
 #include <boost/json/value.hpp>

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Lets bubblewrap, and the runsc that it starts, use user namespaces under Ubuntu's AppArmor rule.
-# Run it as root. docs/doctor.md says what this changes.
+# Run it as root. docs/reference/doctor.md says what this changes.
 set -eu
 # A copy gets the profile, as Ubuntu may have its own for /usr/bin/bwrap, which stops runsc.
 copy=/usr/local/libexec/importgate-apparmor/bwrap

@@ -1,4 +1,5 @@
-// The bounds that keep a scan linear in the size of the script. docs/rules.md states them.
+// The bounds that keep a scan linear in the size of the script. docs/reference/limits.md states
+// them.
 #pragma once
 
 #include <cstddef>

@@ -6,7 +6,7 @@
 
 namespace importgate {
 
-// The report of docs/check.md. Every string in it is valid UTF-8.
+// The report of docs/reference/check.md. Every string in it is valid UTF-8.
 boost::json::object to_json(const Report& report);
 
 }  // namespace importgate

@@ -1,4 +1,4 @@
-// Every rule that a finding or a notice can name. docs/rules.md explains each one.
+// Every rule that a finding or a notice can name. docs/reference/rules.md explains each one.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-# See docs/containers.md.
+# See docs/reference/containers.md.
 image:
   # Required: the image that you built from the Containerfile.
   repository: ""

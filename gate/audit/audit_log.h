@@ -1,4 +1,4 @@
-// Appends records to a file as a hash chain: see docs/audit.md.
+// Appends records to a file as a hash chain: see docs/reference/audit.md.
 #pragma once
 
 #include <boost/json/fwd.hpp>

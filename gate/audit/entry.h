@@ -1,4 +1,4 @@
-// One line of an audit log: see docs/audit.md.
+// One line of an audit log: see docs/reference/audit.md.
 #pragma once
 
 #include <boost/json/fwd.hpp>

@@ -1,4 +1,4 @@
-// The tokens that a daemon accepts, each stored as a digest: see docs/tokens.md.
+// The tokens that a daemon accepts, each stored as a digest: see docs/reference/tokens.md.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,4 @@
-// The text of a baseline file, which docs/ci.md describes.
+// The text of a baseline file, which docs/reference/ci.md describes.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// The formats of `check` that CI systems read. docs/ci.md describes them.
+// The formats of `check` that CI systems read. docs/reference/ci.md describes them.
 #pragma once
 
 #include <string>

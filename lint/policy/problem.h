@@ -11,7 +11,7 @@ namespace importgate::lint {
 struct Problem {
   // An error is an entry that cannot do what it says. Anything that may be meant is a warning.
   bool is_error = false;
-  // A stable name, explained in docs/policy-tools.md.
+  // A stable name, explained in docs/reference/policy-tools.md.
   std::string rule;
   Place place;
   std::string message;

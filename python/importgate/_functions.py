@@ -1,4 +1,4 @@
-"""Runs the host functions of one script or cell, each call once. See docs/functions.md."""
+"""Runs the host functions of a script or cell, each call once. See docs/reference/functions.md."""
 
 from __future__ import annotations
 

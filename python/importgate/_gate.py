@@ -1,4 +1,4 @@
-"""Gate and AsyncGate: a blocking and an asyncio handle on one client. See docs/python.md."""
+"""Gate and AsyncGate: blocking and asyncio handles on one client. See docs/reference/python.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The daemon's account of one request. The fields are those of docs/result.md."""
+"""The daemon's account of one request. The fields are those of docs/reference/result.md."""
 
 from __future__ import annotations
 

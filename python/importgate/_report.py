@@ -1,4 +1,4 @@
-"""What a scan found. The fields are those of docs/check.md."""
+"""What a scan found. The fields are those of docs/reference/check.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What came of a run. The fields are those of docs/result.md."""
+"""What came of a run. The fields are those of docs/reference/result.md."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """Session and AsyncSession: a blocking and an asyncio handle on one sandbox.
 
-docs/sessions.md is their manual.
+docs/reference/sessions.md is their manual.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""A CrewAI tool that runs code through a gate. docs/crewai.md is its manual."""
+"""A CrewAI tool that runs code through a gate. docs/integrations/crewai.md is its manual."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A LangChain tool that runs code through a gate. docs/langchain.md is its manual."""
+"""A LangChain tool that runs code through a gate. docs/integrations/langchain.md is its manual."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""An MCP server whose tools check and run code through a gate. docs/mcp.md is its manual."""
+"""An MCP server whose tools check and run code through a gate. See docs/integrations/mcp.md."""
 
 from __future__ import annotations
 

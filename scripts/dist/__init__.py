@@ -1,1 +1,1 @@
-"""Builds what a release holds: see docs/releases.md."""
+"""Builds what a release holds: see docs/internals/releases.md."""

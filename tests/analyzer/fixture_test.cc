@@ -153,7 +153,7 @@ INSTANTIATE_TEST_SUITE_P(Python, Fixture, testing::ValuesIn(fixture_names(Langua
 INSTANTIATE_TEST_SUITE_P(JavaScript, Fixture,
                          testing::ValuesIn(fixture_names(Language::javascript)), test_name);
 
-// docs/rules.md, whose examples are cases that start at their policy.
+// docs/reference/rules.md, whose examples are cases that start at their policy.
 struct RulesPage {
   std::vector<Case> examples;
   std::set<std::string> rules;  // those in its first table
@@ -161,7 +161,7 @@ struct RulesPage {
 
 RulesPage read_rules_page() {
   RulesPage page;
-  std::ifstream file(fs::path(IMPORTGATE_ROOT) / "docs/rules.md");
+  std::ifstream file(fs::path(IMPORTGATE_ROOT) / "docs/reference/rules.md");
   std::string heading;
   for (std::string line; std::getline(file, line);) {
     if (line.starts_with("## ")) heading = line;
@@ -211,7 +211,7 @@ TEST(RulesPage, EachRuleHasAnExample) {
 
 TEST(RulesPage, ExplainsEveryRuleOfTheRegistryAndNoOther) {
   std::set<std::string> explained;
-  std::ifstream file(fs::path(IMPORTGATE_ROOT) / "docs/rules.md");
+  std::ifstream file(fs::path(IMPORTGATE_ROOT) / "docs/reference/rules.md");
   bool in_table = false;  // whose first column is "Rule"
   for (std::string line; std::getline(file, line);) {
     in_table = line.starts_with("| Rule |") || (in_table && line.starts_with('|'));

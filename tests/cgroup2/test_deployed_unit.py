@@ -1,4 +1,4 @@
-"""The unit of deploy/, installed as docs/deploy.md says, with all of its restrictions."""
+"""The unit of deploy/, installed as docs/reference/deployment.md says, with its restrictions."""
 
 import sys
 from pathlib import Path

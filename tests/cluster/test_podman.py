@@ -1,4 +1,4 @@
-"""The image, with the flags of docs/containers.md."""
+"""The image, with the flags of docs/reference/containers.md."""
 
 import re
 import shlex
@@ -9,7 +9,7 @@ from support.kubernetes import cluster_folder
 from support.program import ROOT
 
 PODMAN = ("podman", "--runtime=runc", "--cgroup-manager=cgroupfs", "--events-backend=none")
-GUIDE = (ROOT / "docs/containers.md").read_text().replace("\\\n", "")
+GUIDE = (ROOT / "docs/reference/containers.md").read_text().replace("\\\n", "")
 COMMAND = shlex.split(re.search(r"podman run .*", GUIDE)[0])
 OPTIONS = [word for word in COMMAND if word.startswith("--security-opt=")]
 
@@ -33,4 +33,4 @@ def test_both_tiers_work(doctor):
 @pytest.mark.parametrize("needed", ["seccomp", "unmask"])
 def test_without_an_option_doctor_names_the_remedy(doctor, needed):
     done = doctor([option for option in OPTIONS if f"={needed}=" not in option])
-    assert done.returncode == 1 and "docs/containers.md" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 1 and "reference/containers.md" in done.stdout, done.stdout + done.stderr

@@ -109,7 +109,7 @@ TEST_P(Machine, InsideAnUnprivilegedContainer) {
         }
         checked(seccomp_load(filter), "seccomp");
       },
-      "docs/containers.md");
+      "docs/reference/containers.md");
 }
 
 // The walls are tried from the inside: a launcher that leaves one out does not get a script.

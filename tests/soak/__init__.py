@@ -1,1 +1,1 @@
-"""Load and faults on one daemon, and the checks on what came of them: see docs/development.md."""
+"""Load and faults on one daemon, and checks on the outcome: see docs/internals/development.md."""

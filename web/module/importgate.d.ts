@@ -1,4 +1,4 @@
-/** importgate's analyzer, compiled to WebAssembly. docs/check.md explains the report. */
+/** importgate's analyzer, compiled to WebAssembly. docs/reference/check.md explains the report. */
 
 export type Language = "python" | "javascript";
 export type Verdict = "allowed" | "refused" | "invalid";
@@ -35,7 +35,7 @@ export interface Finding {
   /** The dotted name that was judged, where it is known. */
   name: string | null;
   decision: Decision;
-  /** A stable name, explained in docs/rules.md. */
+  /** A stable name, explained in docs/reference/rules.md. */
   rule: string;
   message: string;
   /** Only on a refused finding. */

@@ -1,4 +1,5 @@
-// Respells the valid Python that the grammar would refuse or misread. docs/source.md lists each.
+// Respells the valid Python that the grammar would refuse or misread. docs/reference/source.md
+// lists each.
 #pragma once
 
 #include <cstdint>

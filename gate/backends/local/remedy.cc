@@ -51,7 +51,8 @@ std::string remedy_for(std::string_view complaint, const HostFacts& host) {
       mentions({"ot permitted", "ermission denied", "No permissions", "Read-only file system"});
   if (was_denied && host.is_confined) {
     return "This looks like a container that forbids the namespaces and mounts of a sandbox. "
-           "docs/containers.md has the flags for Docker and podman, and the chart for Kubernetes.";
+           "docs/reference/containers.md has the flags for Docker and podman, and the chart for "
+           "Kubernetes.";
   }
   if (was_denied && host.apparmor_restricts_user_namespaces) {
     return "Ubuntu's AppArmor rule keeps bubblewrap from using user namespaces. Load a profile: "
@@ -60,7 +61,7 @@ std::string remedy_for(std::string_view complaint, const HostFacts& host) {
            ". Or lift the rule for the whole machine: sudo sysctl -w "
            "kernel.apparmor_restrict_unprivileged_userns=0.";
   }
-  return "See docs/doctor.md for what a sandbox needs of the machine.";
+  return "See docs/guides/troubleshoot.md for what a sandbox needs of the machine.";
 }
 
 }  // namespace importgate

@@ -1,4 +1,4 @@
-"""Gated execution for Google's Agent Development Kit. docs/adk.md is its manual."""
+"""Gated execution for Google's Agent Development Kit. docs/integrations/adk.md is its manual."""
 
 from importgate._for_models import needs_extra
 

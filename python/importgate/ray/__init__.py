@@ -1,4 +1,4 @@
-"""Batches of scripts over a Ray cluster, with a gate on each node. docs/ray.md is its manual."""
+"""Scripts over a Ray cluster, with a gate on each node. See docs/integrations/ray.md."""
 
 from importgate._for_models import needs_extra
 

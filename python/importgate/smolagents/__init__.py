@@ -1,4 +1,4 @@
-"""A smolagents executor that runs code in a gate's session. docs/smolagents.md is its manual."""
+"""A smolagents executor that runs code in a gate's session. See docs/integrations/smolagents.md."""
 
 from importgate._for_models import needs_extra
 

@@ -1,4 +1,4 @@
-"""The pre-commit hooks, the GitHub Action, and the examples of docs/ci.md."""
+"""The pre-commit hooks, the GitHub Action, and the examples of docs/reference/ci.md."""
 
 import json
 import os
@@ -12,7 +12,7 @@ import yaml
 from support.program import PATIENCE, PROGRAM, ROOT
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-GUIDE = (ROOT / "docs/ci.md").read_text()
+GUIDE = (ROOT / "docs/reference/ci.md").read_text()
 EXAMPLES = dict(re.findall(r"```yaml\n# (\S+)\n(.*?)```", GUIDE, re.DOTALL))
 
 

@@ -1,6 +1,6 @@
 """The same cells give the same output in a session and in a real Jupyter kernel.
 
-docs/jupyter.md lists the differences, and test_jupyter_differences.py holds them.
+docs/reference/jupyter.md lists the differences, and test_jupyter_differences.py holds them.
 """
 
 import json

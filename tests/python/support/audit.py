@@ -1,4 +1,4 @@
-"""Audit logs as docs/audit.md defines them, with none of importgate's own code."""
+"""Audit logs as docs/reference/audit.md defines them, with none of importgate's own code."""
 
 import base64
 import hashlib
