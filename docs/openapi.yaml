@@ -80,7 +80,7 @@ paths:
   /v1/batches:
     post:
       operationId: runBatch
-      summary: Scans a request, then runs it once for each input. See reference/batches.md.
+      summary: Scans a request, then runs it once for each input. See reference/http.md.
       parameters:
         - $ref: "#/components/parameters/Nonce"
         - $ref: "#/components/parameters/Traceparent"
@@ -114,7 +114,7 @@ paths:
   /v1/calls/{id}:
     post:
       operationId: answerCall
-      summary: Answers a `call` event. Only the first answer counts. See reference/functions.md.
+      summary: Answers a `call` event. Only the first answer counts. See reference/http.md.
       parameters:
         - {name: id, in: path, required: true, schema: {$ref: "#/components/schemas/CallId"}}
       requestBody:
@@ -359,6 +359,7 @@ components:
         | 400 | request | Malformed HTTP or JSON, a wrong field or path, a limit above the operator's |
         | 401 | permission | No token, or an unknown one |
         | 403 | permission | A Host or Origin that a web page would send to a tokenless daemon |
+        | 403 | permission | The token may only read `/metrics` |
         | 404, 405 | request | No such route, or not with this method |
         | 408 | request | The request came too slowly |
         | 410 | request | The session has ended, or never was this caller's. `session_ended` is true |
