@@ -75,7 +75,7 @@ CONFIGURE_CLANG = cmake -S . -G Ninja --log-level=WARNING -DCMAKE_C_COMPILER=cla
 .PHONY: test-settings test-old-gvisor test-cgroup2 soak bench-runs bench-checks bench-growth
 .PHONY: sanitize sanitize-address sanitize-thread
 .PHONY: dist test-wheel test-dist test-cluster
-.PHONY: check-fmt gvisor oracle-typescript packages
+.PHONY: check-fmt reference gvisor oracle-typescript packages
 .PHONY: npm test-npm web web-module serve-web test-web
 .PHONY: build setup configure demo test oracle fuzz bench lint linters format venv pins install clean
 .NOTPARALLEL:
@@ -233,6 +233,10 @@ linters: venv node_modules/.package-lock.json $(NPM_CLIENT)
 check-fmt: override CMAKE_FLAGS += -DIMPORTGATE_TESTS=ON
 check-fmt: venv $(filter $(BUILD)/%,$(FMT_INCLUDE))
 	.venv/bin/python -B scripts/compile_with_fmt.py $(BUILD) $(FMT_INCLUDE)
+
+# The pages of the manual that are generated from the code.
+reference: venv
+	.venv/bin/python -B scripts/generate_reference.py $(PROGRAM)
 
 format: setup $(VENV) node_modules/.package-lock.json
 	@scripts/setup.sh lint

@@ -33,4 +33,5 @@ def test_both_tiers_work(doctor):
 @pytest.mark.parametrize("needed", ["seccomp", "unmask"])
 def test_without_an_option_doctor_names_the_remedy(doctor, needed):
     done = doctor([option for option in OPTIONS if f"={needed}=" not in option])
-    assert done.returncode == 1 and "reference/containers.md" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 1, done.stdout + done.stderr
+    assert "docs/reference/containers.md" in done.stdout

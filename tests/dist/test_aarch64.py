@@ -33,7 +33,12 @@ def test_doctor_passes_and_a_script_runs(built, tmp_path):
     output(sys.executable, "-m", "pip", "install", *platform, "--target=opt/gate", wheel, cwd=root)
     output(sys.executable, "-m", "compileall", "-q", "usr/lib/python3.11", cwd=root)
     script = (ROOT / "examples/allowed.py").read_text()
-    for name, text in {"init": INIT, "job": JOB, "opt/check.py": CHECK, "opt/allowed.py": script}.items():
+    for name, text in {
+        "init": INIT,
+        "job": JOB,
+        "opt/check.py": CHECK,
+        "opt/allowed.py": script,
+    }.items():
         (root / name).write_text(text)
         (root / name).chmod(0o755)
     output("sh", "-c", "find . | cpio --quiet -o -H newc >../initrd", cwd=root)
@@ -42,7 +47,12 @@ def test_doctor_passes_and_a_script_runs(built, tmp_path):
     # The clock counts instructions, so deadlines hold however slow the emulation is.
     command += ["-icount", "shift=0,sleep=off", "-nodefaults", "-nic", "none", "-display", "none"]
     command += ["-serial", "stdio", "-no-reboot", "-kernel", next(root.glob("boot/vmlinuz*"))]
-    command += ["-initrd", "initrd", "-append", "loglevel=1 panic=-1 mitigations=off cryptomgr.notests"]
+    command += [
+        "-initrd",
+        "initrd",
+        "-append",
+        "loglevel=1 panic=-1 mitigations=off cryptomgr.notests",
+    ]
     printed = output(*command, cwd=tmp_path)
     assert "aarch64\nallowed\nrefused\n6.0\n" in printed, printed
     assert "doctor ended with 0" in printed, printed

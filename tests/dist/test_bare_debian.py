@@ -35,5 +35,7 @@ def test_the_readmes_first_examples_run_on_the_default_tier(built, tmp_path):
     as_user("python3 -m venv gate; gate/bin/pip install --no-index ./*.whl")
     assert as_user("python example.py").strip() == "6.0"
     assert as_user("importgate run script.py") == "6.0\n"
-    assert '"isolation":"kernel"' in as_user("importgate run --format json script.py").replace(" ", "")
+    assert '"isolation":"kernel"' in as_user("importgate run --format json script.py").replace(
+        " ", ""
+    )
     assert "FAILED" not in as_user("importgate doctor")

@@ -24,7 +24,11 @@ def wine(tmp_path_factory):
         "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",
         "LC_ALL": "C.UTF-8",
     }
-    quietly = {"env": os.environ | variables, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    quietly = {
+        "env": os.environ | variables,
+        "stdout": subprocess.DEVNULL,
+        "stderr": subprocess.DEVNULL,
+    }
     subprocess.run(["wineserver", "--persistent"], check=True, **quietly)
     try:
         subprocess.run(["wine", "winecfg", "-v", "win10"], check=True, **quietly)
@@ -74,7 +78,9 @@ def test_a_baseline_is_the_same_on_both_systems(wine, windows_program, tmp_path)
     (tmp_path / "src/é a.py").write_text("import ctypes\n")
     output(PROGRAM, "check", "--write-baseline=ours.txt", cwd=tmp_path)
     for _ in ("made", "replaced"):
-        output("wine", windows_program, "check", "--write-baseline=theirs.txt", cwd=tmp_path, **wine)
+        output(
+            "wine", windows_program, "check", "--write-baseline=theirs.txt", cwd=tmp_path, **wine
+        )
     assert (tmp_path / "theirs.txt").read_bytes() == (tmp_path / "ours.txt").read_bytes()
     output("wine", windows_program, "check", "--baseline=ours.txt", "src", cwd=tmp_path, **wine)
 
@@ -111,7 +117,9 @@ def test_the_windows_wheel_checks_and_uses_a_daemon(wine, built, tmp_path, versi
         daemon.close()
     assert printed == "allowed\nrefused\n6.0\nrefused\n"
     (tmp_path / "a.py").write_text("import ctypes\n")
-    done = attempt(*python, "-m", "importgate", "check", "--format=json", "a.py", cwd=tmp_path, **wine)
+    done = attempt(
+        *python, "-m", "importgate", "check", "--format=json", "a.py", cwd=tmp_path, **wine
+    )
     assert (done.returncode, json.loads(done.stdout)["verdict"]) == (1, "refused")
 
 

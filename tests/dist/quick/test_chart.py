@@ -51,6 +51,8 @@ def test_values_stay_text_and_options_take_effect(tmp_path):
     pod = rendered["Deployment"]["spec"]["template"]["spec"]
     assert {"--deny=a: b\n- c", "--advertise=[$(POD_IP)]:8750"} <= set(pod["containers"][0]["args"])
     assert rendered["ConfigMap"]["data"] == {"own.toml": 'extends = "agent"\n# {{ x }}\n'}
-    assert "HorizontalPodAutoscaler" in rendered and "replicas" not in rendered["Deployment"]["spec"]
+    assert (
+        "HorizontalPodAutoscaler" in rendered and "replicas" not in rendered["Deployment"]["spec"]
+    )
     assert "DaemonSet" not in rendered
     assert pod["securityContext"]["seccompProfile"]["localhostProfile"] == "importgate.json"

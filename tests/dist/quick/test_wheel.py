@@ -20,7 +20,9 @@ def scripts(built, tmp_path_factory):
 
 def test_it_runs_a_script_with_no_sandbox_on_path(scripts, tmp_path):
     alone = {"cwd": tmp_path, "PATH": str(scripts)}
-    assert output(scripts / "python", "-c", CHECK + RUN, **alone) == "allowed\nrefused\n6.0\nrefused\n"
+    assert (
+        output(scripts / "python", "-c", CHECK + RUN, **alone) == "allowed\nrefused\n6.0\nrefused\n"
+    )
     assert output(scripts / "importgate", "run", ROOT / "examples/allowed.py", **alone) == "6.0\n"
     assert f"{scripts.parent}/lib/" in output(scripts / "importgate", "doctor", **alone)
 
@@ -28,7 +30,9 @@ def test_it_runs_a_script_with_no_sandbox_on_path(scripts, tmp_path):
 def test_it_is_small_and_needs_only_what_its_tag_says(built, scripts, tmp_path):
     wheel = built(MANYLINUX)
     assert wheel.stat().st_size < 40_000_000
-    audit = " ".join(output(sys.executable, "-m", "auditwheel", "show", wheel, cwd=tmp_path).split())
+    audit = " ".join(
+        output(sys.executable, "-m", "auditwheel", "show", wheel, cwd=tmp_path).split()
+    )
     assert 'consistent with the following platform tag: "manylinux_2_34_x86_64"' in audit
     (package,) = scripts.parent.glob("lib/*/site-packages/importgate")
     for file in (scripts / "importgate", package / "libexec/importgate/bwrap"):
@@ -46,7 +50,9 @@ def test_it_has_the_licence_of_all_that_it_carries(built):
 
 def test_the_client_alone_uses_a_remote_gate(built, scripts, tmp_path):
     wheel = built("py3-none-any.whl")
-    assert not [name for name in zipfile.ZipFile(wheel).namelist() if re.search("[.]so|_bin/", name)]
+    assert not [
+        name for name in zipfile.ZipFile(wheel).namelist() if re.search("[.]so|_bin/", name)
+    ]
     python = install(tmp_path, wheel, PATH="") / "python"
     daemon = Daemon(tmp_path, "--min-isolation", "kernel", program=scripts / "importgate")
     try:
