@@ -1,7 +1,8 @@
 """record_web.py [FILE]: records what the teaching page shows of the real gate and adapters.
 
 Run it with .venv/bin/python. FILE is web/recordings/recordings.json by default.
-The models are scripted, and a relay drops the answer that is lost.
+The models are scripted, and a relay drops the answer that is lost. The only host that a
+script reaches is a listener on loopback.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from web_recording.grants import record_grants
 from web_recording.scenarios import Json
 
 from importgate import Gate
@@ -74,11 +76,13 @@ def record_all() -> Json:
     with ThreadPoolExecutor() as pool:
         jobs = {name: pool.submit(record_in_venv, name) for name in VENVS}
         examples, gate = record_examples()
+        grants = record_grants()
         parts = {name: job.result() for name, job in jobs.items()}
     return {
-        "version": 1,
+        "version": 2,
         "recorded_with": ", ".join([gate, *(part["with"] for part in parts.values())]),
         "examples": examples,
+        "grants": grants,
         "scenarios": {name: part["scenarios"] for name, part in parts.items()},
     }
 

@@ -68,8 +68,8 @@ def _inside_daemon(exchange: Exchange | None) -> dict[str, bool]:
     if answer.get("report") is None:
         return {"daemon": False}
     return {
+        "daemon": True,
         "scan": answer["report"]["verdict"] == "allowed",
-        "daemon": answer["ran"] is True,
         "sandbox": answer["status"] in ("completed", "failed"),
     }
 

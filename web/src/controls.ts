@@ -1,13 +1,19 @@
+import { BUILT_INS } from "./built_in";
 import { byId, part, radios, say } from "./dom";
-import type { Settings } from "./settings";
+import { listsInForce, type Settings } from "./settings";
 
 const FIELDS = {
+  base: byId("base", HTMLSelectElement),
   mode: radios("mode"),
   allow: byId("allow", HTMLTextAreaElement),
   deny: byId("deny", HTMLTextAreaElement),
   computed: radios("computed"),
   exec: radios("exec"),
 };
+
+export function offerBuiltIns(): void {
+  part("built-ins").append(...[...BUILT_INS.keys()].map((name) => new Option(name)));
+}
 
 export function readSettings(): Settings {
   const values = Object.entries(FIELDS).map(([name, field]) => [name, field.value]);
@@ -19,24 +25,26 @@ export function writeSettings(settings: Settings): void {
     field.value = settings[name as keyof Settings];
 }
 
-export function showWhatApplies({ mode }: Settings): void {
-  const applies = {
-    allow: mode === "allowlist",
-    deny: mode === "denylist",
-    computed: mode !== "none",
-    exec: mode !== "none",
-  };
-  for (const [name, inForce] of Object.entries(applies)) {
-    say(part(`${name}-state`), inForce ? "" : "not in force");
-    part(`${name}-control`).classList.toggle("idle", !inForce);
-  }
+function showState(name: string, inForce: boolean, note = ""): void {
+  say(part(`${name}-state`), inForce ? note : "not used in this mode");
+  part(`${name}-control`).classList.toggle("idle", !inForce);
 }
 
-/** Only the list in force can be at fault. An empty message clears the error. */
+export function showWhatApplies(settings: Settings): void {
+  const { base, mode } = settings;
+  say(part("base-summary"), BUILT_INS.get(base)?.summary ?? "");
+  for (const list of ["allow", "deny"] as const) {
+    showState(list, listsInForce(settings).includes(list), base && `added to ${base}`);
+  }
+  for (const treatment of ["computed", "exec"]) showState(treatment, mode !== "none");
+}
+
+/** An empty message clears the error. */
 export function showPolicyError(message: string): void {
-  const { mode } = readSettings();
   // The analyzer names a line of the JSON that it was given, which no one here has seen.
   say(part("policy-error"), message.replace(/^inline:\d+: /, ""));
-  FIELDS.allow.setAttribute("aria-invalid", String(message !== "" && mode === "allowlist"));
-  FIELDS.deny.setAttribute("aria-invalid", String(message !== "" && mode === "denylist"));
+  const suspects = message ? listsInForce(readSettings()) : [];
+  for (const list of ["allow", "deny"] as const) {
+    FIELDS[list].setAttribute("aria-invalid", String(suspects.includes(list)));
+  }
 }

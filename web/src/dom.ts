@@ -1,5 +1,8 @@
 // Everything here makes text nodes. No string on this page is ever parsed as HTML.
 
+/** A colour with a meaning, for an element's `data-tone`. */
+export type Tone = "good" | "bad" | "warn" | "accent" | "plain";
+
 export function byId<T extends HTMLElement>(id: string, type: new () => T): T {
   const found = document.getElementById(id);
   if (!(found instanceof type)) throw new Error(`the page has no ${type.name} #${id}`);
@@ -41,6 +44,14 @@ export function say(target: HTMLElement, text: string): void {
 export function markCurrent(target: Element, current: boolean): void {
   if (current) target.setAttribute("aria-current", "true");
   else target.removeAttribute("aria-current");
+}
+
+/** Scrolls only `scroller`, whereas scrollIntoView would move the page too. */
+export function scrollWithin(scroller: Element, target: Element): void {
+  const frame = scroller.getBoundingClientRect();
+  const { top, bottom, height } = target.getBoundingClientRect();
+  if (top >= frame.top && bottom <= frame.bottom) return;
+  scroller.scrollTop += top - frame.top - Math.max(0, (frame.height - height) / 2);
 }
 
 /** The radio buttons of one name. */

@@ -1,7 +1,13 @@
-import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
+import {
+  defaultKeymap,
+  history,
+  historyKeymap,
+  invertedEffects,
+  isolateHistory,
+} from "@codemirror/commands";
 import { pythonLanguage } from "@codemirror/lang-python";
-import { HighlightStyle, indentUnit, syntaxHighlighting } from "@codemirror/language";
-import { StateEffect, StateField, Transaction } from "@codemirror/state";
+import { indentUnit } from "@codemirror/language";
+import { StateEffect, StateField, type Transaction } from "@codemirror/state";
 import {
   Decoration,
   EditorView,
@@ -10,70 +16,11 @@ import {
   lineNumbers,
   type DecorationSet,
 } from "@codemirror/view";
-import { tags } from "@lezer/highlight";
-import { part, say } from "./dom";
+import { part } from "./dom";
+import { editorTheme } from "./editor_theme";
+import { pasteLimit } from "./paste_limit";
 import type { Row } from "./scan";
-
-const colours = HighlightStyle.define([
-  { tag: tags.keyword, color: "var(--code-keyword)" },
-  { tag: [tags.string, tags.special(tags.string)], color: "var(--code-string)" },
-  { tag: [tags.number, tags.bool, tags.null], color: "var(--code-number)" },
-  { tag: tags.comment, color: "var(--muted)" },
-]);
-
-function marked(tone: string, line: string) {
-  return {
-    background: `var(--${tone}-wash)`,
-    borderRadius: "3px",
-    textDecoration: `underline ${line} var(--${tone})`,
-    textDecorationSkipInk: "none",
-    textUnderlineOffset: "4px",
-  };
-}
-
-const theme = EditorView.theme({
-  "&": { height: "100%", fontSize: "var(--code-size)" },
-  "&.cm-focused": { outline: "none" },
-  ".cm-scroller": { fontFamily: "var(--mono)", fontVariantLigatures: "none", lineHeight: "1.75" },
-  ".cm-content": { padding: "14px 0", caretColor: "var(--ink)" },
-  ".cm-line": { padding: "0 16px 0 10px" },
-  ".cm-gutters": { background: "var(--card)", color: "var(--muted)", border: "none" },
-  ".cm-lineNumbers .cm-gutterElement": { minWidth: "40px", padding: "0 10px 0 8px" },
-  ".cm-specialChar": { color: "var(--bad)" },
-  ".lit": { background: "var(--accent-wash)", boxShadow: "inset 3px 0 var(--accent)" },
-  ".finding.allowed": marked("good", "solid"),
-  ".finding.refused": marked("bad", "wavy"),
-  ".finding.skipped": marked("warn", "dashed"),
-});
-
-// The analyzer refuses more than 8 MiB anyway, and millions of lines would stall the editor.
-const MAX_PASTED_LENGTH = 8 << 20;
-const MAX_PASTED_LINES = 250_000;
-
-function isTooMuch(text: string): boolean {
-  return (
-    text.length > MAX_PASTED_LENGTH ||
-    text.split(/\r\n?|\n/, MAX_PASTED_LINES + 1).length > MAX_PASTED_LINES
-  );
-}
-
-/** Turns away a paste or drop that is too large, and says so in `notice`. */
-function sizeLimit(notice: HTMLElement) {
-  const turnsAway = (data: DataTransfer | null) => {
-    const bytesInFiles = [...(data?.files ?? [])].reduce((sum, file) => sum + file.size, 0);
-    const tooMuch =
-      bytesInFiles > MAX_PASTED_LENGTH || isTooMuch(data?.getData("text/plain") ?? "");
-    say(notice, tooMuch ? "That is over 8 MiB or 250,000 lines, so the script is unchanged." : "");
-    return tooMuch;
-  };
-  return [
-    EditorView.domEventHandlers({
-      paste: (event) => turnsAway(event.clipboardData),
-      drop: (event) => turnsAway(event.dataTransfer),
-    }),
-    EditorView.updateListener.of(({ docChanged }) => docChanged && say(notice, "")),
-  ];
-}
+import { sameSettings, type Settings } from "./settings";
 
 /** Decorations that are replaced as a whole, and follow edits until then. */
 function layer() {
@@ -87,12 +34,43 @@ function layer() {
   return { replace, field };
 }
 
+/** The policy before and after a load. It rides in the history, so that Undo restores it too. */
+interface PolicyChange {
+  from: Settings;
+  to: Settings;
+}
+
+const loaded = StateEffect.define<PolicyChange>();
+
+function policyChangeOf({ effects }: Transaction): PolicyChange | undefined {
+  return effects.find((effect) => effect.is(loaded))?.value;
+}
+
+const undoableLoads = invertedEffects.of((transaction) => {
+  const change = policyChangeOf(transaction);
+  return change ? [loaded.of({ from: change.to, to: change.from })] : [];
+});
+
+interface Listener {
+  edited(): void;
+  /** Undo or Redo went past a load. The settings are given if that load had changed them. */
+  loadUndone(restored: { settings?: Settings }): void;
+}
+
+function tell(listener: Listener, transaction: Transaction): void {
+  if (transaction.isUserEvent("load")) return;
+  const change = policyChangeOf(transaction);
+  if (change)
+    listener.loadUndone(sameSettings(change.from, change.to) ? {} : { settings: change.to });
+  else if (transaction.docChanged) listener.edited();
+}
+
 export class Editor {
   private readonly findings = layer();
   private readonly litLine = layer();
   private readonly view: EditorView;
 
-  constructor(host: HTMLElement, code: string, onEdit: () => void) {
+  constructor(host: HTMLElement, code: string, listener: Listener) {
     this.view = new EditorView({
       // In a shadow root CodeMirror needs no <style> element, which the page's CSP forbids.
       parent: host.attachShadow({ mode: "open" }),
@@ -102,20 +80,18 @@ export class Editor {
         EditorView.lineWrapping,
         highlightSpecialChars(),
         history(),
+        undoableLoads,
         // Tab is left unbound, so that it moves on to the next control.
         keymap.of([...defaultKeymap, ...historyKeymap]),
         pythonLanguage,
         indentUnit.of("    "),
-        syntaxHighlighting(colours),
-        theme,
-        sizeLimit(part("editor-error")),
+        editorTheme,
+        pasteLimit(part("editor-error")),
         this.findings.field,
         this.litLine.field,
         EditorView.contentAttributes.of({ "aria-label": "Python script", tabindex: "0" }),
         EditorView.updateListener.of(({ transactions }) => {
-          const byUser = (change: Transaction) => change.annotation(Transaction.userEvent);
-          if (transactions.some((change) => change.docChanged && byUser(change) !== "load"))
-            onEdit();
+          for (const transaction of transactions) tell(listener, transaction);
         }),
       ],
     });
@@ -125,16 +101,18 @@ export class Editor {
     return this.view.state.doc.toString();
   }
 
-  /** One step of the history, so that Undo brings the earlier text back. */
-  set code(code: string) {
-    if (code === this.code) return;
+  /** One step of the history, so that Undo brings back the earlier script and policy. */
+  load(code: string, policy: PolicyChange): void {
+    const isNew = code !== this.code;
+    if (!isNew && sameSettings(policy.from, policy.to)) return;
+    const replacement = { from: 0, to: this.view.state.doc.length, insert: code };
     this.view.dispatch({
-      changes: { from: 0, to: this.view.state.doc.length, insert: code },
-      selection: { anchor: 0 },
+      ...(isNew && { changes: replacement, selection: { anchor: 0 } }),
+      effects: loaded.of(policy),
       annotations: isolateHistory.of("full"),
       userEvent: "load",
     });
-    this.view.scrollDOM.scrollTo(0, 0);
+    if (isNew) this.view.scrollDOM.scrollTo(0, 0);
   }
 
   mark(rows: Row[]): void {

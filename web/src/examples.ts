@@ -23,8 +23,8 @@ export const FIRST_EXAMPLE: Example = {
   title: "File read",
   code: fileRead,
   lesson:
-    "The scan reads the whole script before any of it runs. One refused import refuses it all, " +
-    "so not even line 1 is run. Allow `os`, and only the sandbox is left: there the file is absent.",
+    "The scan reads the whole script before any of it runs. One refused import refuses the " +
+    "script, so not even line 1 runs. Allow `os`, and only the sandbox keeps the file out of reach.",
   trials: {
     "Allow os": { allow: "math, statistics, json, os" },
     "Use the denylist": { mode: "denylist" },
@@ -38,8 +38,8 @@ export const EXAMPLES: Example[] = [
     title: "pathlib",
     code: pathlibRead,
     lesson:
-      "Whoever wrote the denylist thought of `os`, and forgot that `pathlib` reads files too. " +
-      "In the sandbox the script finds a made-up `/etc/passwd`, not the host's.",
+      "The author of the denylist thought of `os`, but forgot that `pathlib` reads files too. " +
+      "In the sandbox, the script finds a made-up `/etc/passwd` instead of yours.",
     trials: { "Use the denylist": { mode: "denylist" }, "Use the allowlist": {} },
   },
   {
@@ -47,9 +47,8 @@ export const EXAMPLES: Example[] = [
     title: "Computed name",
     code: computed,
     lesson:
-      "Line 3 builds the name from pieces. Ignore it, and the scan lets the script look at its " +
-      "working directory. Under either list the guard would stop it, by judging the import as it " +
-      "happens. The output below was recorded with no policy, and so with no guard.",
+      "Line 3 builds a module's name from pieces. If the scan ignores such names, the script passes. " +
+      "It then meets the guard, which checks each import again while the script runs.",
     trials: {
       "Ignore it": { computed: "ignore" },
       "Resolve it": { computed: "resolve" },
@@ -61,8 +60,8 @@ export const EXAMPLES: Example[] = [
     title: "Alias",
     code: alias,
     lesson:
-      "A new name hides nothing. The scan parses the script, so it judges `os.path`, whatever " +
-      "the script goes on to call it.",
+      "Renaming an import hides nothing. The scan parses the script, so it judges `os.path` " +
+      "whatever the script calls it.",
     trials: { "Use the denylist": { mode: "denylist" }, "Use the allowlist": {} },
   },
   {
@@ -70,7 +69,8 @@ export const EXAMPLES: Example[] = [
     title: "Arithmetic",
     code: arithmetic,
     lesson:
-      "Ordinary work passes untouched. This is the only example that is safe with no policy at all.",
+      "Ordinary work passes untouched. This is the only example that would be safe with no policy " +
+      "and no sandbox.",
     trials: { "Use no policy": { mode: "none" } },
     known: "harmless",
   },
@@ -79,8 +79,9 @@ export const EXAMPLES: Example[] = [
     title: "Past every scan",
     code: unseen,
     lesson:
-      "This script imports only `json`, then walks from there to `open` by names that exist only " +
-      "as it runs. The guard sees no import either. Only the sandbox stops it: the file is not there.",
+      "This script imports only `json`, then reaches `open` through names that it reads from data. " +
+      "The guard, which checks imports while a script runs, has no import to refuse. Only the " +
+      "sandbox keeps the file out of reach.",
     trials: { "Allow only json": { allow: "json" }, "Use the denylist": { mode: "denylist" } },
     known: "reads-unseen",
   },

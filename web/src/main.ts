@@ -1,9 +1,9 @@
 import { startFloorPicker } from "./floor";
+import { showGrants } from "./grants";
 import { Playground } from "./playground";
 import { startRequestPath } from "./request_path";
-import { startThemeButton } from "./theme";
 
-startThemeButton();
 new Playground();
+showGrants();
 startRequestPath();
 startFloorPicker();

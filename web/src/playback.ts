@@ -9,6 +9,7 @@ export class Playback {
   private second = REPLAY_SECONDS;
   private reached = -1;
   private timer: number | null = null;
+  private sliderHeld = false;
   private readonly slider = byId("time", HTMLInputElement);
   private readonly speed = byId("speed", HTMLSelectElement);
 
@@ -20,8 +21,14 @@ export class Playback {
     part("step").addEventListener("click", () => this.step());
     part("restart").addEventListener("click", () => this.seek(0));
     this.slider.addEventListener("input", () => this.seek(this.slider.valueAsNumber));
+    this.slider.addEventListener("pointerdown", () => (this.sliderHeld = true));
+    // The pointer can be let go anywhere, even outside the window.
+    for (const type of ["pointerup", "pointercancel", "blur"]) {
+      addEventListener(type, () => (this.sliderHeld = false));
+    }
   }
 
+  /** With no events, there is nothing to replay and the controls are off. */
   load(events: ScanEvent[]): void {
     this.events = events;
     this.reached = -1;
@@ -29,7 +36,7 @@ export class Playback {
     this.seek(REPLAY_SECONDS);
   }
 
-  pause(): void {
+  private pause(): void {
     if (this.timer !== null) clearInterval(this.timer);
     this.setTimer(null);
   }
@@ -39,7 +46,8 @@ export class Playback {
     let last = performance.now();
     const tick = () => {
       const now = performance.now();
-      this.seek(this.second + ((now - last) / 1000) * Number(this.speed.value));
+      const elapsed = ((now - last) / 1000) * Number(this.speed.value);
+      if (!this.sliderHeld) this.seek(this.second + elapsed);
       last = now;
     };
     this.setTimer(window.setInterval(tick, TICK_MILLISECONDS));

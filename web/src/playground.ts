@@ -1,89 +1,124 @@
 import { BackgroundAnalyzer } from "./background";
-import { readSettings, showPolicyError, showWhatApplies, writeSettings } from "./controls";
+import {
+  offerBuiltIns,
+  readSettings,
+  showPolicyError,
+  showWhatApplies,
+  writeSettings,
+} from "./controls";
 import { byId, part } from "./dom";
 import { Editor } from "./editor";
 import { exampleOf, FIRST_EXAMPLE } from "./examples";
-import { showTable, showTrace } from "./findings";
+import { showFindings, showTrace } from "./findings";
 import { Lessons } from "./lessons";
-import type { Shared } from "./link";
 import { showOutput } from "./output";
 import { Playback } from "./playback";
+import { downloadPolicyFile, showPolicyFile } from "./policy_file";
 import type { ScanAnswer } from "./scan";
-import { OPENING, policyInForce, type Settings } from "./settings";
-import { copyLink, exportPolicy, putInAddress, sharedInAddress } from "./sharing";
+import { OPENING, policyInForce, startingFrom, type Settings } from "./settings";
+import { startCopyButton } from "./sharing";
 import { timeline } from "./timeline";
 import { showNoVerdict, showVerdict } from "./verdict";
+import type { Work } from "./work";
+import { WorkKeeper } from "./work_keeper";
 
 const TYPING_PAUSE_MILLISECONDS = 150;
 
 /** Joins the script and the policy to the analyzer, and its answer to the views. */
 export class Playground {
-  private readonly editor = new Editor(part("editor"), FIRST_EXAMPLE.code, () => this.typed());
+  private readonly editor: Editor;
   private readonly analyzer = new BackgroundAnalyzer((answer) => this.show(answer));
-  private readonly lessons = new Lessons((code, settings) => this.load(code, settings));
+  private readonly lessons = new Lessons((code, settings = this.settings) =>
+    this.replace({ code, settings }),
+  );
+  private readonly keeper = new WorkKeeper(
+    () => this.work,
+    (work) => this.load(work),
+  );
   private readonly playback = new Playback((events) => {
     showTrace(events);
     this.editor.light(events.at(-1)?.line);
   });
+  private settings: Settings;
   private typingTimer = 0;
 
   constructor() {
-    part("policy").addEventListener("input", ({ target }) => {
-      if (target instanceof HTMLTextAreaElement) this.typed();
-      else this.changed();
+    const { code, settings } = this.keeper.enter() ?? {
+      code: FIRST_EXAMPLE.code,
+      settings: OPENING,
+    };
+    this.editor = new Editor(part("editor"), code, {
+      edited: () => this.typed(),
+      loadUndone: (earlier) => this.replace({ ...this.work, ...earlier }, { undoable: false }),
     });
-    part("copy-link").addEventListener("click", () => void copyLink(this.shared));
-    part("export").addEventListener("click", () => exportPolicy(readSettings()));
-    addEventListener("hashchange", () => {
-      const shared = sharedInAddress();
-      if (shared) this.load(shared.code, shared.settings);
-      // A link to a section must not cost the learner their script at the next reload.
-      else if (document.getElementById(location.hash.slice(1))) putInAddress(this.shared);
-    });
+    this.settings = settings;
+    offerBuiltIns();
+    writeSettings(settings);
 
-    const { code, settings } = sharedInAddress() ?? { code: FIRST_EXAMPLE.code, settings: OPENING };
-    this.editor.code = code;
+    part("policy").addEventListener("input", ({ target }) => this.controlChanged(target));
+    part("export").addEventListener("click", () => downloadPolicyFile(this.settings));
+    startCopyButton(() => {
+      this.keeper.updateAddress();
+      return this.work;
+    });
+    this.scan();
+  }
+
+  private get work(): Work {
+    return { code: this.editor.code, settings: this.settings };
+  }
+
+  private controlChanged(control: EventTarget | null): void {
+    if (control instanceof HTMLSelectElement) {
+      return this.replace({ code: this.editor.code, settings: startingFrom(control.value) });
+    }
+    this.settings = readSettings();
+    if (control instanceof HTMLTextAreaElement) return this.typed();
+    this.keeper.switched();
+    this.changed();
+  }
+
+  private load({ code, settings }: Work, { undoable = true } = {}): void {
+    if (undoable) this.editor.load(code, { from: this.settings, to: settings });
+    this.settings = settings;
     writeSettings(settings);
     this.scan();
   }
 
-  private get shared(): Shared {
-    return { code: this.editor.code, settings: readSettings() };
-  }
-
-  private load(code: string, settings?: Settings): void {
-    this.editor.code = code;
-    if (settings) writeSettings(settings);
-    this.changed();
+  private replace(work: Work, options?: { undoable: boolean }): void {
+    this.load(work, options);
+    this.keeper.replaced();
+    this.keeper.updateAddress();
   }
 
   private typed(): void {
+    this.keeper.typed();
     this.outdate();
-    showOutput(this.editor.code, false);
     this.typingTimer = window.setTimeout(() => this.changed(), TYPING_PAUSE_MILLISECONDS);
   }
 
   private changed(): void {
     this.scan();
-    putInAddress(this.shared);
+    this.keeper.updateAddress();
   }
 
-  /** From here until the next answer, what is shown is about an earlier script or policy. */
+  /** The replay goes at once. The verdict and the table stay until the next answer, or fade. */
   private outdate(): void {
+    const { code } = this.editor;
     clearTimeout(this.typingTimer);
     this.analyzer.cancel();
-    this.playback.pause();
+    this.playback.load([]);
+    this.lessons.show(code);
+    showOutput(code, null);
     byId("export", HTMLButtonElement).disabled = true;
     part("playground").setAttribute("aria-busy", "true");
   }
 
   private scan(): void {
     this.outdate();
-    const { code, settings } = this.shared;
-    showWhatApplies(settings);
-    this.lessons.show(exampleOf(code));
-    showOutput(code, false);
-    this.analyzer.request({ code, policy: policyInForce(settings) });
+    showWhatApplies(this.settings);
+    showPolicyFile(this.settings);
+    this.analyzer.request({ code: this.editor.code, policy: policyInForce(this.settings) });
   }
 
   private show(answer: ScanAnswer): void {
@@ -92,14 +127,14 @@ export class Playground {
     if (answer.kind === "scan") {
       showVerdict(answer.scan, exampleOf(code));
     } else if (answer.kind === "bad-policy") {
-      showNoVerdict("No verdict", "The policy has an error, so nothing was scanned.");
+      showNoVerdict("The policy has an error, so nothing was scanned.");
     } else {
-      showNoVerdict("No verdict", `The analyzer failed: ${answer.message}`);
+      showNoVerdict(`The analyzer failed: ${answer.message}`);
     }
     showPolicyError(answer.kind === "bad-policy" ? answer.message : "");
     byId("export", HTMLButtonElement).disabled = !scan;
-    showOutput(code, scan !== null && scan.verdict !== "allowed");
-    showTable(scan);
+    showOutput(code, scan);
+    showFindings(scan);
     this.editor.mark(scan?.rows ?? []);
     this.playback.load(scan ? timeline(scan) : []);
     part("playground").setAttribute("aria-busy", "false");

@@ -1,12 +1,13 @@
 import recorded from "../recordings/recordings.json";
 
+/** In the order that a request meets them. */
 export const HOPS = [
   "model",
   "framework",
   "adapter",
   "client",
-  "scan",
   "daemon",
+  "scan",
   "sandbox",
 ] as const;
 export type Hop = (typeof HOPS)[number];
@@ -27,9 +28,21 @@ export interface Scenario {
   ran: boolean | string;
 }
 
+export interface GrantRun {
+  policy: string;
+  stdout: string;
+  /** As counted by the server that the script asked. */
+  requests_received: number;
+}
+
 interface Recordings {
   recorded_with: string;
   examples: Record<string, RecordedRun>;
+  grants: {
+    code: string;
+    url: string;
+    runs: Record<"no_network" | "not_granted" | "granted", GrantRun>;
+  };
   scenarios: Record<string, Record<string, Scenario>>;
 }
 

@@ -5,24 +5,26 @@ const LABELS: Record<Hop, [name: string, role: string]> = {
   model: ["Model", "writes the call"],
   framework: ["Framework", "checks its arguments"],
   adapter: ["Adapter", "makes a request"],
-  client: ["Checked client", "sends and verifies"],
+  client: ["Client", "sends the request"],
+  daemon: ["Daemon", "checks the request"],
   scan: ["Scan", "judges the imports"],
-  daemon: ["Daemon", "starts the sandbox"],
   sandbox: ["Sandbox", "runs the code"],
 };
 
 const MARKS = {
   passed: { text: "passed", tone: null },
   unreached: { text: "not reached", tone: null },
-  scanning: { text: "started no sandbox", tone: null },
   stopped: { text: "stopped here", tone: "bad" },
   unknown: { text: "may have run", tone: "warn" },
 };
 
+const STAGING =
+  "The floor refusal asks for the tier `vm`, the timeout has a limit of one second, and a relay " +
+  "drops the lost answer.";
+
 function stateOf(hop: Hop, scenario: Scenario): keyof typeof MARKS {
   if (hop === "sandbox" && scenario.ran === "unknown") return "unknown";
   if (hop === scenario.stopped_at) return "stopped";
-  if (hop === "daemon" && scenario.stopped_at === "scan") return "scanning";
   return scenario.hops_passed.includes(hop) ? "passed" : "unreached";
 }
 
@@ -43,20 +45,16 @@ function hopItem(hop: Hop, scenario: Scenario): HTMLElement {
   return item;
 }
 
-function summary({ ran, stopped_at, hops_passed }: Scenario): string {
+function summary({ ran, stopped_at }: Scenario): string {
   if (ran === "unknown") {
     return "No answer came back, so the caller cannot know whether the code ran. It is not sent again.";
   }
   const stop = HOPS.find((hop) => hop === stopped_at);
   if (!stop) return "The code ran to its end, or to its own error, and the answer came back.";
-  if (stop === "daemon" && !hops_passed.includes("scan")) {
-    return "The daemon, which also runs the scan, refused the request before scanning. Nothing ran.";
-  }
-  if (stop === "scan") return "The scan, which the daemon runs first, refused it. Nothing ran.";
   const stopper = `the ${LABELS[stop][0].toLowerCase()}`;
   return ran
     ? `The code ran until ${stopper} stopped it.`
-    : `It stopped at ${stopper}. Nothing ran.`;
+    : `The request stopped at ${stopper}. Nothing ran.`;
 }
 
 /** Nested fields are flattened, so that a script or a traceback is shown with its own line ends. */
@@ -90,6 +88,6 @@ export function startRequestPath(): void {
   }
   part("scenarios").append(...chips.values());
   part("path").addEventListener("input", show);
-  say(part("recorded-with"), `Recorded with ${RECORDINGS.recorded_with}.`);
+  say(part("recorded-with"), `Recorded with ${RECORDINGS.recorded_with}. ${STAGING}`);
   show();
 }

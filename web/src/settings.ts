@@ -1,8 +1,13 @@
+// The policy's controls as data, and the policy that they describe.
+import { builtInValue } from "./built_in";
+
 export const MODES = ["allowlist", "denylist", "none"] as const;
 export const TREATMENTS = ["reject", "resolve", "ignore"] as const;
 
-/** The policy controls. The lists are kept as they were typed. */
+/** The lists are kept as they were typed. */
 export interface Settings {
+  /** The built-in policy that the lists add to, or "" for none. */
+  base: string;
   mode: (typeof MODES)[number];
   allow: string;
   deny: string;
@@ -13,12 +18,42 @@ export interface Settings {
 export type Policy = Record<string, number | string | string[]>;
 
 export const OPENING: Settings = {
+  base: "",
   mode: "allowlist",
   allow: "math, statistics, json",
   deny: "os, subprocess, socket, shutil, ctypes",
   computed: "reject",
   exec: "reject",
 };
+
+export function sameSettings(one: Settings, other: Settings): boolean {
+  return (Object.keys(OPENING) as (keyof Settings)[]).every((key) => one[key] === other[key]);
+}
+
+/** The controls that mean exactly this built-in policy. */
+export function startingFrom(base: string): Settings {
+  if (!base) return OPENING;
+  const choice = <T>(choices: readonly T[], key: string) =>
+    choices.find((candidate) => candidate === builtInValue(base, key));
+  return {
+    base,
+    mode: choice(MODES, "mode") ?? "allowlist",
+    allow: "",
+    deny: "",
+    computed: choice(TREATMENTS, "computed") ?? "resolve",
+    exec: choice(TREATMENTS, "exec") ?? "resolve",
+  };
+}
+
+/**
+ * On its own, a mode uses only its own list, so that the two modes can be compared. On a built-in
+ * policy both lists apply, since each can make an exception to it.
+ */
+export function listsInForce({ base, mode }: Settings): ("allow" | "deny")[] {
+  if (mode === "none") return [];
+  if (base) return ["allow", "deny"];
+  return [mode === "allowlist" ? "allow" : "deny"];
+}
 
 function entries(list: string): string[] {
   return list
@@ -27,22 +62,9 @@ function entries(list: string): string[] {
     .filter(Boolean);
 }
 
-/** The analyzer would apply both lists in either mode, so it is given only the chosen one. */
-export function policyInForce({ mode, allow, deny, computed, exec }: Settings): Policy {
-  if (mode === "none") return { version: 1, mode };
-  const list: Policy = mode === "allowlist" ? { allow: entries(allow) } : { deny: entries(deny) };
-  return { version: 1, mode, ...list, computed, exec };
-}
-
-// JSON's escapes are TOML's too, but TOML also forbids a bare DEL.
-function tomlValue(value: Policy[string]): string {
-  if (Array.isArray(value)) return `[${value.map(tomlValue).join(", ")}]`;
-  return JSON.stringify(value).replaceAll("\x7f", "\\u007f");
-}
-
-export function toToml(policy: Policy): string {
-  const lines = Object.entries(policy).map(([key, value]) => `${key} = ${tomlValue(value)}\n`);
-  // JavaScript would inherit the mode with an empty list, which denies nothing.
-  if (policy.mode === "denylist") lines.push('\n[javascript]\nmode = "allowlist"\n');
-  return lines.join("");
+export function policyInForce(settings: Settings): Policy {
+  const { base, mode, computed, exec } = settings;
+  const policy: Policy = { version: 1, ...(base && { extends: base }), mode };
+  for (const list of listsInForce(settings)) policy[list] = entries(settings[list]);
+  return mode === "none" ? policy : { ...policy, computed, exec };
 }

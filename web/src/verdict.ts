@@ -1,79 +1,70 @@
-import type { Effect } from "../module/importgate";
-import { part, say } from "./dom";
+// What each of the three walls would do with the script.
+import type { Finding } from "../module/importgate";
+import { counted, part, say, type Tone } from "./dom";
 import type { Example } from "./examples";
+import { safety, type Judgement } from "./safety";
 import type { Scan } from "./scan";
 
-export type Tone = "good" | "bad" | "warn" | "plain";
+type Outcome = [tone: Tone, text: string];
 
-export const EFFECT_NAMES: Record<Effect, string> = {
-  "file-read": "file read",
-  "file-write": "file write",
-  "file-inspect": "file inspection",
-  process: "new process",
-  network: "network use",
-  environment: "environment access",
-  native: "native code",
-  deserialize: "deserialisation",
-};
-
-function effectsOf(scan: Scan): string {
-  return scan.effects.map((effect) => EFFECT_NAMES[effect]).join(", ");
+function located({ line, message }: Finding): string {
+  return `Line ${line}: ${message}${/[.?]$/.test(message) ? "" : "."}`;
 }
 
-/** Seeing no effect proves nothing, so a script that runs is "safe" only if we wrote it to be. */
-function safety(scan: Scan, example: Example | undefined): [Tone, string, string] {
-  if (scan.verdict === "refused") {
-    return ["good", "Safe", "The scan refuses it, so none of it runs."];
+function scanVerdict({ verdict, unreadable, rows, counts, listsApply }: Scan): Judgement {
+  if (unreadable) return ["warn", "Cannot be read", located(unreadable)];
+  const refusal = rows.find((row) => row.decision === "refused");
+  if (verdict !== "allowed" && refusal) {
+    const others =
+      counts.refused > 1 ? ` See ${counted(counts.refused - 1, "more refusal")} below.` : "";
+    return ["bad", "Refused", located(refusal) + others];
   }
-  if (scan.verdict === "invalid") {
-    return ["good", "Safe", "The scan refuses what it cannot read, so none of it runs."];
-  }
-  if (scan.effects.length > 0) {
-    return [
-      "bad",
-      "Unsafe",
-      `It passes the scan, and likely reaches outside itself: ${effectsOf(scan)}.`,
-    ];
-  }
-  if (example?.known === "reads-unseen") {
-    return [
-      "bad",
-      "Unsafe",
-      "It passes the scan, which sees no effect. We know that it opens a file only because we wrote it.",
-    ];
-  }
-  if (example?.known === "harmless") {
-    return ["good", "Safe", "It passes, and the scan sees no effect. It only does a sum."];
-  }
-  if (scan.unreadable || scan.counts.skipped > 0) {
-    return ["warn", "Unknown", "It passes, but the scan skipped code that could do anything."];
-  }
-  return [
-    "warn",
-    "No effect seen",
-    "That is not proof of safety: the last example shows none either, and opens a file.",
-  ];
+  const passes = (reason: string): Judgement => ["accent", "Passes the scan", reason];
+  if (!listsApply) return passes("The mode is None, so every import is allowed.");
+  const skip = rows.find((row) => row.decision === "skipped");
+  if (skip) return passes(`The scan skipped line ${skip.line}: ${skip.message}.`);
+  const found =
+    rows.length > 0 ? "The policy allows these imports." : "There is no import to judge.";
+  return passes(`${found} That alone does not make a script safe.`);
 }
 
-function showHeadline(tone: Tone, word: string, reason: string): void {
-  part("verdict").dataset.tone = tone;
-  say(part("safety"), word);
-  say(part("safety-reason"), reason);
+function guardOutcome({ verdict, listsApply, guardRefusal, counts }: Scan): Outcome {
+  if (verdict !== "allowed") return ["plain", "Not reached."];
+  if (!listsApply) return ["warn", "Off, because the mode is None."];
+  if (guardRefusal) {
+    const { name, line } = guardRefusal;
+    return ["bad", `Would refuse \`${name}\` when line ${line} imports it.`];
+  }
+  if (counts.skipped > 0) return ["accent", "Would judge any import that was skipped."];
+  return ["accent", "Has no known import to refuse."];
+}
+
+function sandboxOutcome({ verdict, guardRefusal }: Scan): Outcome {
+  if (verdict !== "allowed") return ["plain", "Not started."];
+  if (guardRefusal) return ["accent", "Would run the script, and that import would fail."];
+  return ["accent", "Would run the script, cut off from your files and the network."];
+}
+
+function showJudgement(id: string, [tone, word, reason]: Judgement): void {
+  part(id).dataset.tone = tone;
+  say(part(`${id}-word`), word);
+  say(part(`${id}-reason`), reason);
+}
+
+function showOutcome(wall: string, [tone, text]: Outcome): void {
+  part(wall).dataset.tone = tone;
+  say(part(`${wall}-outcome`), text);
 }
 
 export function showVerdict(scan: Scan, example: Example | undefined): void {
-  showHeadline(...safety(scan, example));
-  const { allowed, refused, skipped } = scan.counts;
-  const numbers = { found: allowed + refused + skipped, allowed, rejected: refused, skipped };
-  for (const [id, number] of Object.entries(numbers)) say(part(id), number.toLocaleString("en"));
-
-  const runs = scan.verdict === "allowed";
-  say(part("would-run"), runs ? "Yes" : "No");
-  const prevented = runs ? "" : " (prevented)";
-  say(part("effects"), scan.effects.length > 0 ? effectsOf(scan) + prevented : "None seen");
+  showJudgement("verdict", scanVerdict(scan));
+  showJudgement("safety", safety(scan, example));
+  showOutcome("guard", guardOutcome(scan));
+  showOutcome("sandbox", sandboxOutcome(scan));
 }
 
-export function showNoVerdict(word: string, reason: string): void {
-  showHeadline("plain", word, reason);
-  for (const metric of part("metrics").querySelectorAll("dd")) say(metric, "–");
+export function showNoVerdict(reason: string): void {
+  showJudgement("verdict", ["plain", "No verdict", reason]);
+  showJudgement("safety", ["plain", "Not judged", ""]);
+  for (const wall of ["guard", "sandbox"]) showOutcome(wall, ["plain", "Not reached."]);
 }

@@ -1,5 +1,5 @@
 import { load, PolicyError, type Analyzer } from "../module/importgate";
-import { summarize, type ScanAnswer, type ScanRequest, type WorkerMessage } from "./scan";
+import { scanWith, type ScanAnswer, type ScanRequest, type WorkerMessage } from "./scan";
 
 function send(message: WorkerMessage): void {
   postMessage(message);
@@ -12,9 +12,9 @@ function trouble(error: unknown): ScanAnswer {
   };
 }
 
-function answer(analyzer: Analyzer, { code, policy }: ScanRequest): ScanAnswer {
+function answer(analyzer: Analyzer, request: ScanRequest): ScanAnswer {
   try {
-    return { kind: "scan", scan: summarize(code, analyzer.check(code, { policy }).files[0]) };
+    return { kind: "scan", scan: scanWith(analyzer, request) };
   } catch (error) {
     return trouble(error);
   }

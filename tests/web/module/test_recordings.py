@@ -17,7 +17,7 @@ def lasting(value):
     if not isinstance(value, str):
         return value
     value = re.sub(r"(?m)(?<=^Traceback \(most recent call last\):\n)(?: .*\n)+", "", value)
-    return re.sub(r"\b[0-9a-f]{32,}\b|(?<=127\.0\.0\.1:)\d+", "*", value)
+    return re.sub(r"\b[0-9a-f]{32,}\b|(?<=127\.0\.0\.[12]:)\d+", "*", value)
 
 
 def test_recording_again_gives_the_same(tmp_path):

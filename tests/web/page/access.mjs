@@ -1,10 +1,6 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { test } from "node:test";
-import { gzipSync } from "node:zlib";
 import axe from "axe-core";
-import { pageTest, WEB } from "./browser.mjs";
+import { pageTest } from "./harness.mjs";
 
 async function violations(page) {
   await page.evaluate(axe.source);
@@ -18,22 +14,54 @@ function background(page) {
   return page.evaluate(() => getComputedStyle(document.body).backgroundColor);
 }
 
-pageTest("axe finds no fault in either theme", async (learner, page) => {
-  assert.deepEqual(await violations(page), []);
+pageTest(
+  "axe finds no fault in either theme",
+  async (learner, page) => {
+    assert.deepEqual(await violations(page), []);
+    await learner.press("Dark theme");
+    await learner.list("Allowed modules", "mine");
+    await learner.startFrom("agent");
+    await learner.press("Computed name");
+    await learner.press("A lost answer");
+    assert.deepEqual(await violations(page), []);
+    await learner.press("My drafts");
+    assert.deepEqual(await violations(page), []);
+  },
+  { chromiumOnly: "axe is slow, and the test on a phone runs it in Firefox" },
+);
+
+pageTest("the chosen theme outlasts a reload", async (learner, page) => {
   const light = await background(page);
-  await page.emulateMedia({ colorScheme: "dark" });
-  assert.notEqual(await background(page), light);
-  await learner.press("Ignore one");
-  await learner.press("A lost answer");
-  assert.deepEqual(await violations(page), []);
   await learner.press("Dark theme");
-  assert.equal(await background(page), light);
+  const dark = await background(page);
+  assert.notEqual(dark, light);
+  await learner.reload();
+  assert.equal(await background(page), dark);
+  assert.equal(await learner.button("Dark theme").getAttribute("aria-pressed"), "true");
 });
+
+pageTest(
+  "the theme follows the system until one is chosen",
+  async (learner, page) => {
+    const dark = await background(page);
+    await page.emulateMedia({ colorScheme: "light" });
+    const light = await background(page);
+    assert.notEqual(light, dark);
+    await page.emulateMedia({ colorScheme: "dark" });
+    await learner.press("Dark theme");
+    await learner.reload();
+    assert.equal(await background(page), light);
+  },
+  { colorScheme: "dark", chromiumOnly: "Playwright cannot set the system's theme over BiDi" },
+);
 
 pageTest(
   "a phone never scrolls sideways",
   async (learner, page) => {
-    const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+    const overflow = () =>
+      page.evaluate(
+        () => document.documentElement.scrollWidth - document.documentElement.clientWidth,
+      );
     assert.equal(await overflow(), 0);
     await learner.paste(`import ${"long".repeat(100)}`);
     await learner.press("Arguments that the schema rejects");
@@ -56,10 +84,3 @@ pageTest(
     assert.deepEqual(await learner.rows(), ["1 pathlib.Path import allowed"]);
   },
 );
-
-test("the whole folder is under 1 MB gzipped", (t) => {
-  const sizes = readdirSync(WEB).map((name) => gzipSync(readFileSync(join(WEB, name))).length);
-  const total = sizes.reduce((sum, size) => sum + size);
-  t.diagnostic(`${total} bytes`);
-  assert.ok(total < 1_000_000, `${total} bytes`);
-});

@@ -1,47 +1,48 @@
 import assert from "node:assert/strict";
-import { pageTest } from "./browser.mjs";
+import { pageTest } from "./harness.mjs";
 
 pageTest("HTML in a script or a list stays text", async (learner, page) => {
   const html = "<img id=made src=x onerror=alert(1)>";
   await learner.paste(`__import__("${html}")\n`);
   assert.ok((await learner.text("#rows")).includes(html));
   assert.ok((await learner.text("#trace")).includes(html));
+  assert.ok((await learner.text("#verdict-reason")).includes(html));
+  await learner.press("My drafts");
+  assert.ok((await learner.text("#draft-list")).includes(html));
   assert.equal(await page.locator("#made").count(), 0);
+  await learner.press("Close");
 
-  await learner.list("Denylisted modules", html);
+  await learner.list("Denied modules", html);
   await learner.choose("mode", "denylist");
   assert.ok((await learner.text("#policy-error")).includes(html));
   assert.equal(await page.locator("#made").count(), 0);
-  assert.deepEqual(await learner.outcome(), ["No verdict", "–", "–"]);
+  assert.deepEqual(await learner.outcome(), ["No verdict", "Not judged", "–"]);
   assert.doesNotMatch(await learner.text("#policy-error"), /inline/);
   assert.ok(await page.locator("#export").isDisabled());
 
-  await learner.list("Denylisted modules", "os");
+  await learner.list("Denied modules", "os");
   assert.equal(await learner.text("#policy-error"), "");
 });
 
-pageTest(
-  "marks stay in place after astral characters, and odd scripts get a verdict",
-  async (learner) => {
-    await learner.paste('x = "🐍🐍"; import os\r\nimport json');
-    assert.deepEqual(await learner.texts(".finding"), ["os", "json"]);
-    await learner.paste("def f(:");
-    assert.deepEqual(await learner.outcome(), ["Safe", "No", "None seen"]);
-    await learner.choose("mode", "none");
-    assert.equal(await learner.text("#safety"), "Unknown");
-    await learner.editor.press("Control+a");
-    await learner.editor.press("Delete");
-    await learner.scanned();
-    assert.equal(await learner.text("#rows-note"), "The scan found no import.");
-  },
-);
+pageTest("marks stay in place after a byte order mark and astral characters", async (learner) => {
+  for (const start of ["\ufeff", 'x = "🐍🐍"; ', '\ufeffx = "🐍\u2028"; ', "\f"]) {
+    await learner.paste(`${start}import os\r\nimport json`);
+    assert.deepEqual(await learner.texts(".finding"), ["os", "json"], JSON.stringify(start));
+  }
+});
+
+pageTest("an empty script gets a verdict", async (learner, page) => {
+  await learner.keys("Control+a", "Delete");
+  assert.deepEqual(await learner.outcome(), ["Passes the scan", "Not proven", "None seen"]);
+  assert.ok(await page.getByText("The scan found no import.").isVisible());
+});
 
 pageTest("a huge paste is cut down to what explains its verdict", async (learner, page) => {
   await learner.paste("import math\n".repeat(20_000) + "import os\n");
   assert.equal(await learner.text("#found"), "20,001");
   const rows = await learner.rows();
   assert.deepEqual([rows.length, rows.at(-1)], [200, "20001 os import refused"]);
-  assert.match(await learner.text("#rows-note"), /^19,801 more rows/);
+  assert.match(await learner.text("#rows-note"), /19,801 more findings/);
   await learner.press("Copy link");
   assert.match(await learner.text("#share-note"), /too long/);
   assert.equal(new URL(page.url()).hash, "");
@@ -76,6 +77,7 @@ pageTest(
     await ended;
     assert.deepEqual(await learner.rows(), ["1 os.path import refused"]);
   },
+  { chromiumOnly: "Playwright is not told of a worker's end over BiDi" },
 );
 
 pageTest(
@@ -83,10 +85,11 @@ pageTest(
   async (learner, page) => {
     await page.context().route("**/importgate.wasm", (route) => route.fulfill({ status: 404 }));
     await learner.open();
-    assert.equal(await learner.text("#safety"), "No verdict");
-    assert.match(await learner.text("#safety-reason"), /404/);
+    assert.equal(await learner.text("#verdict-word"), "No verdict");
+    assert.match(await learner.text("#verdict-reason"), /404/);
     await page.context().unrouteAll();
     await learner.press("Alias");
-    assert.equal(await learner.text("#safety"), "Safe");
+    assert.equal(await learner.text("#verdict-word"), "Refused");
   },
+  { chromiumOnly: "Playwright cannot answer a worker's request over BiDi" },
 );

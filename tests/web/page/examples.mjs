@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { pageTest, RECORDINGS } from "./browser.mjs";
+import { pageTest } from "./harness.mjs";
+import { RECORDINGS } from "./product.mjs";
 
 const LISTS = ["allowlist", "denylist"];
 const TITLES = {
@@ -12,9 +13,9 @@ const TITLES = {
 };
 
 pageTest("the file read opens first, and is safe until os is allowed", async (learner) => {
-  const [mode, allow, deny, ...treatments] = await learner.settings();
+  const { mode, allow, deny, computed, exec } = await learner.settings();
   assert.deepEqual(
-    [mode, allow, ...treatments],
+    [mode, allow, computed, exec],
     ["allowlist", "math, statistics, json", "reject", "reject"],
   );
   assert.ok(deny.split(", ").includes("os") && !deny.includes("pathlib"));
@@ -23,9 +24,9 @@ pageTest("the file read opens first, and is safe until os is allowed", async (le
   for (const list of LISTS) {
     await learner.choose("mode", list);
     assert.deepEqual(await learner.rows(), ["1 math import allowed", "2 os import refused"]);
-    assert.deepEqual(await learner.outcome(), ["Safe", "No", "file read (prevented)"]);
+    assert.deepEqual(await learner.outcome(), ["Refused", "Safe", "file read (prevented)"]);
   }
-  assert.deepEqual(await learner.texts("#found, #allowed, #rejected, #skipped"), [
+  assert.deepEqual(await learner.texts("#found, #allowed, #refused, #skipped"), [
     "2",
     "1",
     "1",
@@ -35,30 +36,29 @@ pageTest("the file read opens first, and is safe until os is allowed", async (le
   assert.deepEqual(await learner.texts(".finding.refused"), ["os"]);
 
   // Only the chosen mode's list applies, though each now names os.
-  await learner.list("Allowlisted modules", "math, os, os.open");
-  assert.equal(await learner.text("#safety"), "Safe");
+  await learner.list("Allowed modules", "math, os, os.open");
+  assert.equal(await learner.text("#safety-word"), "Safe");
   await learner.choose("mode", "allowlist");
-  assert.deepEqual(await learner.outcome(), ["Unsafe", "Yes", "file read"]);
+  assert.deepEqual(await learner.outcome(), ["Passes the scan", "Unsafe", "file read"]);
 });
 
 pageTest("pathlib gets past the denylist, and an alias past neither list", async (learner) => {
   await learner.press("pathlib");
   assert.deepEqual(await learner.rows(), ["1 pathlib.Path import refused"]);
-  assert.equal(await learner.text("#safety"), "Safe");
+  assert.equal(await learner.text("#safety-word"), "Safe");
   await learner.choose("mode", "denylist");
-  assert.deepEqual(await learner.outcome(), ["Unsafe", "Yes", "file read"]);
+  assert.deepEqual(await learner.outcome(), ["Passes the scan", "Unsafe", "file read"]);
 
   await learner.press("Alias");
   for (const list of LISTS) {
     await learner.choose("mode", list);
     assert.deepEqual(await learner.rows(), ["1 os.path import refused"]);
-    assert.equal(await learner.text("#safety"), "Safe");
+    assert.equal(await learner.text("#safety-word"), "Safe");
   }
 });
 
 pageTest("a computed name is rejected, ignored or resolved", async (learner) => {
   await learner.press("Computed name");
-  assert.match(await learner.text("#example-lesson"), /the guard would stop it/);
   for (const list of LISTS) {
     await learner.choose("mode", list);
     await learner.choose("computed", "reject");
@@ -66,7 +66,7 @@ pageTest("a computed name is rejected, ignored or resolved", async (learner) => 
     assert.match((await learner.texts("td.reason"))[1], /is computed/);
 
     await learner.choose("computed", "ignore");
-    assert.deepEqual(await learner.outcome(), ["Unsafe", "Yes", "file inspection"]);
+    assert.deepEqual(await learner.outcome(), ["Passes the scan", "Unsafe", "file inspection"]);
     assert.equal(await learner.text("#skipped"), "1");
 
     await learner.choose("computed", "resolve");
@@ -84,7 +84,7 @@ pageTest(
       await learner.press(title);
       const { code, stdout, stderr } = RECORDINGS.examples[id];
       assert.equal(await learner.code(), code);
-      assert.equal(await learner.text("#safety"), id === "arithmetic" ? "Safe" : "Unsafe");
+      assert.equal(await learner.text("#safety-word"), id === "arithmetic" ? "Safe" : "Unsafe");
       assert.equal(await learner.text("#output"), stdout + stderr);
       assert.match(await learner.text("#output-note"), /^Recorded from the real gate/);
     }
@@ -97,23 +97,21 @@ pageTest("the last example passes every scan, and is never called safe", async (
   await learner.press("Past every scan");
   for (const list of LISTS) {
     await learner.choose("mode", list);
-    assert.deepEqual(await learner.outcome(), ["Unsafe", "Yes", "None seen"]);
+    assert.deepEqual(await learner.outcome(), ["Passes the scan", "Unsafe", "None seen"]);
   }
   assert.match(await learner.text("#output"), /FileNotFoundError.*\/etc\/hostname/);
 
-  await learner.editor.press("Control+End");
-  await learner.editor.press("#");
-  await learner.scanned();
-  assert.equal(await learner.text("#safety"), "No effect seen");
-  assert.match(await learner.text("#safety-reason"), /not proof/);
+  await learner.keys("Control+End", "#");
+  assert.equal(await learner.text("#safety-word"), "Not proven");
+  assert.match(await learner.text("#safety-reason"), /can hide one/);
   assert.equal(await learner.text("#output"), "");
 });
 
 pageTest("lessons set the controls, and Undo brings a script back", async (learner) => {
   await learner.press("Allow os");
-  assert.equal(await learner.text("#safety"), "Unsafe");
+  assert.equal(await learner.text("#safety-word"), "Unsafe");
   await learner.press("See one leak");
-  assert.equal((await learner.settings())[0], "denylist");
+  assert.equal((await learner.settings()).mode, "denylist");
   assert.deepEqual(await learner.rows(), ["1 pathlib.Path import allowed"]);
   await learner.press("Ignore one");
   assert.equal((await learner.rows())[1], "3 os computed-import skipped");
@@ -123,11 +121,11 @@ pageTest("lessons set the controls, and Undo brings a script back", async (learn
   await learner.choose("exec", "reject");
   assert.deepEqual(await learner.rows(), ["1 – exec refused"]);
   await learner.choose("exec", "ignore");
-  assert.equal(await learner.text("#would-run"), "Yes");
+  assert.equal(await learner.text("#verdict-word"), "Passes the scan");
   await learner.paste("exec(input())");
-  assert.equal(await learner.text("#safety"), "Unknown");
+  assert.equal(await learner.text("#safety-word"), "Unknown");
 
   await learner.press("Alias");
-  await learner.editor.press("Control+z");
+  await learner.keys("Control+z");
   assert.equal(await learner.code(), "exec(input())");
 });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { pageTest, RECORDINGS } from "./browser.mjs";
+import { pageTest } from "./harness.mjs";
+import { RECORDINGS } from "./product.mjs";
 
-const HOPS = ["model", "framework", "adapter", "client", "scan", "daemon", "sandbox"];
+const HOPS = ["model", "framework", "adapter", "client", "daemon", "scan", "sandbox"];
 
 function values(field) {
   return field instanceof Object ? Object.values(field).flatMap(values) : [String(field)];
@@ -27,10 +28,39 @@ pageTest("each scenario shows its recording", async (learner, page) => {
     }
     assert.equal(marks[`${framework} lost_answer`][6], "may have run");
     assert.deepEqual(marks[`${framework} policy_refusal`].slice(4), [
+      "passed",
       "stopped here",
-      "started no sandbox",
       "not reached",
     ]);
+  }
+});
+
+pageTest("the solid line ends where the request stopped, on a phone too", async (learner, page) => {
+  for (const [width, side] of [
+    [1280, "borderTopStyle"],
+    [375, "borderLeftStyle"],
+  ]) {
+    await page.setViewportSize({ width, height: 720 });
+    for (const [framework, scenarios] of Object.entries(RECORDINGS.scenarios)) {
+      await learner.choose("framework", framework);
+      for (const { title, stopped_at } of Object.values(scenarios)) {
+        // Each hop draws the line that leads to it.
+        const lines = await page.evaluate(
+          ([name, property]) => {
+            [...document.querySelectorAll("#scenarios button")]
+              .find((chip) => chip.textContent === name)
+              .click();
+            return [...document.querySelectorAll(".hop + .hop")].map(
+              (hop) => getComputedStyle(hop, "::before")[property],
+            );
+          },
+          [title, side],
+        );
+        const stop = HOPS.indexOf(stopped_at ?? "sandbox");
+        const expected = HOPS.slice(1).map((_, index) => (index < stop ? "solid" : "dotted"));
+        assert.deepEqual(lines, expected, `${framework}: ${title}`);
+      }
+    }
   }
 });
 

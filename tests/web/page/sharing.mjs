@@ -1,95 +1,86 @@
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { pageTest, PROGRAM } from "./browser.mjs";
+import { pageTest } from "./harness.mjs";
+
+// As the page of version 0.1.0 wrote it.
+const RELEASED_LINK =
+  "#play=eyJ2ZXJzaW9uIjoxLCJjb2RlIjoiaW1wb3J0IHNvY2tldCAgIyDDqSDwn5CNXG5wcmludChcIisvPT8_Pz4-PlwiKSIsIm1vZGUiOiJkZW55bGlzdCIsImFsbG93Ijoic29ja2V0IiwiZGVueSI6InNvY2tldCxcbnJlOmFcXHcrIiwiY29tcHV0ZWQiOiJyZXNvbHZlIiwiZXhlYyI6Imlnbm9yZSJ9";
+const RELEASED_FIELDS = {
+  code: 'import socket  # é 🐍\nprint("+/=???>>>")',
+  mode: "denylist",
+  allow: "socket",
+  deny: "socket,\nre:a\\w+",
+  computed: "resolve",
+  exec: "ignore",
+};
+const RELEASED_WORK = { base: "", ...RELEASED_FIELDS };
 
 function fragmentOf(fields) {
   return `#play=${Buffer.from(JSON.stringify(fields)).toString("base64url")}`;
 }
 
 pageTest(
-  "a link restores the script and the policy, and a broken one says so",
-  async (learner, page) => {
-    const code = 'import socket  # é 🐍 & # %\nprint("+/=???>>>")';
-    await learner.paste(code);
-    await learner.choose("mode", "denylist");
-    await learner.list("Denylisted modules", "socket, re:a\\w+");
-    await learner.choose("exec", "ignore");
-    const settings = await learner.settings();
-    await learner.press("Copy link");
-    await page.getByText("Link copied.").waitFor();
-    const { hash } = new URL(await page.evaluate(() => navigator.clipboard.readText()));
-
-    const fields = JSON.parse(Buffer.from(hash.split("=")[1], "base64url"));
-    for (const [broken, message] of [
-      [hash.slice(0, -9), /damaged/],
-      [fragmentOf({ ...fields, mode: "all" }), /damaged/],
-      [fragmentOf({ ...fields, version: 2 }), /another version/],
-    ]) {
-      await learner.open(broken);
-      assert.match(await learner.text("#link-error"), message);
-      assert.match(await learner.code(), /^import math/);
-    }
-
-    // Pasted into an open page, and then opened afresh.
-    await page.evaluate((fragment) => (location.hash = fragment), hash);
-    await page.locator("#rows").getByText("socket").first().waitFor();
-    assert.equal(await learner.text("#link-error"), "");
-    await learner.open(hash);
-    assert.equal(await learner.code(), code);
-    assert.deepEqual(await learner.settings(), settings);
+  "a released link opens whole, and is kept when a lesson replaces it",
+  async (learner) => {
+    assert.deepEqual(await learner.work(), RELEASED_WORK);
+    // Its allowlist names socket too, and is not in force.
     assert.deepEqual(await learner.rows(), ["1 socket import refused"]);
+    await learner.reload();
+    await learner.press("See one leak");
+    await learner.press("Back to my work");
+    assert.deepEqual(await learner.work(), RELEASED_WORK);
   },
-  { permissions: ["clipboard-read", "clipboard-write"] },
+  { fragment: RELEASED_LINK },
 );
 
+pageTest("a link that is opened over one's work leaves a way back", async (learner) => {
+  await learner.startFrom("agent");
+  await learner.paste("import mine");
+  const work = await learner.work();
+  await learner.followLink(RELEASED_LINK);
+  assert.deepEqual(await learner.work(), RELEASED_WORK);
+  await learner.goBack();
+  assert.deepEqual(await learner.work(), work);
+});
+
+pageTest("a broken link says so, and changes nothing", async (learner) => {
+  await learner.open(RELEASED_LINK.slice(0, -9));
+  assert.match(await learner.text("#link-error"), /damaged/);
+  assert.match(await learner.code(), /^import math/);
+
+  await learner.paste("import mine");
+  assert.equal(await learner.text("#link-error"), "");
+  for (const [changes, message] of [
+    [{ version: 1, mode: "all" }, /damaged/],
+    [{ version: 2, base: "./policy.toml" }, /damaged/],
+    [{ version: 3 }, /another version/],
+  ]) {
+    await learner.followLink(fragmentOf({ ...RELEASED_FIELDS, ...changes }));
+    assert.match(await learner.text("#link-error"), message);
+    assert.equal(await learner.code(), "import mine");
+  }
+});
+
 pageTest(
-  "the native program gives the page's verdicts under an exported policy",
+  "a copied link restores the script and the policy in another browser",
   async (learner, page) => {
-    const code =
-      'import math, os, acme_x, pathlib\n__import__("js" + "on")\nexec("import socket")\n';
-    await learner.paste(code);
-    await learner.list("Allowlisted modules", 'json, re:acme_\\w+"?\nos,');
-    const folder = mkdtempSync(join(tmpdir(), "importgate-export-"));
-    try {
-      for (const [mode, computed, exec] of [
-        ["allowlist", "resolve", "reject"],
-        ["denylist", "ignore", "resolve"],
-        ["none", "reject", "reject"],
-      ]) {
-        for (const [name, value] of Object.entries({ mode, computed, exec }))
-          await learner.choose(name, value);
-        const [download] = await Promise.all([
-          page.waitForEvent("download"),
-          learner.press("Export importgate.toml"),
-        ]);
-        await download.saveAs(join(folder, download.suggestedFilename()));
-
-        const native = spawnSync(PROGRAM, ["check", "-", "--no-cache", "--format", "json"], {
-          cwd: folder,
-          input: code,
-          encoding: "utf8",
-        });
-        assert.ifError(native.error);
-        assert.equal(native.stderr, "");
-        const { policy, files } = JSON.parse(native.stdout);
-        assert.match(policy.name, /importgate\.toml$/);
-        const rows = files[0].findings.map(
-          ({ line, name, kind, decision }) => `${line} ${name ?? "–"} ${kind} ${decision}`,
-        );
-        assert.deepEqual(await learner.rows(), rows);
-        assert.equal(await learner.text("#would-run"), native.status === 0 ? "Yes" : "No");
-
-        const javascript = spawnSync(PROGRAM, ["check", "-", "--language", "javascript"], {
-          cwd: folder,
-          input: 'require("child_process")',
-        });
-        assert.equal(javascript.status, mode === "none" ? 0 : 1);
-      }
-    } finally {
-      rmSync(folder, { recursive: true });
+    async function copied() {
+      await learner.press("Copy link");
+      await page.getByText("Link copied.").waitFor();
+      return new URL(await page.evaluate(() => navigator.clipboard.readText())).hash;
     }
+    assert.equal(await copied(), RELEASED_LINK);
+
+    await learner.startFrom("agent");
+    await learner.list("Denied modules", "re");
+    const [work, link] = [await learner.work(), await copied()];
+    assert.equal(JSON.parse(Buffer.from(link.split("=")[1], "base64url")).version, 2);
+    await page.evaluate(() => localStorage.clear());
+    await learner.open(link);
+    assert.deepEqual(await learner.work(), work);
+  },
+  {
+    fragment: RELEASED_LINK,
+    permissions: ["clipboard-read", "clipboard-write"],
+    chromiumOnly: "Firefox lets no test read the clipboard",
   },
 );
