@@ -40,6 +40,10 @@ has_chromium() {
   chromium --version || chromium-browser --version || google-chrome --version
 }
 
+has_firefox() {
+  firefox-esr --version || firefox --version
+}
+
 system_python() {
   if [ -x /usr/bin/python3 ]; then /usr/bin/python3 "$@"; else python3 "$@"; fi
 }
@@ -81,6 +85,7 @@ add_missing() {
   fi
   if [ "$1" = web ]; then
     need "Chromium, for the page's tests" chromium has_chromium
+    need "Firefox, for the page's tests" firefox-esr has_firefox
     return
   fi
   if [ "$1" = fuzz ]; then
