@@ -163,7 +163,7 @@ web-module: setup $(GRAMMARS) $(filter $(BUILD)/%,$(EMCC) $(RE2_SOURCE) $(UTF8PR
 test-web: web venv
 	@scripts/setup.sh web
 	IMPORTGATE_TEST_WEB=$(abspath $(WEB)) IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) \
-	  node --test tests/web/*/*.test.mjs
+	  node --test --test-concurrency=$(JOBS) tests/web/*/*.test.mjs
 	node tests/oracle/typescript_compiler.mjs $(PROGRAM) node_modules 500
 	.venv/bin/python -m pytest tests/web/module
 
