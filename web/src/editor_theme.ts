@@ -16,7 +16,7 @@ function marked(tone: string, line: string) {
     borderRadius: "3px",
     textDecoration: `underline ${line} var(--${tone})`,
     textDecorationSkipInk: "none",
-    textUnderlineOffset: "4px",
+    textUnderlineOffset: "6px",
   };
 }
 
