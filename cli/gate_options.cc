@@ -19,7 +19,10 @@ Isolation parse_isolation(const std::string& name) {
 }
 
 void add_isolation_option(Parser parser, std::string& floor) {
-  parser.add_option("--min-isolation", floor, "container, kernel or vm (kernel)").type_name("TIER");
+  parser
+      .add_option("--min-isolation", floor,
+                  "The weakest tier to accept: container, kernel or vm (kernel)")
+      .type_name("TIER");
 }
 
 void add_mount_option(Parser parser, std::vector<std::string>& mounts) {

@@ -241,7 +241,8 @@ void add_bounds(Parser parser, ServeOptions& options) {
   server::Capacity& capacity = options.capacity;
   add_quantity(parser, "--concurrency", capacity.concurrency, kCount,
                "Requests at once (twice the cores, and at least 4)");
-  add_quantity(parser, "--queue", capacity.queue, kCount, "Requests that may wait their turn (64)");
+  add_quantity(parser, "--queue", capacity.queue, kCount,
+               "Requests that may wait in the queue (64)");
   add_quantity(parser, "--queue-wait", capacity.wait, kSeconds, "How long they may wait (30 s)");
   add_quantity(parser, "--max-sessions", capacity.sessions, kCount,
                "Sessions that may be open (32)");
@@ -265,7 +266,9 @@ void add_bounds(Parser parser, ServeOptions& options) {
 Command add_serve(Parser program) {
   const auto options = std::make_shared<ServeOptions>();
   Parser parser = program.add_command("serve", "Check and run scripts for clients, over HTTP");
-  parser.add_option("--listen", options->addresses, fmt::format("Repeatable ({})", kDefaultAddress))
+  parser
+      .add_option("--listen", options->addresses,
+                  fmt::format("Where to listen; repeatable ({})", kDefaultAddress))
       .type_name("HOST:PORT|unix:PATH")
       .one_value_each_time();
   add_file(parser, "--tokens", options->tokens, "Admit only these; see `importgate token`");

@@ -165,7 +165,9 @@ Command add_token(Parser program) {
   creator.add_option("NAME", options->name, "Its name in records and logs").required();
   creator.add_option("--policy", options->policy, "Its policy, in place of the daemon's")
       .type_name("NAME|FILE");
-  creator.add_option("--min-isolation", options->floor, "Its floor: container, kernel or vm")
+  creator
+      .add_option("--min-isolation", options->floor,
+                  "Its minimum isolation: container, kernel or vm")
       .type_name("TIER");
   creator.add_option("--concurrency", options->concurrency, "Its most requests at one time")
       .type_name("COUNT");

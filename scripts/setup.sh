@@ -193,7 +193,7 @@ install_missing() {
 offer_apparmor_profile() {
   grep -qs 1 /proc/sys/kernel/apparmor_restrict_unprivileged_userns || return 0
   [ ! -e /usr/local/libexec/importgate-apparmor/bwrap ] || return 0
-  echo "AppArmor keeps bubblewrap from starting a sandbox here: see docs/doctor.md."
+  echo "AppArmor keeps bubblewrap from starting a sandbox here: see docs/reference/doctor.md."
   answer=n
   if [ -t 0 ]; then
     printf 'Load a profile that lets it? [y/N] '

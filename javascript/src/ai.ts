@@ -5,7 +5,7 @@ import { functionsOf, scriptTools, signaturesText } from "./ai_tools.js";
 import { expectOptions, isPlainObject } from "./arguments.js";
 import { GateError } from "./errors.js";
 import { resultText, termsText } from "./for_models.js";
-import { Gate } from "./gate.js";
+import { type Gate, gatesThatSendAPolicy } from "./gate.js";
 import { scriptRequest } from "./request.js";
 import { shortfall } from "./shortfall.js";
 import type { Language, Result, RunOptions } from "./types.js";
@@ -68,7 +68,7 @@ export async function codeTool(
       ...settings,
       files: Object.keys(settings.files ?? {}),
       functions: [...tools.keys()],
-      sentPolicy: Gate.policyOf(gate),
+      hasSecondPolicy: gatesThatSendAPolicy.has(gate),
     }),
     inputSchema: inputSchema(tools.size > 0 ? `\n${await signaturesText(tools)}` : ""),
     async execute(

@@ -1,5 +1,5 @@
 // What a model is told: the terms beforehand, and a result afterwards, both in bounded text.
-import type { Description, Policy, Result } from "./types.js";
+import type { Description, Result } from "./types.js";
 
 // Azure OpenAI takes 1,024 characters in a tool's description.
 const MOST_DESCRIPTION_CHARACTERS = 1023;
@@ -19,8 +19,8 @@ export interface Terms {
   functions: readonly string[];
   timeoutSeconds?: number;
   memoryBytes?: number;
-  /** It must pass as well as the daemon's. */
-  sentPolicy?: Policy;
+  /** The gate sends one, which must pass as well as the daemon's. */
+  hasSecondPolicy: boolean;
 }
 
 /** Its lists are all shortened until the whole fits. */
@@ -43,7 +43,7 @@ export function termsText(description: Description, terms: Terms): string {
       ),
       ...line("In the working folder", terms.files),
       ...description.languages.map((language) => languageTerms(language, description, room)),
-      ...(terms.sentPolicy === undefined ? [] : ["A second policy may refuse more."]),
+      ...(terms.hasSecondPolicy ? ["A second policy may refuse more."] : []),
     ].join("\n");
     if (text.length <= MOST_DESCRIPTION_CHARACTERS || room === 0) return text;
   }

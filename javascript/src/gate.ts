@@ -29,6 +29,9 @@ import { replyVerifier, verifiedResult } from "./verify.js";
 const REMOTE_OPTIONS = ["policy", "minimumIsolation", "caFile"] as const;
 const verifiedScan = replyVerifier((sent: components["schemas"]["Check"]) => sent);
 
+/** @internal */
+export const gatesThatSendAPolicy = new WeakSet<Gate>();
+
 /** Scans scripts, and runs them in fresh sandboxes. */
 export class Gate {
   readonly #client: Client;
@@ -37,6 +40,7 @@ export class Gate {
   constructor(options: GateOptions = {}) {
     expectOptions(options, ["url", "token", ...REMOTE_OPTIONS, ...PRIVATE_OPTIONS]);
     this.#client = new Client(options);
+    if (this.#client.policy !== undefined) gatesThatSendAPolicy.add(this);
   }
 
   /** Uses the daemons in IMPORTGATE_URL, between commas, with IMPORTGATE_TOKEN if that is set. */
@@ -131,10 +135,5 @@ export class Gate {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
-  }
-
-  /** @internal The policy that a remote gate sends. */
-  static policyOf(gate: Gate): GateOptions["policy"] {
-    return gate.#client.policy;
   }
 }

@@ -84,7 +84,10 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     )
     parser.add_argument("--policy", metavar="NAME|FILE", help="A built-in or a file (standard)")
     parser.add_argument(
-        "--min-isolation", choices=ISOLATIONS, default="kernel", help="The floor (kernel)"
+        "--min-isolation",
+        choices=ISOLATIONS,
+        default="kernel",
+        help="The weakest tier to accept (kernel)",
     )
     parser.add_argument(
         "--stateful", action="store_true", help="Keep Python's variables and files between calls"

@@ -1,12 +1,14 @@
 import os
+import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 from support.adapters import BYTECODE
 from support.daemon import Daemon
+from support.proxy import Proxy
 
 from importgate import Gate
 
@@ -56,3 +58,27 @@ def in_background():
     pool = ThreadPoolExecutor()
     yield pool.submit
     pool.shutdown(wait=False)
+
+
+@pytest.fixture
+def proxy_to():
+    with ExitStack() as proxies:
+        yield lambda daemon: proxies.enter_context(closing(Proxy(daemon)))
+
+
+@pytest.fixture
+def proxy(proxy_to, daemon):
+    return proxy_to(daemon)
+
+
+@pytest.fixture
+def proxied(gate_to, proxy):
+    return gate_to(proxy.url)
+
+
+@pytest.fixture
+def dead_url():
+    """A port that is ours, and where nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"

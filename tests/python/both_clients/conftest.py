@@ -1,13 +1,11 @@
 """Every test here runs with Python's Gate, and again with the npm package's."""
 
-import socket
 import time
 from contextlib import ExitStack, closing
 
 import pytest
 from support.daemon import Daemon
 from support.node_gate import Node
-from support.proxy import Proxy
 
 
 class PythonClock:
@@ -54,27 +52,3 @@ def daemon(tmp_path_factory):
     daemon = Daemon(tmp_path_factory.mktemp("daemon"), "--policy", policy)
     yield daemon
     daemon.close()
-
-
-@pytest.fixture
-def proxy_to():
-    with ExitStack() as proxies:
-        yield lambda daemon: proxies.enter_context(closing(Proxy(daemon)))
-
-
-@pytest.fixture
-def proxy(proxy_to, daemon):
-    return proxy_to(daemon)
-
-
-@pytest.fixture
-def proxied(gate_to, proxy):
-    return gate_to(proxy.url)
-
-
-@pytest.fixture
-def dead_url():
-    """A port that is ours, and where nothing listens."""
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        yield f"http://127.0.0.1:{held.getsockname()[1]}"

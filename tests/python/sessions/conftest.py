@@ -1,8 +1,5 @@
-from contextlib import closing
-
 import pytest
 from support.daemon import Daemon
-from support.proxy import Proxy
 
 
 @pytest.fixture(scope="package")
@@ -48,9 +45,3 @@ def session(gate, tier):
 def strict(gate_to, strict_daemon, tier):
     with gate_to(strict_daemon.url).session(minimum_isolation=tier) as session:
         yield session
-
-
-@pytest.fixture
-def proxy(daemon):
-    with closing(Proxy(daemon)) as proxy:
-        yield proxy
