@@ -9,6 +9,8 @@ export class Call {
   readonly #stop = new AbortController();
   readonly #onOutput: RunOptions["onOutput"];
   #output: Promise<void> = Promise.resolve();
+  #noteCancelled = (): void => undefined;
+  readonly #cancelled = new Promise<void>((resolve) => (this.#noteCancelled = resolve));
   #outputFault: { error: unknown } | undefined;
 
   constructor({ functions, onOutput }: Pick<RunOptions, "functions" | "onOutput"> = {}) {
@@ -31,6 +33,7 @@ export class Call {
 
   stop(reason: Error = new Cancelled()): void {
     this.#stop.abort(reason);
+    if (reason instanceof Cancelled) this.#noteCancelled();
   }
 
   /** Returns at once, so that a slow callback holds up neither the daemon nor the deadline. */
@@ -44,9 +47,9 @@ export class Call {
       });
   }
 
-  /** Rejects with whatever `onOutput` threw. */
+  /** Rejects with whatever `onOutput` threw. A cancelled call does not wait for `onOutput`. */
   async flushOutput(): Promise<void> {
-    await this.#output;
+    await Promise.race([this.#output, this.#cancelled]);
     if (this.#outputFault) throw this.#outputFault.error;
   }
 }

@@ -66,9 +66,11 @@ export class Client {
     const call = new Call(options);
     const cancel = (): void => call.stop();
     if (!evenIfClosed) this.#calls.add(call);
-    options.signal?.addEventListener("abort", cancel);
+    // Node warns when many calls listen to one signal, so each listens to a copy.
+    const signal = options.signal && AbortSignal.any([options.signal]);
+    signal?.addEventListener("abort", cancel);
     try {
-      if (options.signal?.aborted) throw new Cancelled();
+      if (signal?.aborted) throw new Cancelled();
       return await work(call);
     } catch (error) {
       if (error instanceof NotRun) return refused(error.refusal);
@@ -76,9 +78,10 @@ export class Client {
       if (error instanceof Cancelled) return ownResult(call.isDispatched && "unknown", "cancelled");
       throw error;
     } finally {
-      options.signal?.removeEventListener("abort", cancel);
-      this.#calls.delete(call);
-      await call.flushOutput();
+      await call.flushOutput().finally(() => {
+        signal?.removeEventListener("abort", cancel);
+        this.#calls.delete(call);
+      });
     }
   }
 

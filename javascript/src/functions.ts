@@ -59,7 +59,10 @@ export class CallEvents {
     this.seen.set(Number(number), seen);
     void this.#inCallersContext(() =>
       enclosing.run([...(enclosing.getStore() ?? []), this], () => this.#answerTo(name, given)),
-    ).then((answer) => this.#deliver(`/v1/calls/${id}`, seen, answer));
+    )
+      // Even reading what a function threw can throw.
+      .catch(() => errorAnswer("Error", `${name}() threw something that has no text`))
+      .then((answer) => this.#deliver(`/v1/calls/${id}`, seen, answer));
     return true;
   }
 

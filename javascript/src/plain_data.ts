@@ -5,7 +5,8 @@ import { bytesOf } from "./request.js";
 const MOST_BYTES = 16 << 20;
 const MOST_DEPTH = 64;
 const TAGS = ["$bytes", "$dict", "$float"];
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+// A pattern for a whole string would overflow the stack on one with many escapes.
+const ESCAPE_QUOTE_OR_NUMBER = /\\.|"|-?\d[\d.eE+-]*/g;
 
 class Writer {
   readonly pieces: string[] = [];
@@ -26,6 +27,9 @@ class Writer {
     }
     if (typeof value === "string" && !value.isWellFormed())
       throw new TypeError("a string holds a lone surrogate");
+    // Past 2^53 a number is not exact, so it crosses as a float.
+    if (typeof value === "number" && Number.isInteger(value) && !Number.isSafeInteger(value))
+      return this.put(value.toExponential());
     if (typeof value !== "number" || Number.isFinite(value))
       return this.put(JSON.stringify(value ?? null));
     this.put(`{"$float":"${String(value).toLowerCase().replace("inity", "")}"}`);
@@ -86,12 +90,15 @@ export function encode(key: string, value: unknown): Buffer {
 
 export function decode(text: string): unknown {
   // JSON.parse would round an integer past 2^53, so each such integer is tagged first.
-  const tagLarge = (token: string): string =>
-    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token))
+  let isInString = false;
+  const tagLarge = (token: string): string => {
+    if (token === '"') isInString = !isInString;
+    return !isInString && /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token))
       ? `{"$float":"${token}n"}`
       : token;
+  };
   return JSON.parse(
-    /\d{16}/.test(text) ? text.replace(STRING_OR_NUMBER, tagLarge) : text,
+    /\d{16}/.test(text) ? text.replace(ESCAPE_QUOTE_OR_NUMBER, tagLarge) : text,
     untagged,
   );
 }

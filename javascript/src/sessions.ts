@@ -24,7 +24,26 @@ export async function openSession(
 ): Promise<Session> {
   signal?.throwIfAborted();
   // Hanging up on an abort could lose the id of a session that is open already.
-  const session = await client.demand<Session>({}, (call) => {
+  const opening = requestSession(client, settings, functions);
+  if (!signal) return opening;
+  const ownSignal = AbortSignal.any([signal]);
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => {
+      reject(signal.reason);
+      // If this fails, the daemon ends the session when it has been idle.
+      opening.then((late) => late.close()).catch(() => undefined);
+    };
+    ownSignal.addEventListener("abort", giveUp);
+    opening.finally(() => ownSignal.removeEventListener("abort", giveUp)).then(resolve, reject);
+  });
+}
+
+function requestSession(
+  client: Client,
+  settings: Settings,
+  functions: Settings["functions"],
+): Promise<Session> {
+  return client.demand<Session>({}, (call) => {
     const request = { ...post("/v1/sessions", {}, settings), language: "python" };
     return client.onAny(async (endpoint) => {
       let opened: string | undefined;
@@ -44,9 +63,6 @@ export async function openSession(
       }
     });
   });
-  if (signal?.aborted) await session.close();
-  signal?.throwIfAborted();
-  return session;
 }
 
 export async function attachSession(

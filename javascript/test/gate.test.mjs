@@ -73,7 +73,8 @@ test("output comes live, and an abort, a throw or closing stops the sandbox", as
   const url = await serve(t, "--timeout", "290");
   const gate = gateFor(t, { url });
   const stop = new AbortController();
-  const aborted = await gate.run(ENDLESS, { signal: stop.signal, onOutput: () => stop.abort() });
+  const abortAndHang = () => new Promise(() => stop.abort());
+  const aborted = await gate.run(ENDLESS, { signal: stop.signal, onOutput: abortAndHang });
   assert.deepEqual([aborted.ran, aborted.status], ["unknown", "cancelled"]);
   assert.equal((await gate.run("1", { signal: stop.signal })).ran, false);
   await assert.rejects(gate.describe({ signal: stop.signal }), { name: "AbortError" });
@@ -91,10 +92,11 @@ test("output comes live, and an abort, a throw or closing stops the sandbox", as
 test("plain data crosses to a host function and back", async (t) => {
   const seen = [];
   const code = `
-for value in [None, 2**70, -2**53 - 1, "1" * 20, 0.1 + 0.2, float("-inf"), b"\\xff", {1: [2]}, {"$bytes": 1}, {"__proto__": {}}]:
+for value in [None, 2**70, -2**53 - 1, "1" * 20, 0.1 + 0.2, float("-inf"), b"\\xff", {1: [2]}, {"$bytes": 1}, {"__proto__": {}},
+              2.0**60, ['"' * 5_000_001, "1" * 20, 2**70]]:
     assert echo(value) == value, value
 print(echo(a=1), other())
-for function in fail, odd:
+for function in fail, odd, mute:
     try:
         function()
     except Exception as error:
@@ -104,17 +106,18 @@ for function in fail, odd:
       echo: async (value) => (seen.push(value), value),
       other: () => [new Date(0), new Set([1]), undefined],
       fail: () => JSON.parse("").never,
+      mute: () => Promise.reject(Object.assign(new Error(), { message: Object.create(null) })),
       odd: () => new WeakMap(),
     },
   });
   assert.equal(result.stderr, "");
   assert.match(
     result.stdout,
-    /^{'a': 1} \['1970-01-01T00:00:00.000Z', \[1\], None\]\nSyntaxError .*\nTypeError odd\(\) ran, but .* WeakMap/,
+    /^{'a': 1} \['1970-01-01T00:00:00.000Z', \[1\], None\]\nSyntaxError .*\nTypeError odd\(\) ran, but .* WeakMap.*\n.* has no text/,
   );
   assert.deepEqual(seen.slice(1, 3), [2n ** 70n, -(2n ** 53n) - 1n]);
   assert.deepEqual(seen[7], new Map([[1, [2]]]));
-  assert.equal(result.record.calls.length, 14);
+  assert.equal(result.record.calls.length, 17);
 });
 
 test("a script's calls run side by side, and a function can use the gate", async (t) => {

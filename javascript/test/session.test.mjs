@@ -3,7 +3,7 @@ import test from "node:test";
 
 import { GateError, SessionEndedError } from "importgate";
 
-import { gateFor, serve } from "./support.mjs";
+import { gateFor, serve, waitUntil } from "./support.mjs";
 
 for (const minimumIsolation of ["container", "kernel"]) {
   test(`variables and files persist on the ${minimumIsolation} tier`, async (t) => {
@@ -64,7 +64,7 @@ test("another gate attaches only if the session is as strict as that gate", asyn
   await assert.rejects(gate.attach(session.id), SessionEndedError);
 });
 
-test("a function cannot wait for the session that waits for it, and an aborted open leaves none", async (t) => {
+test("a function cannot wait for the session that waits for it", async (t) => {
   const gate = gateFor(t);
   const session = await gate.session();
   const again = async () => (await session.run("1")).refusal.message;
@@ -74,10 +74,21 @@ test("a function cannot wait for the session that waits for it, and an aborted o
   );
   assert.equal((await session.run("1")).value, "1");
   await session.close();
+});
 
-  const stop = new AbortController();
-  const opening = gate.session({ signal: stop.signal });
-  stop.abort();
+test("an abort ends the wait for a session, and the session closes if it opens later", async (t) => {
+  const url = await serve(t, "--concurrency", "1", "--timeout", "290", "--queue-wait", "290");
+  const gate = gateFor(t, { url });
+  const metrics = async () => (await fetch(`${url}/metrics`)).text();
+  const [stopRun, stopOpening] = [new AbortController(), new AbortController()];
+  const code = "import time\nprint(1, flush=True)\ntime.sleep(280)";
+  await new Promise((onOutput) => gate.run(code, { signal: stopRun.signal, onOutput }));
+  const opening = gate.session({ signal: stopOpening.signal });
+  await waitUntil(async () => /^importgate_requests_waiting 1$/m.test(await metrics()));
+  stopOpening.abort();
   await assert.rejects(opening, { name: "AbortError" });
-  assert.deepEqual(await gate.sessions(), []);
+  stopRun.abort();
+  // The queue is in order, so the session has opened by the end of this run.
+  await gate.run("1");
+  await waitUntil(async () => (await gate.sessions()).length === 0);
 });
