@@ -21,8 +21,8 @@ constexpr int kErrorStatus = 2;
 // By default glibc grows a thread's heap a page at a time, and shrinks the heap after every file.
 void keep_freed_memory() {
 #ifdef M_TOP_PAD
-  mallopt(M_TOP_PAD, 4 << 20);
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TOP_PAD, 16 << 20);
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
 #endif
 }
 

@@ -113,6 +113,8 @@ std::array<unsigned char, 12> random_bits();
 
 // The cores that this process may run on.
 std::size_t usable_cores();
+// Asks for huge pages in the part of this thread's heap that is used next. It is only advice.
+void prefer_huge_pages();
 // A path that leads to this program's own file.
 std::string own_program();
 

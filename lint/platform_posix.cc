@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -357,6 +358,16 @@ std::array<unsigned char, 12> random_bits() {
   std::array<unsigned char, 12> bits{};
   checked(getentropy(bits.data(), bits.size()));
   return bits;
+}
+
+void prefer_huge_pages() {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  // The pages keep the advice once they are freed, and malloc hands them out again.
+  void* const block = std::aligned_alloc(kHugePage, 4 * kHugePage);
+  if (block != nullptr) madvise(block, 4 * kHugePage, MADV_HUGEPAGE);
+  std::free(block);
+#endif
 }
 
 std::size_t usable_cores() {

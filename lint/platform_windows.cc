@@ -318,6 +318,8 @@ std::array<unsigned char, 12> random_bits() {
   return bits;
 }
 
+void prefer_huge_pages() {}
+
 std::size_t usable_cores() {
   return std::thread::hardware_concurrency();
 }

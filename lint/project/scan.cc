@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "lint/platform.h"
 #include "lint/project/import_graph.h"
 #include "lint/project/progress.h"
 #include "lint/project/scan_cache.h"
@@ -15,6 +16,7 @@ namespace {
 
 // A scan takes about a hundred times its source's size.
 constexpr std::size_t kMostBytesInScans = std::size_t{1} << 20;
+constexpr std::size_t kScansBeforeHugePages = 3;
 
 FileReport unreadable(const SourceFile& file, const std::string& cause) {
   const Finding finding{.kind = FindingKind::syntax,
@@ -90,6 +92,9 @@ class ProjectScan {
   }
 
   FileScan scan(const SourceFile& file, std::string_view bytes, const ImportChains& chains = {}) {
+    // Clearing a huge page takes longer than a small check does.
+    thread_local std::size_t scans = 0;
+    if (++scans == kScansBeforeHugePages) platform::prefer_huge_pages();
     const SizeBudget::Share share(budget_, bytes.size());
     return scan_source(file, bytes, policy_of(file), project_, chains);
   }

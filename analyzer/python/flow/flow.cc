@@ -129,12 +129,6 @@ void Flow::seed_inherited() {
 
 void Flow::seed_name(NodeId id) {
   const Lookup& lookup = model_.bindings.lookup(id);
-  if (lookup.only_target != kNone) {
-    sole_readers_.add(lookup.only_target, id);
-  } else if (lookup.variable != kNone) {
-    readers_.add(lookup.variable, id);
-  }
-  if (lookup.fallback != kNone) readers_.add(lookup.fallback, id);
   if (lookup.may_be_unbound || model_.bindings.star_may_replace(id))
     seed_from_stars(id, tree_.text(id));
   if (!lookup.may_be_unbound) return;
@@ -187,6 +181,19 @@ void Flow::add(NodeId id, Referent referent) {
   if (is_new) pending_.push_back({id, referent});
 }
 
+// Few variables ever hold a module, so a variable's readers are sorted out only when it first does.
+void Flow::index_readers(VariableId variable) {
+  if (!indexed_variables_.insert(variable).second) return;
+  for (const NodeId read : model_.bindings[variable].reads) {
+    const Lookup& lookup = model_.bindings.lookup(read);
+    if (lookup.variable == variable && lookup.only_target != kNone) {
+      sole_readers_.add(lookup.only_target, read);
+    } else {
+      readers_.add(variable, read);
+    }
+  }
+}
+
 bool Flow::bind(NodeId target, Referent referent) {
   if (tree_.kind(target) != Kind::name) return false;
   bool is_new = false;
@@ -196,6 +203,7 @@ bool Flow::bind(NodeId target, Referent referent) {
   const auto pass_to = [&](NodeId read) { add(read, referent); };
   bool in_sight = true;
   if (is_new) {
+    index_readers(variable);
     sole_readers_.for_each(target, pass_to);
     readers_by_key_.for_each(variable, pass_to);
     if (exposed_scopes_.contains(home)) escape(exposed_scopes_.at(home), referent);

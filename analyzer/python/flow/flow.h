@@ -98,6 +98,7 @@ class Flow {
   void follow_into_function(NodeId call, NodeId argument, const Referent& referent);
   void follow_call(NodeId call, const Referent& callee);
   void follow_attribute_call(NodeId call, const Route& route, const Referent& owner);
+  void index_readers(VariableId variable);
   void follow_key(const KeyLookup& lookup, const Referent& container);
   bool step(NodeId result, Referent owner, std::string_view attribute);
 
@@ -111,6 +112,7 @@ class Flow {
   Holders at_target_{&arena_};
   Holders in_variable_{&arena_};
   // Reads by the one target that reaches them, and by variable where there is no such target.
+  std::unordered_set<VariableId> indexed_variables_;
   NodeLists sole_readers_;
   NodeLists readers_;
   NodeLists readers_by_key_;

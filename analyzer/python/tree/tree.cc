@@ -16,9 +16,10 @@ Tree::Tree(const Tree& other)
     : nodes_(other.nodes_),
       children_(other.children_),
       units_(other.units_),
-      text_storage_(other.text_storage_),
-      texts_(text_storage_.begin(), text_storage_.end()),
-      text_slots_(other.text_slots_) {}
+      text_slots_(other.text_slots_) {
+  texts_.reserve(other.texts_.size());
+  for (const std::string_view text : other.texts_) add_text(text);
+}
 
 void Tree::reserve(std::size_t nodes) {
   nodes_.reserve(nodes);
@@ -47,12 +48,17 @@ TextId Tree::intern(std::string_view text) {
   return recent;
 }
 
+void Tree::add_text(std::string_view text) {
+  auto* const copy = static_cast<char*>(text_storage_.allocate(text.size() + 1, 1));
+  texts_.emplace_back(copy, text.copy(copy, text.size()));
+}
+
 TextId Tree::find_or_add(std::string_view text) {
   const std::uint32_t hash = hash_of(text);
   TextSlot& slot = text_slots_[slot_of(text, hash)];
   if (slot.text != kNone) return slot.text;
   const auto id = static_cast<TextId>(texts_.size());
-  texts_.emplace_back(text_storage_.emplace_back(text));
+  add_text(text);
   slot = {hash, id};
   if (2 * texts_.size() > text_slots_.size()) grow_slots();
   return id;

@@ -4,8 +4,8 @@
 
 #include <array>
 #include <cstdint>
-#include <deque>
 #include <limits>
+#include <memory_resource>
 #include <optional>
 #include <span>
 #include <string>
@@ -166,6 +166,7 @@ class Tree {
     TextId text = kNone;
   };
 
+  void add_text(std::string_view text);
   TextId find_or_add(std::string_view text);
   // Where the text is, or would go.
   std::size_t slot_of(std::string_view text, std::uint32_t hash) const;
@@ -174,7 +175,7 @@ class Tree {
   std::vector<Node> nodes_;
   std::vector<NodeId> children_;
   std::vector<Unit> units_;
-  std::deque<std::string> text_storage_;
+  std::pmr::monotonic_buffer_resource text_storage_;
   std::vector<std::string_view> texts_;
   std::array<TextId, 512> recent_texts_{};
   // Open addressing, at most half full. Its size is a power of two.
