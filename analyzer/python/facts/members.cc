@@ -46,13 +46,15 @@ void note_rebinding(Scan& scan, NodeId name) {
   }
 }
 
-// Whether reading a global by this key can give nothing but a function, a class, or a name from a
-// star import. No value that is folded can be changed through one of those.
+// Whether reading a global by this key can give nothing but a function, a class, or a name that
+// `from` imports. No value that is folded can be changed through one of those.
 bool names_only_definitions(Scan& scan, NodeId key) {
   const Bindings& bindings = scan.model.bindings;
   const auto is_definition = [&](const Binding& binding) {
-    const Kind kind = scan.tree.kind(scan.tree.parent(binding.target));
-    return kind == Kind::function || kind == Kind::class_def;
+    const NodeId parent = scan.tree.parent(binding.target);
+    const Kind kind = scan.tree.kind(parent);
+    if (kind == Kind::assign) return scan.tree.kind(scan.tree.child(parent, 1)) == Kind::lambda;
+    return kind == Kind::function || kind == Kind::class_def || kind == Kind::member;
   };
   const Strings names = scan.model.constant_folder.strings(key);
   return names.known() && std::ranges::all_of(names.all, [&](std::string_view name) {
