@@ -32,6 +32,8 @@ constexpr const char* kDefaultAddress = "127.0.0.1:8750";
 constexpr std::size_t kLeastReplicaKeyBytes = 32;
 // Each of verl's reward workers sends up to 64 at once.
 constexpr std::uint64_t kSandboxFusionQueue = 1024;
+// Contest programs print up to a million numbers, and a trainer scores cut output as wrong.
+constexpr std::uint64_t kSandboxFusionOutputBytes = 16 * kMebibyte;
 
 struct ServeOptions {
   lint::PolicyOptions policy;
@@ -181,24 +183,28 @@ int serve(Parser parser, ServeOptions options) {
   const std::optional<std::string> sizing = apply_default_sizes(parser, container, options);
   check_ranges(options);
   check_grant_limits(options.grant_limits);
-  if (options.sandbox_fusion) options.capacity.patient_queue = kSandboxFusionQueue;
-  server::DaemonOptions daemon{.api = {.terms = {.policy = lint::load_chosen_policy(options.policy),
-                                                 .floor = parse_isolation(options.floor),
-                                                 .mounts = parse_mounts(options.mounts),
-                                                 .background_cpu = options.background_cpu,
-                                                 .grant_limits = options.grant_limits},
-                                       .python = options.python,
-                                       .node_modules = options.node_modules,
-                                       .runtime_cache = user_runtime_cache(),
-                                       .limits = limit_range(parser, options),
-                                       .capacity = options.capacity,
-                                       .pool_bytes = options.pool_bytes,
-                                       .tokens = token_source(options),
-                                       .audit_log = options.audit_log,
-                                       .audit_key = options.audit_key,
-                                       .replica = replica_options(options),
-                                       .container_cgroup = container.memory_cgroup,
-                                       .sandbox_fusion = options.sandbox_fusion},
+  if (options.sandbox_fusion) {
+    options.capacity.patient_queue = kSandboxFusionQueue;
+    if (!parser.was_given("--max-output")) options.limits.output_bytes = kSandboxFusionOutputBytes;
+  }
+  server::ApiOptions api{.terms = Terms{.policy = lint::load_chosen_policy(options.policy),
+                                        .floor = parse_isolation(options.floor),
+                                        .mounts = parse_mounts(options.mounts),
+                                        .background_cpu = options.background_cpu,
+                                        .grant_limits = options.grant_limits},
+                         .python = options.python,
+                         .node_modules = options.node_modules,
+                         .runtime_cache = user_runtime_cache(),
+                         .limits = limit_range(parser, options),
+                         .capacity = options.capacity,
+                         .pool_bytes = options.pool_bytes,
+                         .tokens = token_source(options),
+                         .audit_log = options.audit_log,
+                         .audit_key = options.audit_key,
+                         .replica = replica_options(options),
+                         .container_cgroup = container.memory_cgroup,
+                         .sandbox_fusion = options.sandbox_fusion};
+  server::DaemonOptions daemon{.api = std::move(api),
                                .addresses = options.addresses,
                                .timeouts = options.timeouts,
                                .drain_delay = options.drain_delay,

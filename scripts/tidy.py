@@ -114,6 +114,7 @@ def passes(command: list[str]) -> bool:
 
 def tidy_command(build: Path, file: Path, flags: list[str], checks: list[str]) -> list[str]:
     options = ["-p", str(build), "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
+    options.append("--experimental-custom-checks")
     if checks:
         options.append(f"--checks={','.join(checks)}")
     return ["clang-tidy-22", *options, *(f"--extra-arg={flag}" for flag in flags), str(file)]

@@ -13,11 +13,11 @@ void Flow::add_stated_imports(NodeId statement, NodeId source) {
   if (tree_[source].text.size() > kMaxNameBytes) return;
   const Target target = resolve_specifier(tree_[source].text, context_).front();
   const auto add_member = [&](std::string_view member) {
-    findings_.facts.add_import({tree_[source].span,
-                                {.module = target.name,
-                                 .member = std::string(member),
-                                 .is_local = target.origin == Origin::local,
-                                 .is_unconditional = tree_[statement].parent == 0}});
+    findings_.facts.add_import(
+        {tree_[source].span, Import{.module = target.name,
+                                    .member = std::string(member),
+                                    .is_local = target.origin == Origin::local,
+                                    .is_unconditional = tree_[statement].parent == 0}});
   };
   const std::size_t count_before = findings_.facts.imports().size();
   for (NodeId part = statement + 1; part < source; ++part) {

@@ -51,10 +51,10 @@ HostSurvey::Interpreter survey_interpreter(Gate& gate, const HostSurvey::Interpr
 
 // The supervisor tries the walls before it starts any script.
 HostSurvey::Tier probe_tier(Gate& gate, HostSurvey::Tier last, Language language, int cancel_fd) {
-  const Result result =
-      gate.run({.script = {"probe", std::string(driver_of(language).probe)}, .language = language},
-               {load_policy("none"), last.isolation, last.isolation},
-               {.cancel_fd = cancel_fd, .starts_cold = true});
+  const Result result = gate.run(
+      {.script = File{"probe", std::string(driver_of(language).probe)}, .language = language},
+      {load_policy("none"), last.isolation, last.isolation},
+      {.cancel_fd = cancel_fd, .starts_cold = true});
   const bool works =
       result.outcome.status == Status::completed && result.outcome.out.bytes == "42\n";
   last.fault = works ? std::nullopt : std::optional(to_valid_utf8(what_happened(result)));

@@ -119,7 +119,7 @@ HttpResponse Recorder::seal(Call& call, Recorded& reply) {
 
   HttpResponse response{
       reply.status.value_or(status_of(result)),
-      {answer->text.size(), [answer](const ByteSink& sink) { answer->text.write(sink); }}};
+      HttpBody{answer->text.size(), [answer](const ByteSink& sink) { answer->text.write(sink); }}};
   if (!result.refusal) return response;
   metrics_.count_refusal(result.refusal->reason(), call.caller.get());
   if (result.refusal->reason() == Reason::capacity) {

@@ -135,7 +135,8 @@ std::optional<Policy> read_policy(const Fields& fields) try {
 
 // All but the code and its language. A field that the route does not know is never present.
 Request read_request(const Fields& fields, ParsedBody& parsed, const LimitRange& range) {
-  return {.inputs = read_files(fields, parsed),
+  return {.script = File(),
+          .inputs = read_files(fields, parsed),
           .artifact_paths = fields.strings("artifact_paths"),
           .limits = read_limits(fields, range),
           .minimum_isolation = choice(fields, "minimum_isolation", kIsolations, Reason::request),
@@ -243,14 +244,14 @@ Request parse_run_code(ChunkedBytes body, const LimitRange& range) {
                       {"code", "language", "stdin", "files", "fetch_files", "run_timeout",
                        "compile_timeout", "memory_limit_MB"});
   const NamedLanguage named = read_fusion_language(fields);
-  return {
-      .script = {"main" + std::string(named.extension), std::string(fields.required_text("code"))},
-      .language = named.language,
-      .inputs = read_fusion_files(fields, parsed),
-      .artifact_paths = fields.strings("fetch_files"),
-      .limits = read_fusion_limits(fields, range),
-      .script_is_text = true,
-      .invocation = read_invocation(fields, parsed)};
+  return {.script = File{"main" + std::string(named.extension),
+                         std::string(fields.required_text("code"))},
+          .language = named.language,
+          .inputs = read_fusion_files(fields, parsed),
+          .artifact_paths = fields.strings("fetch_files"),
+          .limits = read_fusion_limits(fields, range),
+          .script_is_text = true,
+          .invocation = read_invocation(fields, parsed)};
 }
 
 SessionPlan parse_session_plan(ChunkedBytes body, const LimitRange& range) {

@@ -125,7 +125,7 @@ AuditEntry read_entry(std::string_view line) {
     throw NewerEntry(
         fmt::format("it claims version {}, and this importgate reads only {}", version, kVersion));
   }
-  AuditEntry entry{.receipt = {sequence, digest_at(object, "sha256")},
+  AuditEntry entry{.receipt = Receipt{sequence, digest_at(object, "sha256")},
                    .previous = digest_at(object, "previous"),
                    .key_sha256 = digest_at(object, "key_sha256"),
                    .signature = text_at(object, "signature")};

@@ -26,13 +26,13 @@ void add_proxy(const ProxyAccess& access, GuestImage& image) {
 
 GuestImage guest_image(const SandboxSpec& spec, InterpreterRole role) {
   const Runtime& runtime = *spec.runtime;
-  GuestImage image{
-      runtime.filesystem,
-      {.mounts = guest::private_mounts(spec.disk_bytes, spec.interpreter.installs_packages),
-       .argv = runtime.argv,
-       .environment = runtime.environment,
-       .must_start_quietly = spec.interpreter.preload.has_value(),
-       .is_session = spec.interpreter.use == Use::session}};
+  GuestImage image{runtime.filesystem,
+                   guest::Setup{.mounts = guest::private_mounts(spec.disk_bytes,
+                                                                spec.interpreter.installs_packages),
+                                .argv = runtime.argv,
+                                .environment = runtime.environment,
+                                .must_start_quietly = spec.interpreter.preload.has_value(),
+                                .is_session = spec.interpreter.use == Use::session}};
   guest::Setup& setup = image.setup;
   if (spec.interpreter.proxy) add_proxy(*spec.interpreter.proxy, image);
   for (const auto& mount : runtime.filesystem.mounts) setup.runtime_paths.push_back(mount.path);

@@ -79,6 +79,13 @@ def test_a_saved_answer_shows_a_cut_tail_and_its_own_changes(serve, log, tmp_pat
     assert "entry 2 is missing" in verify(log, *saved(tmp_path, last), status=1)
 
 
+@pytest.mark.parametrize("field", ["sequence", "sha256", "previous", "key_sha256", "signature"])
+def test_a_malformed_field_is_named(log, field):
+    [line] = chain_of([{"id": "1"}])
+    log.write_bytes(line_of(json.loads(line) | {field: []}))
+    assert f"`{field}` is missing or malformed" in verify(log, status=1)
+
+
 def test_no_receipt_is_lost_among_many_callers_or_to_a_kill(serve, log, key, tmp_path):
     arguments = ["--audit-log", log, "--audit-key", key.private]
     daemon = serve(*arguments)

@@ -136,8 +136,8 @@ def test_limits_apply_and_are_reported(daemon):
     assert hungry["record"]["limits"]["memory_bytes"] == 256 << 20
     assert hungry["status"] == "Failed"
     assert hungry["run_result"]["return_code"] != 0
-    loud = run_code(daemon, "print('x' * (2 << 20))", memory_limit_MB=-1).json
-    assert loud["message"] == "its output was cut at 1 MiB"
+    loud = run_code(daemon, "print('x' * (17 << 20))", memory_limit_MB=-1).json
+    assert loud["message"] == "its output was cut at 16 MiB"
 
 
 @pytest.mark.parametrize(
@@ -155,9 +155,10 @@ def test_limits_apply_and_are_reported(daemon):
     ],
 )
 def test_a_wrong_request_names_its_fault(daemon, fields, cause):
-    answer = run_code(daemon, "1", **fields)
+    answer = run_code(daemon, "print('longer than a string holds in place')", **fields)
     assert answer.status == 400
     assert cause in answer.json["refusal"]["message"]
+    assert run_code(daemon, "1").json["status"] == "Success"
 
 
 def test_the_route_needs_its_flag(daemon, serve):

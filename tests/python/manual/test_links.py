@@ -30,7 +30,7 @@ def anchors_of(page):
 
 
 def links_of(page):
-    text = re.sub(r"(?<!\[)`[^`\n]*\]\([^`\n]*`(?!\])", "", prose_of(page))
+    text = re.sub(r"(`+)(?!`).*?(?<!`)\1(?!`)", "code", prose_of(page))
     for link in re.findall(r'\]\(([^)\s]+)\)|<img src="(.*?)"', text):
         path, _, anchor = "".join(link).partition("#")
         yield "".join(link), (page.parent / path).resolve() if path else page, anchor
