@@ -87,7 +87,7 @@ except OSError as error: print(error))"},
 bool try_tier(const Backend& backend, Gate& gate, const std::vector<Probe>& probes,
               const NetworkGrants* grants) {
   heading(fmt::format("Tier {} ({}){}", name_of(backend.isolation()), backend.name(),
-                      backend.isolation() == kDefaultFloor ? ", the default floor" : ""));
+                      backend.isolation() == kDefaultFloor ? ", the default" : ""));
   for (const auto& [label, text] : backend.describe()) row(label, text);
   const Terms terms{load_policy("none"), backend.isolation(), backend.isolation()};
   bool all_held = true;

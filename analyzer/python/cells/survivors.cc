@@ -145,8 +145,7 @@ LateCode find_late_code(const CellScan& scanned) {
 std::vector<NodeId> subtree(const Tree& tree, NodeId root) {
   std::vector<NodeId> nodes{root};
   for (std::size_t next = 0; next < nodes.size(); ++next) {
-    const auto children = tree.children(nodes[next]);
-    nodes.insert(nodes.end(), children.begin(), children.end());
+    for (const NodeId child : tree.children(nodes[next])) nodes.push_back(child);
   }
   std::ranges::sort(nodes);
   return nodes;
