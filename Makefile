@@ -176,7 +176,7 @@ npm: web-module $(NPM_CLIENT)
 	cd javascript && npm pack --silent --pack-destination $(abspath $(NPM_PACKAGE))
 
 # On the oldest Node that is supported, and on Emscripten's, which the current AI SDK needs.
-test-npm: npm gvisor build
+test-npm: npm gvisor venv
 	for node in node $(dir $(EMCC))node; do \
 	  IMPORTGATE_TEST_PROGRAM=$(abspath $(PROGRAM)) IMPORTGATE_TEST_NPM=$(abspath $(NPM_PACKAGE)) \
 	    $$node --test javascript/test/*.test.mjs || exit; \

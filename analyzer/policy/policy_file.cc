@@ -272,7 +272,7 @@ void PolicyFile::apply_overrides(const Value& list, Settings& settings) const {
 }
 
 Override PolicyFile::override_of(const Value& table) const {
-  Override result{.python = entries(table, Language::python), .place = {name_, table.line}};
+  Override result{.python = entries(table, Language::python), .place = Place{name_, table.line}};
   // The keys mean what they do at the top level.
   Settings own;
   for (const Value& value : table.items) apply_key(value, own);

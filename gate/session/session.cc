@@ -150,7 +150,8 @@ void Session::stop_jobs() {
 }
 
 Result Session::describe() const {
-  Result result{.record = new_record(terms_.policy, plan_.settings.limits)};
+  Result result;
+  result.record = new_record(terms_.policy, plan_.settings.limits);
   result.record.session_id = plan_.id;
   result.record.finished_at = result.record.started_at;
   const std::lock_guard lock(placement_mutex_);
