@@ -52,8 +52,9 @@ export async function check(code: Content, options: CheckOptions = {}): Promise<
       language: language === "python" ? language : "javascript",
     });
   } catch (error) {
-    throw error instanceof Error && error.name === "PolicyError"
-      ? new PolicyError(error.message)
-      : error;
+    if (!(error instanceof Error) || error.name !== "PolicyError") throw error;
+    // The analyzer got only the file's text.
+    const source = typeof options.policy === "string" ? options.policy : "inline";
+    throw new PolicyError(error.message.replace(/^inline(?=:)/, () => source));
   }
 }

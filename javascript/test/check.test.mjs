@@ -50,6 +50,8 @@ test("a policy is an object or a file, however the file was saved", async (t) =>
   assert.equal((await check("import os", { policy })).verdict, "allowed");
   writeFileSync(policy, '\uFEFFallow = ["os"]', "utf16le");
   await assert.rejects(check("1", { policy }), { name: "PolicyError", message: /utf-8/ });
+  writeFileSync(policy, '\nalow = ["os"]');
+  await assert.rejects(check("1", { policy }), ({ message }) => message.startsWith(`${policy}:2:`));
 });
 
 test("a wrong policy or option is named", async () => {
