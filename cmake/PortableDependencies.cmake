@@ -74,6 +74,10 @@ if(on_linux)
 else()
   # toml++ 3.3 forgets this header, which libc++ no longer includes by chance.
   target_compile_options(toml PUBLIC --include=cfloat)
+  if(APPLE)
+    # With modules, Apple's <math.h> takes NAN from <float.h>, which libc++ reads only once.
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-cxx-modules>)
+  endif()
   add_link_options(-s)
 endif()
 
