@@ -44,4 +44,7 @@ if (handshake !== undefined && require("node:worker_threads").isMainThread) {
     if (setting.startsWith("f")) require("./host_functions.cjs").define(setting.slice(1));
   }
   fs.closeSync(fd);
+  const [major, minor] = process.versions.node.split(".").map(Number);
+  const detectsModules = major >= 24 || (major >= 20 && minor >= 20);
+  if (!detectsModules) require("./module_format.cjs").detectModuleIn(process.argv[1]);
 }

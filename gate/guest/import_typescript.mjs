@@ -2,21 +2,12 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { compileFunction } from "node:vm";
 
+import { isCommonJs } from "./module_format.cjs";
 // Some versions run these hooks in a thread, without the files that Node was told to require.
 import "./require_typescript.cjs";
 
 const WORKSPACE = "file:///workspace/";
-
-function isCommonJs(source) {
-  try {
-    compileFunction(source, ["exports", "require", "module", "__filename", "__dirname"]);
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 export async function resolve(specifier, context, next) {
   if (!/^\.\.?(\/|$)/.test(specifier) || !context.parentURL?.startsWith(WORKSPACE)) {

@@ -15,8 +15,10 @@ namespace importgate {
 
 namespace embedded {
 std::string_view await_script();
+std::string_view detect_modules();
 std::string_view host_functions();
 std::string_view import_typescript();
+std::string_view module_format();
 std::string_view require_typescript();
 std::string_view use_proxy();
 }  // namespace embedded
@@ -65,8 +67,11 @@ Runtime find_node(const RuntimeOptions& options, int cancel_fd) {
   }
   const std::string start_up = fmt::format("{}/await_script.cjs", kStartUpFolder);
   runtime.filesystem.carried.push_back({start_up, embedded::await_script()});
-  runtime.filesystem.carried.push_back(
-      {fmt::format("{}/host_functions.cjs", kStartUpFolder), embedded::host_functions()});
+  for (const auto& [name, bytes] : {std::pair("host_functions.cjs", embedded::host_functions()),
+                                    std::pair("module_format.cjs", embedded::module_format()),
+                                    std::pair("detect_modules.mjs", embedded::detect_modules())}) {
+    runtime.filesystem.carried.push_back({fmt::format("{}/{}", kStartUpFolder, name), bytes});
+  }
   runtime.argv = {program, "--require", start_up};
   runtime.sources = {*found, host_program};
   if (options.node_modules.empty()) return runtime;

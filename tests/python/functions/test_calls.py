@@ -6,6 +6,7 @@ import itertools
 import json
 import math
 import os
+import re
 import sqlite3
 import threading
 
@@ -143,7 +144,9 @@ fail("type")"""
         "QuotaError 'too\\nmuch \\\\ud800'",
         "UnicodeDecodeError \"'ascii' codec can't decode byte 0xff in position 0: bad\"",
     ]
-    assert result.stderr.endswith('line 5, in <module>\n    fail("type")\nTypeError: wrong\n')
+    # Python 3.13 underlines the call.
+    frames = re.sub(r" +[~^]+\n", "", result.stderr)
+    assert frames.endswith('line 5, in <module>\n    fail("type")\nTypeError: wrong\n')
     assert [call.outcome for call in result.record.calls] == ["raised"] * 5
 
 
