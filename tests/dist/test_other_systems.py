@@ -107,6 +107,8 @@ def test_the_windows_wheel_checks_and_uses_a_daemon(wine, built, tmp_path, versi
     # Wine has a C runtime of its own, with which Microsoft's does not mix.
     for library in (*home.glob("ucrtbase.dll"), *home.glob("api-ms-*.dll")):
         library.unlink()
+    # micromamba leaves this beside `Lib`, and Python 3.10 would look in it.
+    shutil.rmtree(home / "lib", ignore_errors=True)
     python = ("wine", home / "python.exe")
     wine = wine | {"WINEPATH": f"Z:{home}/Library/bin"}
     daemon = Daemon(tmp_path)

@@ -51,6 +51,7 @@ JAVASCRIPT = [
 def check(folder, name, source, *arguments):
     (folder / name).write_text(source.replace("@", "importgate: allow"))
     done = program("check", name, *arguments, "--format=json", cwd=folder)
+    assert done.stdout, done
     report = json.loads(done.stdout)
     assert done.returncode == (report["verdict"] != "allowed")
     return report
