@@ -111,8 +111,8 @@ class Flow {
   Holders at_node_{&arena_};
   Holders at_target_{&arena_};
   Holders in_variable_{&arena_};
-  // Reads by the one target that reaches them, and by variable where there is no such target.
   std::unordered_set<VariableId> indexed_variables_;
+  // Reads by the one target that reaches them, and by variable where there is no such target.
   NodeLists sole_readers_;
   NodeLists readers_;
   NodeLists readers_by_key_;

@@ -31,7 +31,7 @@ constexpr std::u32string_view kOtherNameCharacters =
     U"\u212E\u30FB\uFF65";
 
 constexpr std::size_t keyword_slot(std::string_view word) {
-  return ((static_cast<unsigned char>(word.front()) * 1U) +
+  return (static_cast<unsigned char>(word.front()) +
           (static_cast<unsigned char>(word.back()) * 8U) + word.size()) %
          256;
 }
