@@ -17,6 +17,11 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return Object.prototype.toString.call(value) === "[object Object]";
 }
 
+/** Node 18 lacks `isWellFormed`, and `make test` runs this client on the system's Node. */
+export function hasLoneSurrogate(text: string): boolean {
+  return /\p{Surrogate}/u.test(text);
+}
+
 const listOf = ([name, test]: Kind): Kind => [
   `an array, with ${name} in each place`,
   (value) => Array.isArray(value) && Array.from(value).every(test),

@@ -1,7 +1,7 @@
 // The `call` events of one answer: runs each host function once, and sends what came of it.
 import { AsyncLocalStorage } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
-import { inspect } from "node:util";
+import { inspect, toUSVString } from "node:util";
 
 import { isPlainObject } from "./arguments.js";
 import type { Call } from "./call.js";
@@ -121,5 +121,5 @@ function errorAnswer(type: unknown, whole: unknown): Buffer {
     text.length > MOST_MESSAGE_CHARACTERS
       ? `${text.slice(0, MOST_MESSAGE_CHARACTERS)} [cut]`
       : text;
-  return encode("error", { type: String(type).toWellFormed(), message: message.toWellFormed() });
+  return encode("error", { type: toUSVString(String(type)), message: toUSVString(message) });
 }

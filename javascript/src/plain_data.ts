@@ -1,5 +1,6 @@
 // Plain data as JSON: all that crosses between a script and a host function.
 // What JSON lacks becomes an object with one key, as in python/importgate/_plain_data.py.
+import { hasLoneSurrogate } from "./arguments.js";
 import { bytesOf } from "./request.js";
 
 const MOST_BYTES = 16 << 20;
@@ -25,7 +26,7 @@ class Writer {
     if (typeof value === "function" || typeof value === "symbol") {
       throw new TypeError(`a ${typeof value} is not plain data`);
     }
-    if (typeof value === "string" && !value.isWellFormed())
+    if (typeof value === "string" && hasLoneSurrogate(value))
       throw new TypeError("a string holds a lone surrogate");
     // Past 2^53 a number is not exact, so it crosses as a float.
     if (typeof value === "number" && Number.isInteger(value) && !Number.isSafeInteger(value))

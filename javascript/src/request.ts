@@ -1,4 +1,5 @@
 // A request as it is sent. No I/O.
+import { hasLoneSurrogate } from "./arguments.js";
 import { sha256 } from "./digest.js";
 import { NotRun } from "./failures.js";
 import type { components } from "./openapi.js";
@@ -56,7 +57,7 @@ export function post(
     const size = `the inputs' size in bytes, ${inputBytes}, is above the maximum of ${MOST_INPUT_BYTES}`;
     throw new NotRun("request", `${size}. ${LARGE_INPUT_ADVICE}`);
   }
-  if (script?.isWellFormed() === false) throw notText("invalid", "the code");
+  if (hasLoneSurrogate(script ?? "")) throw notText("invalid", "the code");
   const limits = {
     timeout_ms: milliseconds(settings.timeoutSeconds),
     cpu_ms: milliseconds(settings.cpuSeconds),
@@ -119,7 +120,7 @@ export function sizeOf(contents: readonly Content[]): number {
 export function bytesOf(content: Content, what: string): Buffer {
   if (typeof content !== "string")
     return Buffer.from(content.buffer, content.byteOffset, content.byteLength);
-  if (!content.isWellFormed()) throw notText("request", what);
+  if (hasLoneSurrogate(content)) throw notText("request", what);
   return Buffer.from(content);
 }
 

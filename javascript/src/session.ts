@@ -1,7 +1,14 @@
 // One sandbox whose Python variables and files persist.
 import { posix } from "node:path";
 
-import { CELL_OPTIONS, expectArgument, expectOptions, INPUT_OPTIONS, meets } from "./arguments.js";
+import {
+  CELL_OPTIONS,
+  expectArgument,
+  expectOptions,
+  hasLoneSurrogate,
+  INPUT_OPTIONS,
+  meets,
+} from "./arguments.js";
 import type { Call } from "./call.js";
 import type { Client } from "./client.js";
 import type { Endpoint } from "./endpoint.js";
@@ -268,7 +275,7 @@ export class Session {
     expectArgument("path", path);
     // A proxy would rewrite a URL with `..` or `//`.
     const plain = posix.normalize(path.replace(/^\/workspace(?=\/|$)/, "."));
-    if (/^(\.\.?)?(\/|$)/.test(plain) || !plain.isWellFormed()) {
+    if (/^(\.\.?)?(\/|$)/.test(plain) || hasLoneSurrogate(plain)) {
       throw new NotRun("request", `the path '${path}' names no file inside the workspace`);
     }
     const route = `/files/${plain.split("/").map(encodeURIComponent).join("/")}`;

@@ -20,7 +20,7 @@ const objects = [
     },
     freeze() {
       const now = performance.now();
-      performance.now = () => now;
+      Object.defineProperty(performance, "now", { value: () => now, configurable: true });
     },
   },
 ];
