@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <forward_list>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -141,12 +142,15 @@ class Facts {
 
  private:
   std::string_view keep(std::string_view text) {
-    return text.empty() ? std::string_view() : *words_.emplace(text).first;
+    if (text.empty()) return {};
+    const auto kept = words_.find(text);
+    return kept != words_.end() ? *kept : *words_.insert(storage_.emplace_front(text)).first;
   }
 
   std::vector<Fact> facts_;
   std::vector<StatedImport> imports_;
-  std::unordered_set<std::string> words_;
+  std::forward_list<std::string> storage_;
+  std::unordered_set<std::string_view> words_;
 };
 
 }  // namespace importgate

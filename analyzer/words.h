@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -17,15 +18,46 @@ inline std::vector<std::string_view> split(std::string_view text, char separator
   return words;
 }
 
-inline bool is_one_of(std::string_view word, std::string_view words) {
-  if (word.empty() || word.find(' ') != std::string_view::npos) return false;
-  for (auto at = words.find(word); at != std::string_view::npos; at = words.find(word, at + 1)) {
-    const std::size_t end = at + word.size();
-    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' ')) {
-      return true;
+class WordList {
+ public:
+  constexpr WordList(std::string_view words) : words_(words) {}
+  // A literal gets a Bloom filter, which rules out most other words without a search.
+  consteval WordList(const char* words) : words_(words), filter_(0) {
+    for (std::string_view rest = words_; !rest.empty();) {
+      const std::string_view word = rest.substr(0, rest.find(' '));
+      rest.remove_prefix(std::min(word.size() + 1, rest.size()));
+      filter_ |= bit_of(word);
     }
   }
-  return false;
+
+  bool contains(std::string_view word) const {
+    return !word.empty() && (filter_ & bit_of(word)) != 0 && search(word);
+  }
+
+ private:
+  static constexpr std::uint64_t bit_of(std::string_view word) {
+    return std::uint64_t{1} << ((static_cast<unsigned char>(word.front()) + (7 * word.size())) %
+                                64);
+  }
+
+  bool search(std::string_view word) const {
+    if (word.find(' ') != std::string_view::npos) return false;
+    for (auto at = words_.find(word); at != std::string_view::npos;
+         at = words_.find(word, at + 1)) {
+      const std::size_t end = at + word.size();
+      if ((at == 0 || words_[at - 1] == ' ') && (end == words_.size() || words_[end] == ' ')) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  std::string_view words_;
+  std::uint64_t filter_ = UINT64_MAX;
+};
+
+inline bool is_one_of(std::string_view word, WordList words) {
+  return words.contains(word);
 }
 
 }  // namespace importgate

@@ -29,11 +29,21 @@ function(importgate_check_tables source)
   list(TRANSFORM rules REPLACE "^ sym_([a-z_]+) .*" "\\1")
   list(JOIN rules " " rules)
 
+  string(FIND "${parser}" "bool ts_lex_keywords(" start)
+  string(SUBSTRING "${parser}" ${start} -1 keyword_lexer)
+  string(REGEX MATCHALL "ACCEPT_TOKEN\\([a-z_]+" keywords "${keyword_lexer}")
+  list(TRANSFORM keywords REPLACE "^ACCEPT_TOKEN\\((anon_sym_)?" "")
+  list(TRANSFORM keywords REPLACE "^sym_none$" None)
+  list(TRANSFORM keywords REPLACE "^sym_true$" True)
+  list(TRANSFORM keywords REPLACE "^sym_false$" False)
+  list(JOIN keywords " " keywords)
+
   add_library(grammar_tables_check OBJECT check_tables.cc)
   target_compile_features(grammar_tables_check PRIVATE cxx_std_20)
   target_include_directories(grammar_tables_check PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/..)
   target_compile_definitions(grammar_tables_check PRIVATE ${facts}
     GRAMMAR_LAST_LEX_STATE=${last_state} GRAMMAR_STATES_WITHOUT_LEXER=${without_lexer}
-    GRAMMAR_OTHER_LEXER_CALLS=${other_calls} "GRAMMAR_RULES=\"${rules}\"")
+    GRAMMAR_OTHER_LEXER_CALLS=${other_calls} "GRAMMAR_RULES=\"${rules}\""
+    "GRAMMAR_KEYWORDS=\"${keywords}\"")
   add_dependencies(tree_sitter_python grammar_tables_check)
 endfunction()

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/python/lr/table_limits.h"
+#include "analyzer/python/syntax/keywords.h"
 
 namespace importgate {
 namespace {
@@ -31,6 +32,10 @@ static_assert(GRAMMAR_OTHER_LEXER_CALLS == 0,
               "the grammar calls a function of TSLexer that GrammarLexer leaves null");
 static_assert(are_in_grammar(kValueRules) && are_in_grammar(kTargetRules),
               "the grammar has renamed a rule that ConflictResolver looks for");
+// GrammarLexer takes any word that is not in kKeywords for a name. Such a word does not compile
+// here.
+static_assert(KeywordSet(GRAMMAR_KEYWORDS).intersects("import"),
+              "the grammar's keywords were not found in its source");
 
 }  // namespace
 }  // namespace importgate

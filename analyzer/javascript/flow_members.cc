@@ -205,8 +205,8 @@ bool Flow::select_method(Value owner, std::string_view key, NodeId access) {
     return key == "valueOf";
   }
   const bool loads_code = role_of(owner.name) >= Role::importer || owner.name == kConstructor;
-  if (!loads_code || !is_one_of(key, owner.name == kConstructor ? "apply bind call" : "call"))
-    return false;
+  const std::string_view forwarders = owner.name == kConstructor ? "apply bind call" : "call";
+  if (!loads_code || !is_one_of(key, forwarders)) return false;
   if (key == "bind") send(call, Stage::computed, owner);
   Call shifted{call, tree_.arguments_of(call)};
   // This is how an old-style class calls its parent's constructor.

@@ -31,7 +31,12 @@ std::span<const std::string_view> standard_modules(Language language) {
 }
 
 bool is_standard_module(Language language, std::string_view top_level_name) {
-  return std::ranges::binary_search(standard_modules(language), top_level_name);
+  // Whole names are compared only among those with the same first letter.
+  if (top_level_name.empty()) return false;
+  const auto alike =
+      std::ranges::equal_range(standard_modules(language), top_level_name.front(), {},
+                               [](std::string_view name) { return name.front(); });
+  return std::ranges::find(alike, top_level_name) != alike.end();
 }
 
 }  // namespace importgate

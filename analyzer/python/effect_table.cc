@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <string>
-#include <unordered_map>
 
+#include "analyzer/python/name_map.h"
 #include "analyzer/python/words.h"
 
 namespace importgate::python {
@@ -185,18 +185,18 @@ constexpr auto kMethods = std::to_array<MethodRow>({
 
 std::vector<EffectRule> effects_of(std::string_view name) {
   static const auto rows_by_member = [] {
-    std::unordered_multimap<std::string_view, const Row*> rows;
+    NameMap<std::vector<const Row*>> rows;
     for (const Row& row : kRows) {
-      for (const std::string_view member : split(row.members)) rows.emplace(member, &row);
+      for (const std::string_view member : split(row.members)) rows[member].push_back(&row);
     }
     return rows;
   }();
   std::vector<EffectRule> rules;
-  const auto [begin, end] = rows_by_member.equal_range(last_part(name));
-  for (auto found = begin; found != end; ++found) {
-    const Row& row = *found->second;
-    if (is_one_of(name.substr(0, name.rfind('.')), row.owners) && name != last_part(name)) {
-      rules.push_back({row.effect, row.trigger});
+  const auto rows = rows_by_member.find(last_part(name));
+  if (rows == rows_by_member.end() || name == last_part(name)) return rules;
+  for (const Row* row : rows->second) {
+    if (is_one_of(name.substr(0, name.rfind('.')), row->owners)) {
+      rules.push_back({row->effect, row->trigger});
     }
   }
   return rules;
@@ -209,7 +209,7 @@ bool has_methods_with_effects(std::string_view library) {
 
 const MethodRule* effect_of_method(std::string_view method) {
   static const auto by_name = [] {
-    std::unordered_map<std::string_view, const MethodRule*> rules;
+    NameMap<const MethodRule*> rules;
     for (const MethodRow& row : kMethods) {
       for (const std::string_view name : split(row.methods)) rules.emplace(name, &row.rule);
     }

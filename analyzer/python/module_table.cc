@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <string>
-#include <unordered_map>
 
+#include "analyzer/python/name_map.h"
 #include "analyzer/python/words.h"
 
 namespace importgate::embedded {
@@ -16,7 +16,7 @@ namespace {
 // The words after the module's name on its line.
 std::optional<std::string_view> entries_of(std::string_view module) {
   static const auto by_module = [] {
-    std::unordered_map<std::string_view, std::string_view> entries;
+    NameMap<std::string_view> entries;
     const std::vector<std::string_view> lines = split(embedded::python_module_table(), '\n');
     entries.reserve(lines.size());
     for (const std::string_view line : lines) {

@@ -1,8 +1,8 @@
 #include "analyzer/python/routes.h"
 
 #include <array>
-#include <boost/unordered/unordered_flat_map.hpp>
 
+#include "analyzer/python/name_map.h"
 #include "analyzer/python/words.h"
 
 namespace importgate::python {
@@ -91,25 +91,35 @@ constexpr auto kRoutes = std::to_array<Route>({
     {"builtins.locals builtins.vars", local_variables},
 });
 
+const std::vector<Route>& all_routes() {
+  static const auto routes = [] {
+    std::vector<Route> all;
+    for (const Route& row : kRoutes) {
+      for (const std::string_view name : split(row.name))
+        all.push_back({name, row.kind, row.keyword});
+    }
+    return all;
+  }();
+  return routes;
+}
+
 }  // namespace
 
 const Route* find_route(std::string_view name) {
   static const auto by_name = [] {
-    boost::unordered_flat_map<std::string_view, Route> routes;
-    for (const Route& row : kRoutes) {
-      for (const std::string_view one : split(row.name)) routes[one] = {one, row.kind, row.keyword};
-    }
+    NameMap<const Route*> routes;
+    for (const Route& route : all_routes()) routes[route.name] = &route;
     return routes;
   }();
   const auto found = by_name.find(name);
-  return found == by_name.end() ? nullptr : &found->second;
+  return found == by_name.end() ? nullptr : found->second;
 }
 
 std::vector<std::string_view> routes_in(std::string_view module) {
   std::vector<std::string_view> names;
-  for (const Route& row : kRoutes) {
-    for (const std::string_view name : split(row.name)) {
-      if (name != module && name.substr(0, name.rfind('.')) == module) names.push_back(name);
+  for (const Route& route : all_routes()) {
+    if (route.name.starts_with(module) && route.name.rfind('.') == module.size()) {
+      names.push_back(route.name);
     }
   }
   return names;
@@ -130,12 +140,9 @@ bool holds_routes(std::string_view module) {
 }
 
 bool is_watched_builtin(std::string_view name) {
-  static constexpr auto kWatched = std::to_array<std::string_view>(
-      {"__import__", "__loader__", "compile", "delattr", "eval", "exec", "getattr", "globals",
-       "help", "locals", "open", "setattr", "vars"});
-  return std::ranges::any_of(kWatched, [&](std::string_view watched) {
-    return watched.size() == name.size() && watched.front() == name.front() && watched == name;
-  });
+  return is_one_of(name,
+                   "__import__ __loader__ compile delattr eval exec getattr globals help locals "
+                   "open setattr vars");
 }
 
 bool is_trusted_with_modules(std::string_view name) {
@@ -143,7 +150,6 @@ bool is_trusted_with_modules(std::string_view name) {
 }
 
 bool is_route_attribute(std::string_view attribute) {
-  if (!attribute.starts_with("__") && !attribute.starts_with("f_")) return false;
   return is_one_of(attribute,
                    "__builtins__ __globals__ __import__ __loader__ __subclasses__ f_builtins "
                    "f_globals f_locals");

@@ -21,7 +21,10 @@ bool is_import(const Finding& finding) {
 }  // namespace
 
 bool may_have_suppressions(std::string_view text) {
-  return text.find(kDirectiveMark) != std::string_view::npos;
+  // A search stops wherever its first letter stands, so the mark's rarer end goes first.
+  constexpr std::string_view kEnd = kDirectiveMark.substr(kDirectiveMark.find('g'));
+  return text.find(kEnd) != std::string_view::npos &&
+         text.find(kDirectiveMark) != std::string_view::npos;
 }
 
 void Suppressor::read(std::uint32_t cell, const SourceText& source, const Layout& layout) {

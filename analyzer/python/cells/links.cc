@@ -141,7 +141,7 @@ class LinkFinder {
     }
     if (first_part(name) == "__main__") add(use.node, Relation::affects_all, {}, "__main__");
     if (!flow_.is_module(name)) add(use.node, Relation::refers_to, name);
-    if (evaluates_annotations(flow_, use))
+    if (evaluates_annotations(use))
       add(use.node, Relation::affects_all, {}, std::string(kEvaluatesAnnotations));
   }
 
@@ -194,7 +194,7 @@ void add_stars(const CellScan& scanned, std::uint32_t finished, Environment& env
 
 // What went out of sight may turn up in any later cell.
 void add_escapes(const Scan& scan, Environment& environment) {
-  for (const auto& [node, referent, kind] : scan.flow.uses()) {
+  for (const auto& [node, referent, kind, route] : scan.flow.uses()) {
     if (kind != UseKind::escaped) continue;
     const bool lasts = referent.shape == Shape::variables
                            ? referent.name == kModuleScope && !is_snapshot(scan.model, node)

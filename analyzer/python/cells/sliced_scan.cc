@@ -197,7 +197,7 @@ class Widener {
     }
     if (archive_.has({Relation::affects_all, {}, std::string(kEvaluatesAnnotations)})) return;
     if (std::ranges::any_of(flow_.uses(),
-                            [&](const Use& use) { return evaluates_annotations(flow_, use); })) {
+                            [&](const Use& use) { return evaluates_annotations(use); })) {
       add_all(Relation::has_annotation_text);
     }
   }

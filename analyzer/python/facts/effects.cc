@@ -128,8 +128,9 @@ void find_distinctive_methods(Scan& scan) {
   for (const Fact& fact : scan.facts.all()) {
     if (fact.kind == FactKind::import) libraries.insert(first_part(fact.name));
   }
-  for (NodeId id = 0; id < scan.tree.size(); ++id) {
-    if (scan.tree.kind(id) != Kind::attribute || !scan.model.is_called(id)) continue;
+  if (std::ranges::none_of(libraries, has_methods_with_effects)) return;
+  for (const NodeId id : scan.tree.all_of_kind(Kind::attribute)) {
+    if (!scan.model.is_called(id)) continue;
     const MethodRule* method = effect_of_method(scan.tree.text(id));
     if (method == nullptr) continue;
     const bool known = std::ranges::any_of(scan.flow.referents(id), [&](const Referent& referent) {

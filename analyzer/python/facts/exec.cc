@@ -121,15 +121,14 @@ bool looks_like_text(const Model& model, NodeId value) {
   return kind == Kind::joined || kind == Kind::binary || kind == Kind::string;
 }
 
-bool evaluates_annotations(const Flow& flow, const Use& use) {
-  const Route* route = flow.route_of(use.referent);
-  return route != nullptr && route->kind == RouteKind::run_annotations;
+bool evaluates_annotations(const Use& use) {
+  return use.route != nullptr && use.route->kind == RouteKind::run_annotations;
 }
 
 void find_exec(Scan& scan) {
   bool annotations_checked = false;
   for (const Use& use : scan.flow.uses()) {
-    const Route* route = scan.flow.route_of(use.referent);
+    const Route* route = use.route;
     if (route == nullptr || !runs_code(route->kind)) continue;
     if (route->kind != RouteKind::run_annotations) {
       check_use(scan, use, *route);

@@ -76,7 +76,7 @@ void add_use(Scan& scan, const Use& use) {
     const KeyLookup lookup = *scan.model.lookup_in(use.node);
     add_request(scan, lookup.result, request_of_key(scan.model, lookup.key), base);
   }
-  const Route* route = scan.flow.route_of(use.referent);
+  const Route* route = use.route;
   if (route == nullptr || !imports_by_name(route->kind)) return;
   if (use.kind == UseKind::called) {
     const NodeId call = scan.tree.parent(use.node);

@@ -27,16 +27,15 @@ class IntrospectionRules {
   }
 
   void check_nodes() {
-    for (NodeId id = 0; id < tree_.size(); ++id) {
-      if (tree_.kind(id) == Kind::function && is_watched(tree_.child(id, 0))) {
-        defined_.insert(tree_.text(tree_.child(id, 0)));
-      }
+    for (const NodeId id : tree_.all_of_kind(Kind::function)) {
+      if (is_watched(tree_.child(id, 0))) defined_.insert(tree_.text(tree_.child(id, 0)));
     }
     for (NodeId id = 0; id < tree_.size(); ++id) {
-      if (is_watched(id)) check_node(id);
-      const NodeId parent = tree_.parent(id);
-      const Kind kind = tree_.kind(parent);
-      if (kind == Kind::subscript || (kind == Kind::attribute && is_watched(parent))) check_key(id);
+      const Kind kind = tree_.kind(id);
+      if (kind == Kind::subscript) check_key(tree_.child(id, 0));
+      if (!is_watched(id)) continue;
+      if (kind == Kind::attribute) check_key(tree_.child(id, 0));
+      check_node(id);
     }
   }
 
@@ -69,7 +68,7 @@ class IntrospectionRules {
   }
 
   void check_call(const Use& use) {
-    const Route* route = scan_.flow.route_of(use.referent);
+    const Route* route = use.route;
     if (route == nullptr || use.kind != UseKind::called) return;
     const NodeId call = tree_.parent(use.node);
     const auto arguments = tree_.children(call).subspan(1);

@@ -168,7 +168,7 @@ class MemberRules {
         scan_.flow.is_module(name.substr(0, name.rfind('.')))) {
       add_route(scan_, use.node, name, use.referent);
     }
-    if (const Route* route = scan_.flow.route_of(use.referent)) check_route(use, *route);
+    if (use.route != nullptr) check_route(use, *use.route);
   }
 
   void check_getter(NodeId getter, std::string_view name) {

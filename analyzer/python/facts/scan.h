@@ -54,7 +54,7 @@ bool is_snapshot(const Model& model, NodeId variables);
 // Whether a value that constants do not prove is probably a string.
 bool looks_like_text(const Model& model, NodeId value);
 // Whether the use is of a function such as `typing.get_type_hints`.
-bool evaluates_annotations(const Flow& flow, const Use& use);
+bool evaluates_annotations(const Use& use);
 // Whether an attribute of this name leads to modules, unless the script defines such a function.
 bool is_route_unless_defined(std::string_view name);
 

@@ -28,10 +28,7 @@ Flow::Flow(Model& model)
       seed_import(id);
     }
   }
-  for (NodeId id = 0; id < tree_.size(); ++id) {
-    const Role role = model.scopes.place(id).role;
-    if (tree_.kind(id) == Kind::name && (role == Role::read || role == Role::update)) seed_name(id);
-  }
+  for (const NodeId id : model.bindings.reads()) seed_name(id);
   seed_inherited();
   // Guesses wait until all else is known, as they are only for objects of unknown origin.
   while (!pending_.empty() || !guesses_.empty()) {
@@ -47,6 +44,7 @@ Flow::Flow(Model& model)
       uses_.push_back(next);
     }
   }
+  for (Use& use : uses_) use.route = route_of(use.referent);
 }
 
 std::span<const Referent> Flow::referents(NodeId id) const {

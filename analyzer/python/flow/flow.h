@@ -33,6 +33,7 @@ struct Use {
   NodeId node = kNone;
   Referent referent;
   UseKind kind = UseKind::escaped;
+  const Route* route = nullptr;  // of the referent
 };
 
 class Flow {
@@ -120,7 +121,7 @@ class Flow {
   std::unordered_set<TextId> imported_modules_;
   std::vector<Referent> star_modules_;
   std::unordered_set<TextId> escaped_modules_;
-  std::unordered_map<TextId, std::vector<NodeId>> attribute_reads_;
+  NodeLists attribute_reads_;
   std::unordered_set<TextId> stored_attributes_;
   std::unordered_set<TextId> guessed_attributes_;
   std::vector<std::pair<NodeId, TextId>> globals_read_by_key_;

@@ -23,10 +23,10 @@ void Flow::index_attributes() {
     if (kind == Kind::attribute && model_.scopes.place(id).role != Role::read) {
       stored_attributes_.insert(tree_[id].text);
     } else if (kind == Kind::attribute) {
-      attribute_reads_[tree_[id].text].push_back(id);
+      attribute_reads_.add(tree_[id].text, id);
     } else if (kind == Kind::call && model_.bindings.is_builtin(tree_.child(id, 0), "getattr")) {
       for (const std::string_view name : model_.constant_folder.strings(tree_.child(id, 2)).all) {
-        attribute_reads_[tree_.intern(name)].push_back(id);
+        attribute_reads_.add(tree_.intern(name), id);
       }
     }
   }
@@ -60,16 +60,15 @@ void Flow::guess_uses_of_builtins() {
 void Flow::guess(std::string_view attribute, const Referent& referent) {
   if (!attributes_indexed_) index_attributes();
   const TextId text = tree_.find_text(attribute).value_or(kNone);
-  const auto reads = attribute_reads_.find(text);
-  if (reads == attribute_reads_.end()) return;
+  if (!attribute_reads_.has_any(text)) return;
   guessed_attributes_.insert(text);
   if (stored_attributes_.contains(text) && !attribute.starts_with('_')) return;
-  for (const NodeId read : reads->second) {
+  attribute_reads_.for_each(text, [&](NodeId read) {
     spend(read);
     // `model.modules()` is a method, which `sys.modules` is not.
-    if (model_.is_called(read) && name_of(referent) == "sys.modules") continue;
+    if (model_.is_called(read) && name_of(referent) == "sys.modules") return;
     guesses_.push_back({read, referent});
-  }
+  });
 }
 
 // An object that may be one known module, but also something else, is not known.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cstring>
 
 namespace importgate {
 
@@ -61,26 +59,14 @@ TSSymbol& GrammarLexer::symbol_of(const PlainToken& plain, std::size_t lex_state
 }
 
 TSSymbol GrammarLexer::keyword_spelt_as(const GrammarToken& word) {
-  const auto ask_grammar = [&] {
+  const Keyword keyword = keyword_of({bytes_ + word.begin, word.end - word.begin});
+  if (keyword == kNoKeyword) return 0;
+  TSSymbol& symbol = keyword_symbols_[keyword];
+  if (symbol == 0) {
     start(word.begin);
-    const bool is_keyword = language_.keyword_lex_fn(this, 0) && token_end_ == word.end;
-    return is_keyword ? result_symbol : TSSymbol{0};
-  };
-  std::uint64_t letters = 0;
-  const std::uint32_t size = word.end - word.begin;
-  if (std::endian::native != std::endian::little || word.begin + sizeof letters > size_) {
-    return ask_grammar();
+    if (language_.keyword_lex_fn(this, 0) && token_end_ == word.end) symbol = result_symbol;
   }
-  std::memcpy(&letters, bytes_ + word.begin, sizeof letters);
-  // A longer word goes by its first seven letters, and a byte that is in no word.
-  const bool is_long = size > sizeof letters;
-  letters = is_long ? (letters << 8) | 0xFFU : letters << (8 * (sizeof letters - size));
-  // Fibonacci hashing, to the bits that index the array.
-  KnownWord& known = known_words_[(letters * 0x9E3779B97F4A7C15U) >> (64 - kKnownWordBits)];
-  if (known.letters == letters) return known.keyword;
-  const TSSymbol keyword = ask_grammar();
-  if (!is_long || offset_ < word.begin + sizeof letters - 1) known = {letters, keyword};
-  return keyword;
+  return symbol;
 }
 
 void GrammarLexer::recognise_keyword(TSStateId state, GrammarToken& word) {

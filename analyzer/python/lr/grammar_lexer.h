@@ -10,6 +10,7 @@
 #include "analyzer/python/lr/grammar_tables.h"
 #include "analyzer/python/lr/plain_token.h"
 #include "analyzer/python/syntax/grammar_input.h"
+#include "analyzer/python/syntax/keywords.h"
 
 namespace importgate {
 
@@ -46,13 +47,6 @@ class GrammarLexer : private TSLexer {
   void restore(const std::string& saved);
 
  private:
-  static constexpr int kKnownWordBits = 10;
-
-  struct KnownWord {
-    std::uint64_t letters = 0;
-    TSSymbol keyword = 0;
-  };
-
   static void step(TSLexer* lexer, bool skip);
   static void mark(TSLexer* lexer);
   static bool is_at_end(const TSLexer* lexer);
@@ -77,8 +71,8 @@ class GrammarLexer : private TSLexer {
   std::optional<std::uint32_t> token_end_;
   // What the grammar's lexer has made of each kind of plain token, or 0. It is slow to ask.
   std::array<TSSymbol, kLexStates * PlainToken::kGaps * PlainToken::kShapes> plain_symbols_{};
-  // The same for the latest words.
-  std::array<KnownWord, 1U << kKnownWordBits> known_words_{};
+  // The same for each keyword.
+  std::array<TSSymbol, kKeywords.size()> keyword_symbols_{};
   // A line's end is read several times, since the scanner's tokens there have no width.
   std::uint32_t plain_offset_ = UINT32_MAX;
   PlainToken plain_;

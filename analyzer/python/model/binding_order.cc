@@ -194,18 +194,21 @@ std::unordered_map<NodeId, std::uint32_t> first_possible_calls(const Tree& tree,
                                                                const Bindings& bindings) {
   CallGraph graph(tree, scopes, bindings);
   std::vector<std::pair<std::uint32_t, NodeId>> starts;
-  for (NodeId id = 0; id < tree.size(); ++id) {
-    if (tree.kind(id) != Kind::name && !may_run_definition(tree, id)) continue;
+  const auto start_at = [&](NodeId id) {
+    starts.emplace_back(tree[tree.in_script(id)].span.begin, id);
+  };
+  for (const NodeId id : bindings.reads()) {
+    const VariableId variable = bindings.lookup(id).variable;
+    if (variable == kNone) continue;
     const Scope& scope = scopes[scopes.place(id).scope];
-    const Role role = scopes.place(id).role;
-    const bool reads = tree.kind(id) == Kind::name && bindings.lookup(id).variable != kNone &&
-                       (role == Role::read || role == Role::update);
-    if (scope.deferred) {
-      const bool global = reads && bindings[bindings.lookup(id).variable].scope == kModuleScope;
-      if (global) graph.add_read(scope.outermost, bindings.lookup(id).variable);
-    } else if (reads || tree.kind(id) != Kind::name) {
-      starts.emplace_back(tree[tree.in_script(id)].span.begin, id);
+    if (!scope.deferred) {
+      start_at(id);
+    } else if (bindings[variable].scope == kModuleScope) {
+      graph.add_read(scope.outermost, variable);
     }
+  }
+  for (NodeId id = 0; id < tree.size(); ++id) {
+    if (may_run_definition(tree, id) && !scopes[scopes.place(id).scope].deferred) start_at(id);
   }
   std::ranges::sort(starts);
   for (const auto& [offset, id] : starts) {

@@ -33,23 +33,19 @@ Bindings::Bindings(const Tree& tree, const Scopes& scopes, Tampering tampering)
       scopes_(scopes),
       tampering_(tampering),
       lookups_(tree.size()),
-      by_scope_(scopes.size()) {
+      by_scope_(scopes.size(), &arena_) {
   std::vector<NodeId> declared;
   std::vector<NodeId> targets;
-  std::vector<NodeId> reads;
-  for (NodeId id = 0; id < tree.size(); ++id) {
-    if (tree.kind(id) == Kind::wildcard) {
-      const bool runs_once = scopes.place(id).loop == kNone && id < tree.units().front().root;
-      last_star_ = std::max(last_star_, runs_once ? tree[id].span.end : kNone);
-    }
-    if (tree.kind(id) != Kind::name) continue;
+  for (const NodeId id : tree.all_of_kind(Kind::wildcard)) {
+    const bool runs_once = scopes.place(id).loop == kNone && id < tree.units().front().root;
+    last_star_ = std::max(last_star_, runs_once ? tree[id].span.end : kNone);
+  }
+  const std::vector<NodeId> names = tree.all_of_kind(Kind::name);
+  reads_.reserve(names.size());
+  for (const NodeId id : names) {
     const Role role = scopes.place(id).role;
-    if (is_in_declaration(tree, id)) {
-      declared.push_back(id);
-    } else if (role != Role::read) {
-      targets.push_back(id);
-    }
-    if (role == Role::read || role == Role::update) reads.push_back(id);
+    if (role != Role::read) (is_in_declaration(tree, id) ? declared : targets).push_back(id);
+    if (role == Role::read || role == Role::update) reads_.push_back(id);
   }
 
   // A `nonlocal` name refers to a variable further out, so outer scopes go first, and in each scope
@@ -68,7 +64,7 @@ Bindings::Bindings(const Tree& tree, const Scopes& scopes, Tampering tampering)
 
   for (const NodeId id : targets) bind(id);
   for (Variable& variable : variables_) put_in_order(tree, variable);
-  for (const NodeId id : reads) resolve(id);
+  for (const NodeId id : reads_) resolve(id);
   if (!tampering.globals && !tampering.unbinds) settle_late_globals();
 }
 

@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <memory_resource>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -63,7 +64,9 @@ class Bindings {
   const Variable& operator[](VariableId id) const { return variables_[id]; }
   VariableId find(ScopeId scope, TextId name) const;
   VariableId find_global(std::string_view name) const;
-  const std::vector<VariableId>& variables_of(ScopeId scope) const { return by_scope_[scope]; }
+  std::span<const VariableId> variables_of(ScopeId scope) const { return by_scope_[scope]; }
+  // In order, each name whose value is read.
+  const std::vector<NodeId>& reads() const { return reads_; }
 
   // Whether `id` reads a name that the script never binds, and is one of these words.
   bool is_builtin(NodeId id, std::string_view names) const;
@@ -91,7 +94,8 @@ class Bindings {
   std::pmr::monotonic_buffer_resource arena_;
   std::vector<Lookup> lookups_;
   std::vector<Variable> variables_;
-  std::vector<std::vector<VariableId>> by_scope_;
+  std::vector<NodeId> reads_;
+  std::pmr::vector<std::pmr::vector<VariableId>> by_scope_;
   // By scope and name. A `global` or `nonlocal` name leads to the variable of another scope.
   boost::unordered_flat_map<std::uint64_t, VariableId> names_;
   std::uint32_t last_star_ = 0;  // no star import runs after this offset

@@ -2,57 +2,33 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "analyzer/python/limits.h"
 
 namespace importgate::python {
 namespace {
 
-Role role_of_child(Kind parent, Role parent_role, std::size_t index) {
-  switch (parent) {
-    case Kind::tuple:
-    case Kind::list:
-    case Kind::starred:
-      return parent_role;
-    case Kind::del:
-      return Role::remove;
-    case Kind::global:
-    case Kind::nonlocal:
-      return Role::declare;
-    case Kind::declare:
-      return index == 0 ? Role::declare : Role::read;
-    case Kind::augment:
-      return index == 0 ? Role::update : Role::read;
-    case Kind::as:
-      return index == 1 ? Role::store : Role::read;
-    case Kind::assign:
-    case Kind::walrus:
-    case Kind::for_loop:
-    case Kind::for_clause:
-    case Kind::import:
-    case Kind::import_as:
-    case Kind::member:
-    case Kind::function:
-    case Kind::class_def:
-    case Kind::parameter:
-    case Kind::capture:
-      return index == 0 ? Role::store : Role::read;
-    default:
-      return Role::read;
-  }
+bool is_private(std::string_view name) {
+  return name.starts_with("__") && !name.ends_with("__");
 }
 
 }  // namespace
 
 Scopes::Scopes(Tree& tree) : tree_(tree), places_(tree.size()), scopes_(1) {
+  const std::vector<NodeId> parents =
+      tree.select([](const Node& node) { return node.child_count != 0; });
   for (const Unit& unit : tree.units()) {
     if (unit.call != kNone) {
       enter(unit.root, open(ScopeKind::text, places_[unit.call].scope, unit.root));
     }
-    for (NodeId id = unit.root + 1; id-- > unit.first;) {
-      if (tree.kind(id) == Kind::name || tree.kind(id) == Kind::attribute) mangle(id);
-      if (tree[id].child_count != 0) place_children(id);
+    const auto first = std::ranges::lower_bound(parents, unit.first);
+    for (auto next = std::ranges::upper_bound(parents, unit.root); next != first;) {
+      place_children(*--next);
     }
   }
+  mangle_private_names();
 }
 
 ScopeId Scopes::outside_comprehensions(ScopeId id) const {
@@ -89,22 +65,55 @@ void Scopes::repeat(NodeId child, NodeId loop) {
 }
 
 void Scopes::place_children(NodeId id) {
-  const Place place = places_[id];
-  const Kind kind = tree_.kind(id);
+  Place place = places_[id];
+  const Role role = std::exchange(place.role, Role::read);
   const auto children = tree_.children(id);
-  for (std::size_t i = 0; i < children.size(); ++i) {
-    places_[children[i]] = place;
-    places_[children[i]].role = role_of_child(kind, place.role, i);
-  }
-  switch (kind) {
+  for (const NodeId child : children) places_[child] = place;
+  const auto give_all = [&](Role given) {
+    for (const NodeId child : children) places_[child].role = given;
+  };
+  Role& first_role = places_[children[0]].role;
+  switch (tree_.kind(id)) {
+    case Kind::tuple:
+    case Kind::list:
+    case Kind::starred:
+      give_all(role);
+      break;
+    case Kind::del:
+      give_all(Role::remove);
+      break;
+    case Kind::global:
+    case Kind::nonlocal:
+      give_all(Role::declare);
+      break;
+    case Kind::declare:
+      first_role = Role::declare;
+      break;
+    case Kind::augment:
+      first_role = Role::update;
+      break;
+    case Kind::as:
+      places_[children[1]].role = Role::store;
+      break;
+    case Kind::assign:
+    case Kind::import:
+    case Kind::import_as:
+    case Kind::member:
+    case Kind::capture:
+      first_role = Role::store;
+      break;
     case Kind::function:
+      first_role = Role::store;
+      [[fallthrough]];
     case Kind::lambda:
-      enter(children.back(), function_scopes_[id] = open(ScopeKind::function, place.scope, id));
+      enter(children.back(), open(ScopeKind::function, place.scope, id));
       break;
     case Kind::parameter:
-      enter(children[0], function_scopes_.at(tree_.parent(id)));
+      first_role = Role::store;
+      enter(children[0], places_[tree_.children(tree_.parent(id)).back()].scope);
       break;
     case Kind::class_def:
+      first_role = Role::store;
       enter(children.back(), open(ScopeKind::class_body, place.scope, id));
       break;
     case Kind::comprehension: {
@@ -113,15 +122,18 @@ void Scopes::place_children(NodeId id) {
       break;
     }
     case Kind::for_clause:
+      first_role = Role::store;
       // The first iterable is evaluated before the comprehension's scope exists.
       if (tree_.is_child(id, Kind::comprehension, 1)) {
         places_[children[1]] = places_[tree_.parent(id)];
       }
       break;
     case Kind::walrus:
+      first_role = Role::store;
       places_[children[0]].scope = outside_comprehensions(place.scope);
       break;
     case Kind::for_loop:
+      first_role = Role::store;
       repeat(children[0], id);
       repeat(children[2], id);
       break;
@@ -137,11 +149,20 @@ void Scopes::place_children(NodeId id) {
   }
 }
 
+void Scopes::mangle_private_names() {
+  TextId text = 0;
+  while (text < tree_.text_count() && !is_private(tree_.text_of(text))) ++text;
+  if (text == tree_.text_count()) return;
+  for (const Kind kind : {Kind::name, Kind::attribute}) {
+    for (const NodeId id : tree_.all_of_kind(kind)) mangle(id);
+  }
+}
+
 void Scopes::mangle(NodeId id) {
   const TextId class_name = scopes_[places_[id].scope].class_name;
   if (class_name == 0) return;
   const std::string_view name = tree_.text(id);
-  if (!name.starts_with("__") || name.ends_with("__")) return;
+  if (!is_private(name)) return;
   const std::string_view owner = tree_.text_of(class_name);
   if (owner.size() > kMaxNameBytes) {
     tree_.too_complex(id, fmt::format("a class name is longer than {} bytes", kMaxNameBytes));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
 #include <vector>
 
 #include "analyzer/python/tree/tree.h"
@@ -49,12 +48,12 @@ class Scopes {
   void place_children(NodeId id);
   void enter(NodeId child, ScopeId scope);
   void repeat(NodeId child, NodeId loop);
+  void mangle_private_names();
   void mangle(NodeId id);
 
   Tree& tree_;
   std::vector<Place> places_;
   std::vector<Scope> scopes_;
-  std::unordered_map<NodeId, ScopeId> function_scopes_;
 };
 
 }  // namespace importgate::python

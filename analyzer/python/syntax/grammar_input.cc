@@ -130,7 +130,9 @@ void GrammarInput::add_tokens(const LogicalLine& line, std::uint32_t begin, std:
       if (token.kind == TokenKind::name) lazy_imports_.push_back(std::next(&token)->begin);
       continue;
     }
-    if (done < token.begin) fill(bytes + done, token.begin - done, kWideSpace);
+    // Most gaps are empty or one plain space, and a branch between those two would be mispredicted.
+    const std::uint32_t gap = done + (line.source[done] == ' ' && token.begin == done + 1 ? 1 : 0);
+    if (gap < token.begin) fill(bytes + done, token.begin - done, kWideSpace);
     done = token.end;
     if (token.kind == TokenKind::string_text) {
       fill(bytes + token.begin, token.end - token.begin, kWideLetter);

@@ -26,10 +26,8 @@ void check_first_token(const LogicalLine& line) {
     throw fault_at(first, "'>>>' is the interactive prompt: remove the prompts and their output");
   }
   if (word == "//") throw fault_at(first, "a Python comment starts with #, not //");
-  const bool continues =
-      first.kind >= TokenKind::comma
-          ? !is_one_of(word, "* + - ~ @")
-          : word == "and" || word == "or" || word == "in" || word == "is" || word == "as";
+  const bool continues = first.kind >= TokenKind::comma ? !is_one_of(word, "* + - ~ @")
+                                                        : line.is_keyword(0, "and or in is as");
   if (continues) {
     throw fault_at(first, fmt::format("a statement cannot start with '{}': to continue the line "
                                       "before, put the whole expression in parentheses",
@@ -41,7 +39,7 @@ bool ends_too_early(const LogicalLine& line) {
   const std::uint32_t last = line.size() - 1;
   switch (line.tokens[last].kind) {
     case TokenKind::keyword:
-      return !is_one_of(line.text(last), "pass break continue return raise yield");
+      return !line.is_keyword(last, "pass break continue return raise yield");
     case TokenKind::star:
       return !line.is_keyword(last - 1, "import");
     case TokenKind::assign:
@@ -72,12 +70,12 @@ void check_last_token(const LogicalLine& line) {
 }
 
 void check_python_2_statements(const LogicalLine& line) {
+  constexpr KeywordSet kStatements = "exec print";
+  if (!line.keywords.intersects(kStatements)) return;
   for (std::uint32_t index = 0; index + 1 < line.size(); ++index) {
-    if (line.tokens[index].kind != TokenKind::name) continue;
+    if (!line.is_keyword(index, kStatements)) continue;
     const TokenKind next = line.tokens[index + 1].kind;
-    if ((next == TokenKind::name || next == TokenKind::constant ||
-         next == TokenKind::string_start) &&
-        (line.text(index) == "print" || line.text(index) == "exec")) {
+    if (next == TokenKind::name || next == TokenKind::constant || next == TokenKind::string_start) {
       throw fault_at(
           line.tokens[index],
           fmt::format("the {0} statement is Python 2: write {0}(...)", line.text(index)));
@@ -88,15 +86,11 @@ void check_python_2_statements(const LogicalLine& line) {
 }  // namespace
 
 bool starts_with_block_keyword(const LogicalLine& line) {
-  if (!line.is(0, TokenKind::keyword)) return false;
-  const std::string_view word = line.text(0);
-  return word == "if" || word == "def" || word == "else" || word == "elif" || word == "for" ||
-         word == "try" || word == "except" || word == "class" || word == "with" ||
-         word == "while" || word == "finally" || word == "async";
+  return line.is_keyword(0, "async class def elif else except finally for if try while with");
 }
 
 bool is_match_header(const LogicalLine& line) {
-  return line.is_name(0, "match") && line.tokens.back().kind == TokenKind::colon;
+  return line.is_keyword(0, "match") && line.tokens.back().kind == TokenKind::colon;
 }
 
 PythonLayout::Place PythonLayout::accept(const LogicalLine& line) {

@@ -40,6 +40,8 @@ char closer_of(char opener) {
 LogicalLine* PythonLexer::next_line() {
   line_.tokens.clear();
   line_.has_only_ascii_names = true;
+  line_.keywords = {};
+  line_.kinds = 0;
   while (line_.tokens.empty() && offset_ < text_.size()) {
     read_indent();
     for (bool more = true; more;) {
@@ -61,10 +63,11 @@ bool PythonLexer::in(Nest::Kind kind) const {
   return !nests_.empty() && nests_.back().kind == kind;
 }
 
-void PythonLexer::emit(TokenKind kind, std::size_t end) {
+inline void PythonLexer::emit(TokenKind kind, std::size_t end, Keyword keyword) {
   if (++token_count_ > kMaxPythonTokens) fail_too_long(offset_, end);
-  line_.tokens.push_back(
-      {static_cast<std::uint32_t>(offset_), static_cast<std::uint32_t>(end), line_.size(), kind});
+  line_.tokens.push_back({static_cast<std::uint32_t>(offset_), static_cast<std::uint32_t>(end),
+                          line_.size(), kind, keyword});
+  line_.kinds |= 1U << static_cast<unsigned>(kind);
   offset_ = end;
 }
 
@@ -121,7 +124,7 @@ void PythonLexer::skip_continuation() {
 // Reads one token or one stretch of space, after any single space. False at the end of the logical
 // line.
 bool PythonLexer::read_code() {
-  if (peek() == ' ') ++offset_;
+  offset_ += peek() == ' ' ? 1 : 0;
   if (offset_ >= text_.size()) {
     if (!nests_.empty()) fail_unclosed(nests_.back());
     return false;
@@ -175,7 +178,8 @@ void PythonLexer::read_name_or_string() {
       is_string_prefix(text_.substr(offset_, word.end - offset_))) {
     read_string(word.end);
   } else {
-    emit(word.kind, word.end);
+    emit(word.kind, word.end, word.keyword);
+    line_.keywords.add(word.keyword);
   }
 }
 

@@ -36,7 +36,7 @@ class PythonLexer {
 
   char peek(std::size_t ahead = 0) const;
   bool in(Nest::Kind kind) const;
-  void emit(TokenKind kind, std::size_t end);
+  void emit(TokenKind kind, std::size_t end, Keyword keyword = kNoKeyword);
   void emit_text(std::size_t end);
   void emit_closer(TokenKind kind, std::size_t end, std::uint32_t opener);
 

@@ -20,7 +20,7 @@ struct ParseNode {
 };
 
 struct ParseTree {
-  std::vector<ParseNode> nodes;
+  std::vector<ParseNode> nodes;  // the tokens among them are in the order of the text
   std::uint32_t root = 0;
   // In order: where each import statement starts that follows `lazy`, which has no node.
   std::vector<std::uint32_t> lazy_imports;

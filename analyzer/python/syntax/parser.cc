@@ -32,31 +32,20 @@ std::vector<bool> symbols_where(bool (*test)(std::string_view type)) {
   return passes;
 }
 
-// Visits offsets in ascending order, and enters no node that holds none of them.
-class Descent {
- public:
-  explicit Descent(const ParseTree& tree) : cursor_(tree) {}
-
-  const ParseNode& token_at(std::uint32_t offset) { return move_to(offset, false); }
-  const ParseNode& outermost_node_from(std::uint32_t offset) { return move_to(offset, true); }
-
- private:
-  // Heads for the first token that ends after `offset`.
-  const ParseNode& move_to(std::uint32_t offset, bool stop_at_start) {
-    while (true) {
-      const ParseNode& node = cursor_.node();
-      if (node.end > offset) {
-        if ((stop_at_start && node.begin >= offset) || !cursor_.down()) return node;
-        continue;
-      }
-      while (!cursor_.next()) {
-        if (!cursor_.up()) return node;
-      }
+// Heads for the first token that ends after `offset`, and enters no node that does not hold it.
+// Offsets must come in ascending order.
+const ParseNode& outermost_node_from(ParseCursor& cursor, std::uint32_t offset) {
+  while (true) {
+    const ParseNode& node = cursor.node();
+    if (node.end > offset) {
+      if (node.begin >= offset || !cursor.down()) return node;
+      continue;
+    }
+    while (!cursor.next()) {
+      if (!cursor.up()) return node;
     }
   }
-
-  ParseCursor cursor_;
-};
+}
 
 SyntaxFault explain_refusal(std::string_view text, const GrammarInput& grammar_input,
                             std::uint32_t accepted) {
@@ -89,10 +78,12 @@ SyntaxFault explain_refusal(std::string_view text, const GrammarInput& grammar_i
 void check_strings_agree(const ParseTree& tree, const GrammarInput& grammar_input) {
   static const std::vector<bool> kIsQuote = symbols_where(
       [](std::string_view type) { return type == "string_start" || type == "string_end"; });
-  Descent descent(tree);
+  auto node = tree.nodes.begin();
   for (const ByteRange quote : grammar_input.quotes()) {
-    const ParseNode& token = descent.token_at(quote.begin);
-    if (token.begin != quote.begin || token.end != quote.end || !kIsQuote.at(token.symbol)) {
+    node = std::find_if(node, tree.nodes.end(), [&](const ParseNode& each) {
+      return each.begin == quote.begin && each.end == quote.end && kIsQuote.at(each.symbol);
+    });
+    if (node == tree.nodes.end()) {
       throw SyntaxFault(grammar_input.source_offset(quote.begin),
                         grammar_input.source_offset(quote.end),
                         "invalid syntax: check this string's prefix and quotes");
@@ -106,9 +97,9 @@ void check_lines_agree(const ParseTree& tree, const GrammarInput& grammar_input)
     return type.ends_with("_statement") || type.ends_with("_definition") ||
            type.ends_with("_clause") || type == "decorator" || type == "block" || type == "module";
   });
-  Descent descent(tree);
+  ParseCursor cursor(tree);
   for (const std::uint32_t start : grammar_input.line_starts()) {
-    if (kStartsLine.at(descent.outermost_node_from(start).symbol)) continue;
+    if (kStartsLine.at(outermost_node_from(cursor, start).symbol)) continue;
     const std::size_t begin = grammar_input.source_offset(start);
     throw SyntaxFault(begin, begin + 1,
                       "invalid syntax: the statement before this line is incomplete");

@@ -52,7 +52,7 @@ void pair_keywords(LogicalLine& line) {
     const TokenKind kind = line.tokens[index].kind;
     if (waiting.empty() && kind != TokenKind::keyword) continue;
     const std::uint32_t innermost = waiting.empty() ? kNoToken : waiting.back();
-    if (line.is_keyword(index, "lambda") || line.is_keyword(index, "for") ||
+    if (line.is_keyword(index, "for lambda") ||
         (!waiting.empty() && (kind == TokenKind::open || kind == TokenKind::field_open))) {
       waiting.push_back(index);
     } else if (kind == TokenKind::close) {
@@ -66,31 +66,28 @@ void pair_keywords(LogicalLine& line) {
 }
 
 // A name that the grammar could take for a keyword gets another first letter.
-void disguise_soft_keyword(LogicalLine& line, std::uint32_t index) {
-  const std::string_view name = line.text(index);
-  const auto precedes = [&](std::string_view next) { return line.text(index + 1) == next; };
-  if (name == "print" || name == "exec" || name == "type" || name == "match" ||
-      (name == "_" && (precedes("=") || precedes(".") || precedes("("))) ||
-      (name == "__future__" && !precedes("import"))) {
-    line.tokens[index].first_byte = 'z';
+void disguise_soft_keywords(LogicalLine& line) {
+  if (!line.keywords.intersects("_ __future__ exec match print type")) return;
+  for (std::uint32_t index = 0; index < line.size(); ++index) {
+    const auto precedes = [&](std::string_view next) { return line.text(index + 1) == next; };
+    if (line.is_keyword(index, "exec match print type") ||
+        (line.is_keyword(index, "_") && (precedes("=") || precedes(".") || precedes("("))) ||
+        (line.is_keyword(index, "__future__") && !precedes("import"))) {
+      line.tokens[index].first_byte = 'z';
+    }
   }
 }
 
-// Whether a token can make the grammar misread a value, or is one for `pair_keywords`.
-bool may_mislead(const LogicalLine& line, std::uint32_t index) {
-  const TokenKind kind = line.tokens[index].kind;
-  if (kind == TokenKind::keyword) {
-    const std::string_view word = line.text(index);
-    return word == "for" || word == "as" || word == "lambda";
-  }
-  return kind == TokenKind::star || kind == TokenKind::double_star || kind == TokenKind::walrus ||
-         kind == TokenKind::field_open;
+// Whether some token can make the grammar misread a value.
+bool may_mislead(const LogicalLine& line) {
+  return line.keywords.intersects("as for lambda") || line.has(TokenKind::star) ||
+         line.has(TokenKind::double_star) || line.has(TokenKind::walrus) ||
+         line.has(TokenKind::field_open);
 }
 
 class Repairer {
  public:
-  // In a plain line, no token `may_mislead`.
-  Repairer(LogicalLine& line, bool is_plain) : line_(line), is_plain_(is_plain) {}
+  explicit Repairer(LogicalLine& line) : line_(line), is_plain_(!may_mislead(line)) {}
 
   std::vector<Wrap> run(bool in_match) && {
     std::uint32_t begin = 0;
@@ -147,15 +144,16 @@ class Repairer {
     if (span.begin < span.end) wraps_.push_back({span.begin, span.end, before, after});
   }
 
-  std::uint32_t find_keyword(std::string_view word, Span span) const {
-    while (span.begin < span.end && !line_.is_keyword(span.begin, word)) {
+  std::uint32_t find_keyword(KeywordSet any_of, Span span) const {
+    if (!line_.keywords.intersects(any_of)) return span.end;
+    while (span.begin < span.end && !line_.is_keyword(span.begin, any_of)) {
       span.begin = line_.after(span.begin);
     }
     return span.begin < span.end ? span.begin : span.end;
   }
 
-  bool has_keyword(std::string_view word, Span span) const {
-    return find_keyword(word, span) != span.end;
+  bool has_keyword(KeywordSet any_of, Span span) const {
+    return find_keyword(any_of, span) != span.end;
   }
 
   bool is_one_item(Span span) const { return line_.after(span.begin) == span.end; }
@@ -189,10 +187,9 @@ class Repairer {
 
   void queue_statement(Span span) {
     const std::uint32_t second = span.begin + 1;
-    if (line_.is_name(span.begin, "lazy") &&
-        (line_.is_keyword(second, "import") || line_.is_keyword(second, "from"))) {
+    if (line_.is_keyword(span.begin, "lazy") && line_.is_keyword(second, "from import")) {
       line_.tokens[span.begin].dropped = true;
-    } else if (line_.is_name(span.begin, "type") && line_.is(second, TokenKind::name)) {
+    } else if (line_.is_keyword(span.begin, "type") && line_.is(second, TokenKind::name)) {
       line_.tokens[span.begin].first_byte = 0;
       queue({second, span.end}, Context::type_alias);
     } else {
@@ -209,13 +206,8 @@ class Repairer {
       case TokenKind::arrow:
       case TokenKind::conversion:
         return true;
-      case TokenKind::keyword: {
-        const std::string_view word = line_.text(index);
-        return word == "return" || word == "yield" || word == "as" || word == "for" ||
-               word == "async";
-      }
       default:
-        return false;
+        return line_.is_keyword(index, "as async for return yield");
     }
   }
 
@@ -293,8 +285,7 @@ class Repairer {
 
   void repair_value(Span element, const List& place) {
     const bool annotation = is_annotation(place);
-    const bool is_comprehension_body =
-        line_.is_keyword(place.after, "for") || line_.is_keyword(place.after, "async");
+    const bool is_comprehension_body = line_.is_keyword(place.after, "async for");
     if (is_comprehension_body && line_.is(element.begin, TokenKind::double_star)) {
       line_.tokens[element.begin].kind = TokenKind::star;
       line_.tokens[element.begin].first_byte = ' ';
@@ -318,8 +309,7 @@ class Repairer {
 
   // In the grammar, `as` and `:=` bind more tightly than `if` and `lambda`.
   void repair_precedence(Span element, const List& place) {
-    if (line_.is_keyword(place.after, "as") &&
-        (has_keyword("if", element) || has_keyword("lambda", element))) {
+    if (line_.is_keyword(place.after, "as") && has_keyword("if lambda", element)) {
       wrap(element);
     }
     const Span value{line_.find(TokenKind::walrus, element.begin, element.end) + 1, element.end};
@@ -388,16 +378,9 @@ class Repairer {
 }  // namespace
 
 std::vector<Wrap> repair_line(LogicalLine& line, bool in_match) {
-  bool is_plain = true;
-  for (std::uint32_t index = 0; index < line.size(); ++index) {
-    if (line.tokens[index].kind == TokenKind::name) {
-      disguise_soft_keyword(line, index);
-    } else if (may_mislead(line, index)) {
-      is_plain = false;
-    }
-  }
-  if (!is_plain) pair_keywords(line);
-  return Repairer(line, is_plain).run(in_match);
+  disguise_soft_keywords(line);
+  if (line.keywords.intersects("for lambda")) pair_keywords(line);
+  return Repairer(line).run(in_match);
 }
 
 }  // namespace importgate

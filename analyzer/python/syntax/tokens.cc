@@ -128,7 +128,8 @@ std::string python_name(std::string_view identifier) {
 
 StringPrefix python_string_prefix(std::string_view literal) {
   StringPrefix prefix;
-  for (const char letter : literal.substr(0, literal.find_first_of("'\""))) {
+  for (const char letter : literal) {
+    if (letter == '\'' || letter == '"') break;
     prefix.raw |= letter == 'r' || letter == 'R';
     prefix.bytes |= letter == 'b' || letter == 'B';
     prefix.formatted |= letter == 'f' || letter == 'F';

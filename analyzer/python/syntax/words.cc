@@ -14,13 +14,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::array kKeywords = {
-    "and"sv,      "as"sv,       "assert"sv, "async"sv, "await"sv,  "break"sv,  "class"sv,
-    "continue"sv, "def"sv,      "del"sv,    "elif"sv,  "else"sv,   "except"sv, "finally"sv,
-    "for"sv,      "from"sv,     "global"sv, "if"sv,    "import"sv, "in"sv,     "is"sv,
-    "lambda"sv,   "nonlocal"sv, "not"sv,    "or"sv,    "pass"sv,   "raise"sv,  "return"sv,
-    "try"sv,      "while"sv,    "with"sv,   "yield"sv};
-
 // The keywords that may touch a number, as in `1if x else 2`.
 constexpr std::array kWordsAfterNumber = {"and"sv, "else"sv, "for"sv, "if"sv,
                                           "in"sv,  "is"sv,   "not"sv, "or"sv};
@@ -30,21 +23,14 @@ constexpr std::u32string_view kOtherNameCharacters =
     U"\u00B7\u0387\u1369\u136A\u136B\u136C\u136D\u136E\u136F\u1370\u1371\u19DA\u200C\u200D\u2118"
     U"\u212E\u30FB\uFF65";
 
-constexpr std::size_t keyword_slot(std::string_view word) {
-  return (static_cast<unsigned char>(word.front()) +
-          (static_cast<unsigned char>(word.back()) * 8U) + word.size()) %
-         256;
-}
-
-// The only keyword that a word with this slot can be.
-constexpr auto kKeywordInSlot = [] {
-  std::array<std::string_view, 256> slots{};
-  for (const std::string_view keyword : kKeywords) slots[keyword_slot(keyword)] = keyword;
-  return slots;
+constexpr auto kKindOfKeyword = [] {
+  std::array<TokenKind, kKeywords.size()> kinds{};
+  kinds.fill(TokenKind::name);
+  const auto constants = kinds.begin() + keyword_of("False");
+  std::fill(kinds.begin() + keyword_of("and"), constants, TokenKind::keyword);
+  std::fill(constants, kinds.begin() + keyword_of("_"), TokenKind::constant);
+  return kinds;
 }();
-static_assert(std::ranges::all_of(kKeywords, [](std::string_view keyword) {
-  return kKeywordInSlot[keyword_slot(keyword)] == keyword;
-}));
 
 constexpr auto kInAsciiName = [] {
   std::array<bool, 256> table{};
@@ -53,10 +39,6 @@ constexpr auto kInAsciiName = [] {
   }
   return table;
 }();
-
-bool is_keyword(std::string_view word) {
-  return kKeywordInSlot[keyword_slot(word)] == word;
-}
 
 char byte_at(std::string_view text, std::size_t offset) {
   return offset < text.size() ? text[offset] : '\0';
@@ -186,9 +168,8 @@ Word scan_name(std::string_view text, std::size_t begin) {
     }
     return {.end = end, .is_ascii = false};
   }
-  const std::string_view word(text.data() + begin, end - begin);
-  if (word == "None" || word == "True" || word == "False") return {end, TokenKind::constant};
-  return {end, is_keyword(word) ? TokenKind::keyword : TokenKind::name};
+  const Keyword keyword = keyword_of({text.data() + begin, end - begin});
+  return {end, kKindOfKeyword[keyword], keyword};
 }
 
 Word scan_number(std::string_view text, std::size_t begin) {

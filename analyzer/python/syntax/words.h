@@ -11,6 +11,7 @@ namespace importgate {
 struct Word {
   std::size_t end = 0;
   TokenKind kind = TokenKind::name;
+  Keyword keyword = kNoKeyword;
   bool is_ascii = true;
 };
 

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "analyzer/python/syntax/tokens.h"
+#include "analyzer/python/syntax/words.h"
 #include "analyzer/python/tree/node_builder.h"
 
 namespace importgate::python {
@@ -22,7 +23,8 @@ NodeId make_text(NodeBuilder& b, Span content, StringPrefix prefix) {
 NodeId build_string(NodeBuilder& b) {
   const StringPrefix prefix = python_string_prefix(b.source(b.span));
   const std::string_view written = b.source(b.span);
-  const std::size_t quote = std::min(written.find_first_of("'\""), written.size());
+  const auto quote = static_cast<std::size_t>(
+      std::ranges::find_if_not(written, is_ascii_alphanumeric) - written.begin());
   const bool triple = written.substr(quote, 3) == "'''" || written.substr(quote, 3) == R"(""")";
   const std::uint32_t quote_size = triple ? 3 : 1;
   if (written.size() < quote + quote_size + quote_size) return b.make(Kind::other);

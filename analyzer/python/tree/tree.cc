@@ -1,6 +1,7 @@
 #include "analyzer/python/tree/tree.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace importgate::python {
@@ -24,6 +25,13 @@ Tree::Tree(const Tree& other)
 void Tree::reserve(std::size_t nodes) {
   nodes_.reserve(nodes);
   children_.reserve(nodes);
+  // About one node in eight has a new text.
+  texts_.reserve(nodes / 8);
+  if (nodes / 4 > text_slots_.size()) resize_slots(std::bit_ceil(nodes / 4));
+}
+
+std::vector<NodeId> Tree::all_of_kind(Kind kind) const {
+  return select([&](const Node& node) { return node.kind == kind; });
 }
 
 NodeId Tree::add(Kind kind, Span span, std::span<const NodeId> children, TextId text) {
@@ -60,7 +68,7 @@ TextId Tree::find_or_add(std::string_view text) {
   const auto id = static_cast<TextId>(texts_.size());
   add_text(text);
   slot = {hash, id};
-  if (2 * texts_.size() > text_slots_.size()) grow_slots();
+  if (2 * texts_.size() > text_slots_.size()) resize_slots(2 * text_slots_.size());
   return id;
 }
 
@@ -78,8 +86,8 @@ std::size_t Tree::slot_of(std::string_view text, std::uint32_t hash) const {
   }
 }
 
-void Tree::grow_slots() {
-  const auto old = std::exchange(text_slots_, std::vector<TextSlot>(2 * text_slots_.size()));
+void Tree::resize_slots(std::size_t count) {
+  const auto old = std::exchange(text_slots_, std::vector<TextSlot>(count));
   for (const TextSlot slot : old) {
     if (slot.text != kNone) text_slots_[slot_of(texts_[slot.text], slot.hash)] = slot;
   }

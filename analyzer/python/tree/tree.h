@@ -128,6 +128,20 @@ class Tree {
   Node& operator[](NodeId id) { return nodes_[id]; }
   const Node& operator[](NodeId id) const { return nodes_[id]; }
 
+  // The ids that pass a test, in order. With a test that has no branch, this is several times as
+  // fast as a loop that skips the others, whose branch the processor cannot predict.
+  std::vector<NodeId> select(const auto& test) const {
+    std::vector<NodeId> ids(size());
+    std::size_t count = 0;
+    for (NodeId id = 0; id < size(); ++id) {
+      ids[count] = id;
+      count += test(nodes_[id]) ? 1 : 0;
+    }
+    ids.resize(count);
+    return ids;
+  }
+  std::vector<NodeId> all_of_kind(Kind kind) const;
+
   // `absent` for kNone.
   Kind kind(NodeId id) const { return id == kNone ? Kind::absent : nodes_[id].kind; }
   NodeId parent(NodeId id) const { return nodes_[id].parent; }
@@ -170,7 +184,7 @@ class Tree {
   TextId find_or_add(std::string_view text);
   // Where the text is, or would go.
   std::size_t slot_of(std::string_view text, std::uint32_t hash) const;
-  void grow_slots();
+  void resize_slots(std::size_t count);
 
   std::vector<Node> nodes_;
   std::vector<NodeId> children_;
