@@ -1,5 +1,6 @@
 #include "lint/project/scan_cache.h"
 
+#include <algorithm>
 #include <stdexcept>
 #include <system_error>
 #include <utility>
@@ -15,11 +16,31 @@ namespace importgate::lint {
 namespace fs = std::filesystem;
 
 ScanCache::Location::Location(const SourceFile& file) : folder(file.location.string()) {
-  constexpr std::array kSeparators{'/', static_cast<char>(fs::path::preferred_separator)};
-  const std::size_t length =
-      folder.find_last_of(kSeparators.data(), folder.size(), kSeparators.size()) + 1;
+  const auto separator = std::find_if(folder.rbegin(), folder.rend(), [](char letter) {
+    return letter == '/' || letter == static_cast<char>(fs::path::preferred_separator);
+  });
+  const auto length = static_cast<std::size_t>(folder.rend() - separator);
   name = folder.substr(length);
   folder.resize(length);
+}
+
+ScanCache::Entry ScanCache::Entry::take(std::string_view& bytes) {
+  return {take_field(bytes), take_field(bytes), take_field(bytes), take_field(bytes),
+          take_field(bytes)};
+}
+
+std::string ScanCache::Entry::record() const {
+  std::string bytes;
+  for (const std::string_view field : {name, context, stamp, content_digest, scan})
+    append_field(bytes, field);
+  return bytes;
+}
+
+void ScanCache::Shard::add(std::string new_records) {
+  for (std::string_view rest = records.emplace_front(std::move(new_records)); !rest.empty();) {
+    const Entry entry = Entry::take(rest);
+    entries[entry.name] = entry;
+  }
 }
 
 ScanCache::ScanCache(bool wanted, const std::vector<SourceFile>& files, const ProjectPolicy& policy,
@@ -47,6 +68,7 @@ ScanCache::ScanCache(bool wanted, const std::vector<SourceFile>& files, const Pr
 
 std::string ScanCache::context_of(const SourceFile& file) {
   std::string context;
+  context.reserve(256);
   append_field(context, file.path);
   append_field(context, name_of(file.language));
   append_field(context, project_.modules.package_of(file));
@@ -56,44 +78,37 @@ std::string ScanCache::context_of(const SourceFile& file) {
   return context;
 }
 
-const ScanCache::Entry* ScanCache::look_up(Shard& shard, const Location& location) {
+std::optional<ScanCache::Entry> ScanCache::look_up(Shard& shard, const Location& location) {
   const std::scoped_lock lock(shard.mutex);
   if (shard.name.empty() && folder_) {
     shard.name = sha256(program_and_policy_ + location.folder);
-    const std::string bytes = folder_->load(shard.name);
     try {
-      for (std::string_view rest = bytes; !rest.empty();) {
-        Entry entry;
-        for (std::string* field : Entry::fields(entry)) *field = take_field(rest);
-        Entry& slot = shard.entries[entry.name];
-        slot = std::move(entry);
-      }
+      shard.add(folder_->load(shard.name));
     } catch (const DamagedCache&) {
       shard.entries.clear();
     }
   }
   const auto found = shard.entries.find(location.name);
-  return found == shard.entries.end() ? nullptr : &found->second;
+  return found == shard.entries.end() ? std::nullopt : std::optional(found->second);
 }
 
 // A shard is stored and freed when its folder's last file is released.
-void ScanCache::release(Shard& shard, const Location& location, std::optional<Entry> changed) {
+void ScanCache::release(Shard& shard, const Location& location, std::string new_record) {
   const std::scoped_lock lock(shard.mutex);
-  if (changed) {
+  if (!new_record.empty()) {
     shard.changed = true;
-    Entry& slot = shard.entries[changed->name];
-    slot = std::move(*changed);
+    shard.add(std::move(new_record));
   }
   if (--shard.files_left > 0) return;
-  if (shard.changed && folder_) {
-    std::string bytes;
-    for (const auto& [name, entry] : shard.entries) {
-      if (!platform::is_present(location.folder + name)) continue;
-      for (const std::string* field : Entry::fields(entry)) append_field(bytes, *field);
+  std::string bytes;
+  for (const auto& [name, entry] : shard.entries) {
+    if (shard.changed && platform::is_present(location.folder + std::string(name))) {
+      bytes += entry.record();
     }
-    folder_->store(shard.name, bytes);
   }
   shard.entries.clear();
+  shard.records.clear();
+  if (shard.changed && folder_) folder_->store(shard.name, bytes);
 }
 
 std::optional<FileReport> ScanCache::report_if_valid(const Entry& entry, const SourceFile& file) {
@@ -119,17 +134,17 @@ FileReport ScanCache::report_for(const SourceFile& file, const Scan& scan) {
   std::error_code ignored;
   const std::optional<platform::FileStatus> status = platform::status_of(file.path, ignored);
   if (!status || status->kind != platform::FileKind::regular) {
-    release(shard, location, std::nullopt);
+    release(shard, location);
     return scan(read_source(file)).report;
   }
 
-  const Entry* const old = look_up(shard, location);
+  const std::optional<Entry> old = look_up(shard, location);
   const std::string context = context_of(file);
   const std::string stamp = reliable_stamp(*status);
   std::optional<FileReport> report;
-  if (old != nullptr && old->context == context) report = report_if_valid(*old, file);
-  if (report && !stamp.empty() && old->stamp == stamp) {
-    release(shard, location, std::nullopt);
+  if (old && old->context == context) report = report_if_valid(*old, file);
+  if (old && report && !stamp.empty() && old->stamp == stamp) {
+    release(shard, location);
     return std::move(*report);
   }
 
@@ -137,20 +152,19 @@ FileReport ScanCache::report_for(const SourceFile& file, const Scan& scan) {
   try {
     bytes = read_source(file);
   } catch (const ReadError&) {
-    release(shard, location, std::nullopt);
+    release(shard, location);
     throw;
   }
-  Entry entry = old != nullptr ? *old : Entry{location.name};
   const std::string digest = sha256(bytes);
-  bool changed = entry.stamp != stamp;
-  if (!report || entry.content_digest != digest) {
+  std::string record;
+  if (!old || !report || old->content_digest != digest) {
     FileScan fresh = scan(bytes);
-    entry = {entry.name, context, stamp, digest, encode_scan(fresh)};
+    record = Entry{location.name, context, stamp, digest, encode_scan(fresh)}.record();
     report = std::move(fresh.report);
-    changed = true;
+  } else if (old->stamp != stamp) {
+    record = Entry{location.name, context, stamp, digest, old->scan}.record();
   }
-  entry.stamp = stamp;
-  release(shard, location, changed ? std::optional(std::move(entry)) : std::nullopt);
+  release(shard, location, std::move(record));
   return std::move(*report);
 }
 

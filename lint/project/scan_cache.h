@@ -1,12 +1,14 @@
 // Earlier scans, kept in one cached file for each folder of sources, program and policy.
 #pragma once
 
-#include <array>
+#include <forward_list>
 #include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "lint/project/cache_folder.h"
@@ -30,17 +32,19 @@ class ScanCache {
   void finish();
 
  private:
+  // Views of one record.
   struct Entry {
-    std::string name;
+    // Removes the first record from `bytes`. Throws DamagedCache.
+    static Entry take(std::string_view& bytes);
+    std::string record() const;
+
+    std::string_view name;
     // What else the report depends on: how the file was named, and where the file sits.
-    std::string context;
+    std::string_view context;
     // While the stamp is the same, so is the content. Empty if that cannot be relied on.
-    std::string stamp;
-    std::string content_digest;
-    std::string scan;
-    static auto fields(auto& self) {
-      return std::array{&self.name, &self.context, &self.stamp, &self.content_digest, &self.scan};
-    }
+    std::string_view stamp;
+    std::string_view content_digest;
+    std::string_view scan;
   };
   struct Location {
     explicit Location(const SourceFile& file);
@@ -55,12 +59,17 @@ class ScanCache {
     // Of the cached file. Empty until the shard is loaded.
     std::string name;
     bool changed = false;
-    std::map<std::string, Entry, std::less<>> entries;
+    // What the entries are views of: the cached file, and each newer record.
+    std::forward_list<std::string> records;
+    std::unordered_map<std::string_view, Entry> entries;
+
+    // Throws DamagedCache.
+    void add(std::string new_records);
   };
 
-  // Valid until release() is called for the file. Null if the file has no entry.
-  const Entry* look_up(Shard& shard, const Location& location);
-  void release(Shard& shard, const Location& location, std::optional<Entry> changed);
+  // Valid until release() is called for the file.
+  std::optional<Entry> look_up(Shard& shard, const Location& location);
+  void release(Shard& shard, const Location& location, std::string new_record = {});
   std::optional<FileReport> report_if_valid(const Entry& entry, const SourceFile& file);
   std::string context_of(const SourceFile& file);
 
