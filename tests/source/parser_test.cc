@@ -125,6 +125,12 @@ TEST(Parser, SoftKeywordsAreOtherwiseNames) {
   EXPECT_THAT(nodes("print (a) if b else exec (c)", "call"), ElementsAre("print (a)", "exec (c)"));
 }
 
+// Each has a keyword's first letter, last letter and length, which are all that its hash reads.
+TEST(Parser, WordsThatResembleKeywordsAreNames) {
+  EXPECT_THAT(nodes("fur = lombda.Nine(impart, __fixure__)", "identifier"),
+              ElementsAre("fur", "lombda", "Nine", "impart", "__fixure__"));
+}
+
 TEST(Parser, AConditionalBindsMoreTightlyThanWalrusAndAs) {
   EXPECT_THAT(nodes("(x := a if b else c)", "named_expression"), ElementsAre("x := a if b else c"));
   EXPECT_THAT(nodes("with a if b else c as d: e", "as_pattern"), ElementsAre("a if b else c as d"));
