@@ -16,10 +16,8 @@ namespace importgate::lint {
 namespace fs = std::filesystem;
 
 ScanCache::Location::Location(const SourceFile& file) : folder(file.location.string()) {
-  const auto separator = std::find_if(folder.rbegin(), folder.rend(), [](char letter) {
-    return letter == '/' || letter == static_cast<char>(fs::path::preferred_separator);
-  });
-  const auto length = static_cast<std::size_t>(folder.rend() - separator);
+  constexpr auto kSeparator = static_cast<char>(fs::path::preferred_separator);
+  const std::size_t length = std::max(folder.rfind('/') + 1, folder.rfind(kSeparator) + 1);
   name = folder.substr(length);
   folder.resize(length);
 }
