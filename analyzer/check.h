@@ -44,6 +44,8 @@ struct CheckContext {
   // What holds the file, for relative imports. Python: its package, "shop" for shop/lamp.py.
   // JavaScript: its folder, "shop/parts" for shop/parts/lamp.js, and "" at the root.
   std::string package;
+  // Python: the namespace package that holds `package`, if a relative import climbs out of that.
+  std::string enclosing_package;
   // Python: whether a top-level name is a module of the project or request, whose source the caller
   // scans too, and is not an installed one. A standard name is never taken as local.
   // JavaScript: whether the file at exactly this path is one that the caller scans as JavaScript.
@@ -56,8 +58,8 @@ struct CheckContext {
   std::function<Resolution(std::string_view specifier, bool is_required)> resolve;
   // Python: whether a dotted name is not the project's, though its top-level name is local.
   std::function<bool(std::string_view name)> is_foreign;
-  // For a policy with `indirect`. Takes the name of an import that is otherwise allowed.
-  std::function<std::optional<ImportChain>(std::string_view name)> chain_from;
+  // For a policy with `indirect`. Takes the name of an import that is not otherwise refused.
+  std::function<std::vector<ImportChain>(std::string_view name)> chains_from;
   // Such as ".ts", if the path's own extension does not choose the front end.
   std::string dialect;
   // The bytes are a string in UTF-8, not a file's, so a coding line in them means nothing.

@@ -10,6 +10,7 @@
 #include "analyzer/judge/request_judge.h"
 #include "analyzer/judge/wording.h"
 #include "analyzer/policy/entry.h"
+#include "analyzer/policy/settings.h"
 #include "analyzer/words.h"
 
 namespace importgate {
@@ -62,7 +63,7 @@ class Judge {
       if (fact.earlier.empty())
         effects.push_back({source_.position_of(fact.span.begin).line, fact.effect});
       if (policy_.denies(fact.effect)) add(fact, effect_finding(fact));
-    } else if (!rests_on_unresolved(fact.provenance)) {
+    } else if (!rests_on_unresolved(fact.provenance) || names_a_lock(fact)) {
       decide(fact);
     }
   }
@@ -98,6 +99,16 @@ class Judge {
   bool rests_on_unresolved(Provenance provenance) const {
     return !unrestricted_ && ((provenance.executed_text && policy_.exec() != Handling::resolve) ||
                               (provenance.folded_name && policy_.computed() != Handling::resolve));
+  }
+
+  // No setting undoes a lock, so a name that constants prove is judged whatever `computed` says.
+  bool names_a_lock(const Fact& fact) const {
+    if (fact.name.empty() || policy_.settings().lists(language_).locked.empty()) return false;
+    const auto is_locked = [&](std::string_view name) {
+      return policy_.match(language_, name).is_locked;
+    };
+    return (fact.origin == Origin::named && is_locked(fact.name)) ||
+           std::ranges::any_of(split(fact.aliases, '\n'), is_locked);
   }
 
   void pass_over(const Fact& fact) {
@@ -138,7 +149,7 @@ class Judge {
 
   void decide_import(const Fact& fact) {
     const bool unresolved = fact.spelling == Spelling::folded && !unrestricted_ &&
-                            policy_.computed() != Handling::resolve;
+                            policy_.computed() != Handling::resolve && !names_a_lock(fact);
     if (fact.name.empty() || unresolved) {
       add_unless_ignored(fact, computed_import_finding(fact, language_), policy_.computed());
       return;
@@ -165,7 +176,11 @@ class Judge {
     } else {
       names_.explain_allowed(fact.name, finding);
     }
-    if (finding.decision == Decision::allowed && context_.chain_from) follow_chain(fact, finding);
+    if (finding.decision != Decision::refused && context_.chains_from) {
+      const std::vector<ImportChain> chains = context_.chains_from(fact.name);
+      for (const ImportChain& chain : chains) refuse_chain(fact, chain);
+      if (!chains.empty()) return;
+    }
     add(fact, std::move(finding));
   }
 
@@ -195,17 +210,17 @@ class Judge {
     add(fact, std::move(finding));
   }
 
-  void follow_chain(const Fact& fact, Finding& finding) const {
-    const std::optional<ImportChain> chain = context_.chain_from(fact.name);
-    if (!chain) return;
-    const std::string reason = policy_.match(language_, chain->denied).reason;
-    finding.name = chain->denied;
+  void refuse_chain(const Fact& fact, const ImportChain& chain) {
+    const std::string reason = policy_.match(language_, chain.denied).reason;
+    Finding finding = import_finding(fact);
+    finding.name = chain.denied;
     finding.decision = Decision::refused;
     finding.rule = Rule::indirect_import;
     finding.message = fmt::format("`{}` is denied here, and this import leads to it: {}",
-                                  chain->denied, chain->steps);
+                                  chain.denied, chain.steps);
     finding.help =
         reason.empty() ? "move what is needed to a module that does not import it" : reason;
+    add(fact, std::move(finding));
   }
 
   void decide_path(const Fact& fact, Finding& finding) {

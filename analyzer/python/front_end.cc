@@ -24,9 +24,10 @@ FoundFacts find_facts(const SourceText& saved, std::string_view /*path*/,
   const NodeId root = lower(syntax, source.text(), 0, tree);
   tree[root].span.end = static_cast<std::uint32_t>(source.text().size());
   Facts facts;
-  scan_script(tree, context.package, {.finds_requests = context.finds_requests},
-              text_allowance(source.text().size()),
-              [&](Scan& scan) { facts = std::move(scan.facts); });
+  scan_script(
+      tree, context.package,
+      {.enclosing_package = context.enclosing_package, .finds_requests = context.finds_requests},
+      text_allowance(source.text().size()), [&](Scan& scan) { facts = std::move(scan.facts); });
   return facts;
 }
 

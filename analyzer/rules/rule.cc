@@ -84,7 +84,7 @@ RuleInfo info_of(Rule rule) {
               "Make it readable, or list it under `exclude`."};
     case Rule::broken_manifest:
       return {"broken-manifest", RuleKind::invalid,
-              "A package.json or tsconfig.json cannot be read, so its aliases are unknown.",
+              "A manifest, such as a package.json, cannot be read, so its aliases are unknown.",
               "Correct the file, or list its folder under `exclude`."};
     case Rule::stale_baseline:
       return {"stale-baseline", RuleKind::stale_notice,

@@ -52,7 +52,6 @@ const Manifest* Manifests::at(const std::string& path) {
   const auto [slot, is_new] = by_path_.try_emplace(path);
   if (is_new && platform::is_present(path)) {
     try {
-      // With no name for the file, an error reads ":LINE: cause".
       const std::string text = decode_policy_text(read_file(path, kMaxManifestBytes), "");
       // The compiler takes an empty file for an empty object.
       const bool is_blank =
@@ -61,11 +60,7 @@ const Manifest* Manifests::at(const std::string& path) {
       if (root.type != Value::Type::table) fail_at("", 1, "it is not a JSON object");
       slot->second = Manifest{path, std::move(root)};
     } catch (const std::runtime_error& error) {
-      static const RE2 kPlaced(R"((?s):(\d+): (.*))");
-      std::size_t line = 1;
-      std::string cause = error.what();
-      RE2::FullMatch(error.what(), kPlaced, &line, &cause);
-      note_fault(path, line, cause);
+      note_fault(path, error);
     }
   }
   return slot->second ? &*slot->second : nullptr;
@@ -90,6 +85,15 @@ void Manifests::note_fault(const std::string& path, std::size_t line, std::strin
                     .rule = Rule::broken_manifest,
                     .message = std::move(message),
                     .help = "correct the file: until then, the aliases in it are not followed"});
+}
+
+void Manifests::note_fault(const std::string& path, const std::runtime_error& error) {
+  // With no name for the file, an error reads ":LINE: cause".
+  static const RE2 kPlaced(R"((?s):(\d+): (.*))");
+  std::size_t line = 1;
+  std::string cause = error.what();
+  RE2::FullMatch(error.what(), kPlaced, &line, &cause);
+  note_fault(path, line, cause);
 }
 
 std::vector<FileReport> Manifests::faults() const {

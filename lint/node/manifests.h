@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,6 +36,7 @@ class Manifests {
   const Manifest* nearest(std::string_view name, std::string_view folder, std::string_view top);
 
   void note_fault(const std::string& path, std::size_t line, std::string message);
+  void note_fault(const std::string& path, const std::runtime_error& error);
   // One for each broken file, by path.
   std::vector<FileReport> faults() const;
 

@@ -61,13 +61,19 @@ class NodeResolver::Lookup {
   // Says whether the project holds the package.
   bool follow_package(std::string_view specifier) {
     const auto [name, subpath] = split_package(specifier);
-    if (const std::string real = package_in(dependency_in(place_.package, name)); !real.empty()) {
-      found_.aliases.push_back(real + std::string(subpath));
-      return false;
+    for (const std::string& version :
+         resolver_.workspaces_.versions_of(name, folder_, place_.top)) {
+      if (const std::string real = package_in(version); !real.empty()) {
+        found_.aliases.push_back(real + std::string(subpath));
+      }
     }
+    if (!package_in(dependency_in(place_.package, name)).empty()) return false;
     const Manifest* package = resolver_.workspaces_.find(name, folder_, place_.top);
     if (package == nullptr) return false;
     found_.is_own = true;
+    if (const std::string_view real = package->text({"name"}); !real.empty() && real != name) {
+      found_.aliases.push_back(std::string(real).append(subpath));
+    }
     for (const std::string& entry : entries_of(*package, subpath)) {
       const auto file = resolver_.files_.find(entry, is_typescript_);
       if (file && (is_data_file(*file, false) || is_scanned(*file))) {
@@ -171,9 +177,10 @@ class NodeResolver::Lookup {
     } else if (is_scanned(path)) {
       found_.is_own = true;
       source_ = path;
-    } else {
+    } else if (path.starts_with(place_.top)) {
       // The report counts these as source that it cannot read.
-      found_.is_own |= !unreadable_kind_of(path).empty() && path.starts_with(place_.top);
+      found_.is_own |= !unreadable_kind_of(path).empty();
+      if (language_of(path) == Language::javascript) source_ = path;
     }
   }
 

@@ -19,7 +19,7 @@ class NodeResolver {
  public:
   struct Resolved {
     Resolution resolution;
-    // The scanned source that it leads to, if any.
+    // The project's source that it leads to, if any, even if a check leaves that out.
     std::string source;
   };
 

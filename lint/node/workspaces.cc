@@ -1,30 +1,34 @@
 #include "lint/node/workspaces.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "analyzer/policy/glob.h"
 #include "analyzer/policy/module_name.h"
 #include "analyzer/words.h"
 #include "lint/platform.h"
-#include "lint/read_file.h"
 
 namespace importgate::lint {
 namespace {
 
-// The list under `packages:`, in either of YAML's styles.
-std::vector<std::string> pnpm_patterns(const std::string& root) {
-  static const RE2 kList(R"((?m)^packages:[ \t]*(\[[^\]]*\]|(?:(?:[ \t#-].*)?\n)*(?:[ \t-].*)?))");
-  static const RE2 kItem(R"re(#.*|"([^"]*)"|'([^']*)'|([^\s,\[\]#-][^\s,\[\]]*))re");
-  std::string text = read_file_or_nothing(root + "/pnpm-workspace.yaml", 1 << 20);
-  std::erase(text, '\r');
-  std::string list;
-  RE2::PartialMatch(text, kList, &list);
+constexpr std::size_t kMostPatterns = 10'000;
+
+// "a/x" and "b/x" for "{a,b}/x". Throws GlobError.
+std::vector<std::string> without_braces(std::vector<std::string> pending) {
   std::vector<std::string> patterns;
-  re2::StringPiece rest(list);
-  for (std::string a, b, c; RE2::FindAndConsume(&rest, kItem, &a, &b, &c);) {
-    if (!a.append(b).append(c).empty()) patterns.push_back(a);
+  for (std::size_t i = 0; i < pending.size(); ++i) {
+    const std::string pattern = std::move(pending[i]);
+    const std::size_t close = pattern.find('}');
+    const std::size_t open = close == std::string::npos ? close : pattern.rfind('{', close);
+    if (open == std::string::npos) {
+      patterns.push_back(pattern);
+      continue;
+    }
+    const std::string choices = pattern.substr(open + 1, close - open - 1) + ",";
+    for (const std::string_view choice : split(choices, ',')) {
+      if (pending.size() >= kMostPatterns)
+        throw GlobError("its braces stand for too many patterns");
+      pending.push_back(pattern.substr(0, open).append(choice).append(pattern, close + 1));
+    }
   }
   return patterns;
 }
@@ -82,7 +86,7 @@ const Workspaces::Members& Workspaces::members_of(const std::string& root) {
   const auto [slot, is_new] = by_root_.try_emplace(root);
   const Manifest* manifest = is_new ? manifests_.at(root + "/package.json") : nullptr;
   if (!is_new) return slot->second;
-  std::vector<std::string> patterns = pnpm_patterns(root);
+  std::vector<std::string> patterns = yaml_in(root).patterns;
   const auto add = [&](const Value* list) {
     std::ranges::move(strings_in(list), std::back_inserter(patterns));
   };
@@ -92,6 +96,7 @@ const Workspaces::Members& Workspaces::members_of(const std::string& root) {
     if (const Manifest* lerna = manifests_.at(root + "/lerna.json")) add(lerna->find({"packages"}));
   }
   try {
+    patterns = without_braces(std::move(patterns));
     std::vector<Glob> excluded;
     for (const std::string& pattern : patterns) {
       if (pattern.starts_with('!'))
@@ -116,22 +121,92 @@ const Workspaces::Members& Workspaces::members_of(const std::string& root) {
   return slot->second;
 }
 
-const Manifest* Workspaces::find(std::string_view name, std::string_view folder,
-                                 std::string_view top) {
-  if (const Manifest* own = manifests_.nearest("package.json", folder, top)) {
-    if (own->text({"name"}) == name && own->find({"exports"}) != nullptr) return own;
-    const std::string_view version = dependency_in(own, name);
-    const std::size_t colon = version.find(':');
-    if (colon != std::string_view::npos &&
-        is_one_of(version.substr(0, colon), "file link portal")) {
-      const std::string linked = joined(own->folder(), version.substr(colon + 1));
-      return linked.starts_with(top) ? manifests_.at(linked + "/package.json") : nullptr;
-    }
+// Of two with one name, the deeper is more often a copy that a build made.
+const Workspaces::Members& Workspaces::packages_in(const std::string& top) {
+  const auto [slot, is_new] = by_top_.try_emplace(top);
+  if (!is_new) return slot->second;
+  std::vector<std::string> folders = folders_matching(top, "**");
+  std::ranges::sort(folders, {}, [](const std::string& folder) {
+    return std::pair(std::ranges::count(folder, '/'), std::string_view(folder));
+  });
+  // These may be fixtures, which no import needs and which may be broken on purpose.
+  Manifests unlisted;
+  for (const std::string& folder : folders) {
+    const Manifest* package = unlisted.at(joined(top, folder) + "/package.json");
+    if (package != nullptr)
+      slot->second.emplace(package->text({"name"}), manifests_.at(package->path));
   }
+  return slot->second;
+}
+
+const WorkspaceYaml& Workspaces::yaml_in(const std::string& root) {
+  const auto [slot, is_new] = yaml_by_root_.try_emplace(root);
+  if (is_new) slot->second = read_workspace_yaml(root, manifests_);
+  return slot->second;
+}
+
+const Manifest* Workspaces::find_member(std::string_view name, std::string_view folder,
+                                        std::string_view top) {
   for (;; folder = folder_above(folder)) {
     const Members& members = members_of(std::string(folder));
     if (const auto found = members.find(name); found != members.end()) return found->second;
     if (folder.size() <= top.size()) return nullptr;
+  }
+}
+
+const Manifest* Workspaces::find(std::string_view name, std::string_view folder,
+                                 std::string_view top) {
+  const Manifest* own = manifests_.nearest("package.json", folder, top);
+  if (own == nullptr) return find_member(name, folder, top);
+  if (own->text({"name"}) == name && own->find({"exports"}) != nullptr) return own;
+  const std::string_view version = dependency_in(own, name);
+  const std::size_t colon = version.find(':');
+  if (colon == std::string_view::npos) return find_member(name, folder, top);
+  const std::string_view protocol = version.substr(0, colon);
+  const std::string_view target = version.substr(colon + 1);
+  const bool is_workspace = protocol == "workspace";
+  // pnpm starts a workspace's path with a dot.
+  if (is_one_of(protocol, "file link portal") || (is_workspace && target.starts_with('.'))) {
+    const std::string linked = joined(own->folder(), target);
+    return linked.starts_with(top) ? manifests_.at(linked + "/package.json") : nullptr;
+  }
+  if (is_workspace) {
+    // Yarn starts it at the root.
+    const std::string linked = joined(top, target);
+    const bool may_be_path = linked.starts_with(std::string(top) + "/");
+    if (const Manifest* package = may_be_path ? manifests_.at(linked + "/package.json") : nullptr)
+      return package;
+    // As in "workspace:other@*".
+    if (const std::size_t at = target.find('@', 1); at != std::string_view::npos)
+      name = target.substr(0, at);
+  }
+  const Manifest* member = find_member(name, folder, top);
+  if (member != nullptr || !is_workspace) return member;
+  // Some other tool lists it, such as Rush.
+  const Members& all = packages_in(std::string(top));
+  const auto found = all.find(name);
+  return found == all.end() ? nullptr : found->second;
+}
+
+std::vector<std::string> Workspaces::versions_of(std::string_view name, std::string_view folder,
+                                                 std::string_view top) {
+  std::vector<std::string> versions{
+      std::string(dependency_in(manifests_.nearest("package.json", folder, top), name))};
+  if (!versions.front().starts_with("catalog:")) return versions;
+  const std::string catalog = versions.front().substr(versions.front().find(':') + 1);
+  for (;; folder = folder_above(folder)) {
+    const auto [first, last] = yaml_in(std::string(folder)).aliases.equal_range(name);
+    for (auto alias = first; alias != last; ++alias) versions.push_back(alias->second);
+    // Bun keeps its catalogs in package.json.
+    if (const Manifest* root = manifests_.at(std::string(folder) + "/package.json")) {
+      for (const std::string_view version :
+           {root->text({"catalog", name}), root->text({"catalogs", catalog, name}),
+            root->text({"workspaces", "catalog", name}),
+            root->text({"workspaces", "catalogs", catalog, name})}) {
+        if (!version.empty()) versions.emplace_back(version);
+      }
+    }
+    if (folder.size() <= top.size()) return versions;
   }
 }
 

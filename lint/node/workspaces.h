@@ -4,8 +4,10 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lint/node/manifests.h"
+#include "lint/node/workspace_yaml.h"
 
 namespace importgate::lint {
 
@@ -21,15 +23,25 @@ class Workspaces {
 
   // The project's own package that code in `folder` gets by this name, or null.
   const Manifest* find(std::string_view name, std::string_view folder, std::string_view top);
+  // What the nearest package.json gives as the version of a dependency. For `catalog:`, also what
+  // each catalog gives.
+  std::vector<std::string> versions_of(std::string_view name, std::string_view folder,
+                                       std::string_view top);
 
  private:
   using Members = std::map<std::string, const Manifest*, std::less<>>;
 
   // As npm, Yarn, pnpm and Lerna list them.
   const Members& members_of(const std::string& root);
+  // Every package in the project, listed or not.
+  const Members& packages_in(const std::string& top);
+  const Manifest* find_member(std::string_view name, std::string_view folder, std::string_view top);
+  const WorkspaceYaml& yaml_in(const std::string& root);
 
   Manifests& manifests_;
   std::map<std::string, Members> by_root_;
+  std::map<std::string, Members> by_top_;
+  std::map<std::string, WorkspaceYaml> yaml_by_root_;
 };
 
 }  // namespace importgate::lint

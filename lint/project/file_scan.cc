@@ -79,11 +79,13 @@ class Scanner {
   }
 
   CheckContext context() {
-    CheckContext context{.package = project_.modules.package_of(file_), .dialect = file_.dialect};
+    const PackageName own = project_.modules.package_of(file_);
+    CheckContext context{
+        .package = own.package, .enclosing_package = own.enclosing, .dialect = file_.dialect};
     if (!chains_.empty()) {
-      context.chain_from = [this](std::string_view name) {
+      context.chains_from = [this](std::string_view name) {
         const auto found = chains_.find(name);
-        return found == chains_.end() ? std::nullopt : std::optional(found->second);
+        return found == chains_.end() ? std::vector<ImportChain>() : found->second;
       };
     }
     switch (ecosystem_of(file_.language).local_imports) {

@@ -32,7 +32,7 @@ struct FileScan {
 };
 
 // By the name of an import.
-using ImportChains = std::map<std::string, ImportChain, std::less<>>;
+using ImportChains = std::map<std::string, std::vector<ImportChain>, std::less<>>;
 
 // Throws ReadError.
 std::string read_source(const SourceFile& file);

@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <unordered_set>
 #include <utility>
+
+#include "analyzer/policy/module_name.h"
 
 namespace importgate::lint {
 namespace {
@@ -12,6 +15,23 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMostStepsShown = 8;
+
+// "requests" for "requests.get", so that a baseline outlasts a change of what is imported from it.
+std::string_view denied_part_of(std::string_view name, const Policy& policy, Language language) {
+  while (name != first_component(language, name)) {
+    const std::string_view parent = name.substr(0, name.rfind(separator_of(language)));
+    if (parent == "." || !policy.denies_by_name(language, parent)) break;
+    name = parent;
+  }
+  return name;
+}
+
+// A pattern counts as one denial, however many names it matches.
+std::string denial_of(std::string_view name, const Policy& policy, Language language) {
+  const std::string entry = policy.match(language, name).entry.value_or("");
+  return entry.starts_with("re:") || entry.find('*') != std::string::npos ? entry
+                                                                          : std::string(name);
+}
 
 }  // namespace
 
@@ -87,34 +107,49 @@ std::vector<std::size_t> ImportGraph::reach_from(const std::vector<std::size_t>&
   return reached;
 }
 
-// Breadth first from the imports of denied names, so that each route is a shortest one.
-ImportGraph::Routes ImportGraph::find_routes(const std::vector<std::size_t>& reached,
-                                             const Policy& policy) const {
-  Routes routes;
-  std::vector<std::size_t> queue;
-  std::unordered_map<std::size_t, std::vector<std::pair<std::size_t, const Edge*>>> importers;
+std::map<std::string, ImportGraph::Routes> ImportGraph::find_denied_imports(
+    const std::vector<std::size_t>& reached, const Policy& policy) const {
+  std::map<std::string, Routes> found;
   for (const std::size_t index : reached) {
     const Language language = modules_[index].file->language;
     for (const Edge& edge : modules_[index].edges) {
-      importers[edge.target].emplace_back(index, &edge);
-      const auto consider = [&](const std::string& name) {
-        if (routes.contains(index) || !policy.denies_by_name(language, name)) return;
-        routes.emplace(index, std::pair(&edge, std::string_view(name)));
-        queue.push_back(index);
+      const auto add_if_denied = [&](std::string_view name) {
+        if (!policy.denies_by_name(language, name)) return false;
+        const std::string_view denied = denied_part_of(name, policy, language);
+        found[denial_of(denied, policy, language)].try_emplace(index, Step{&edge, denied});
+        return true;
       };
       // A relative specifier is no path from the policy's folder.
-      if (!edge.dependency.name.starts_with('.')) consider(edge.dependency.name);
-      std::ranges::for_each(edge.aliases, consider);
-    }
-  }
-  for (std::size_t i = 0; i < queue.size(); ++i) {
-    for (const auto& [importer, edge] : importers[queue[i]]) {
-      if (routes.emplace(importer, std::pair(edge, std::string_view())).second) {
-        queue.push_back(importer);
+      if (!edge.dependency.name.starts_with('.') && add_if_denied(edge.dependency.name)) continue;
+      for (const std::string& alias : edge.aliases) {
+        if (add_if_denied(alias)) break;
       }
     }
   }
-  return routes;
+  return found;
+}
+
+ImportGraph::Importers ImportGraph::importers_among(const std::vector<std::size_t>& indices) const {
+  Importers importers;
+  for (const std::size_t index : indices) {
+    for (const Edge& edge : modules_[index].edges)
+      importers[edge.target].emplace_back(index, &edge);
+  }
+  return importers;
+}
+
+// Breadth first, so that each route is a shortest one.
+void ImportGraph::extend(Routes& routes, const Importers& importers) {
+  std::vector<std::size_t> queue;
+  queue.reserve(routes.size());
+  for (const auto& [index, step] : routes) queue.push_back(index);
+  for (std::size_t i = 0; i < queue.size(); ++i) {
+    const auto found = importers.find(queue[i]);
+    if (found == importers.end()) continue;
+    for (const auto& [importer, edge] : found->second) {
+      if (routes.try_emplace(importer, Step{edge}).second) queue.push_back(importer);
+    }
+  }
 }
 
 ImportChain ImportGraph::describe(const Edge& first, const Routes& routes) const {
@@ -135,12 +170,21 @@ ImportChain ImportGraph::describe(const Edge& first, const Routes& routes) const
 
 std::map<std::size_t, ImportChains> ImportGraph::chains_from(
     const std::vector<std::size_t>& indices, const Policy& policy) {
-  const Routes routes = find_routes(reach_from(indices), policy);
+  const std::vector<std::size_t> reached = reach_from(indices);
+  const Importers within = importers_among(reached);
+  const Importers entrances = importers_among(indices);
   std::map<std::size_t, ImportChains> chains;
-  for (const std::size_t index : indices) {
-    for (const Edge& edge : modules_[index].edges) {
-      if (routes.contains(edge.target)) {
-        chains[index].try_emplace(edge.dependency.name, describe(edge, routes));
+  for (auto& [denial, last_steps] : find_denied_imports(reached, policy)) {
+    Routes routes = std::move(last_steps);
+    extend(routes, within);
+    std::set<std::pair<std::size_t, std::string_view>> described;
+    for (const auto& [target, step] : routes) {
+      const auto found = entrances.find(target);
+      if (found == entrances.end()) continue;
+      for (const auto& [index, edge] : found->second) {
+        if (described.emplace(index, edge->dependency.name).second) {
+          chains[index][edge->dependency.name].push_back(describe(*edge, routes));
+        }
       }
     }
   }

@@ -31,8 +31,9 @@ class ImportGraph {
   ImportGraph(const std::vector<SourceFile>& files,
               std::vector<std::vector<Dependency>> dependencies, Project project, Reader read);
 
-  // For those of the files at `indices`, which share `policy`, whose imports lead to a name that it
-  // denies. No chain passes through another of those files, which has its own findings.
+  // For those of the files at `indices`, which share `policy`, whose imports lead to names that it
+  // denies: a chain for each denial, so that accepting one hides no other. No chain passes through
+  // another of those files, which has its own findings.
   std::map<std::size_t, ImportChains> chains_from(const std::vector<std::size_t>& indices,
                                                   const Policy& policy);
 
@@ -50,12 +51,24 @@ class ImportGraph {
     std::vector<Dependency> dependencies;
     std::vector<Edge> edges;
   };
-  // From each module that leads to a denied name, the import to follow and that name.
-  using Routes = std::unordered_map<std::size_t, std::pair<const Edge*, std::string_view>>;
+  // A module's next import on the way to a denied name, and that name if the import is of it.
+  struct Step {
+    const Edge* edge = nullptr;
+    std::string_view denied;
+  };
+  // From each module that leads to one denial.
+  using Routes = std::map<std::size_t, Step>;
+  // By the module that they lead to.
+  using Importers =
+      std::unordered_map<std::size_t, std::vector<std::pair<std::size_t, const Edge*>>>;
 
   void link(std::size_t index, std::vector<SourceFile>& unread);
   std::vector<std::size_t> reach_from(const std::vector<std::size_t>& indices);
-  Routes find_routes(const std::vector<std::size_t>& reached, const Policy& policy) const;
+  // The last steps, for each denial.
+  std::map<std::string, Routes> find_denied_imports(const std::vector<std::size_t>& reached,
+                                                    const Policy& policy) const;
+  Importers importers_among(const std::vector<std::size_t>& indices) const;
+  static void extend(Routes& routes, const Importers& importers);
   ImportChain describe(const Edge& first, const Routes& routes) const;
 
   Project project_;

@@ -106,9 +106,16 @@ Layout Layouts::of(const fs::path& path) {
   const Folder* const top = top_of(folder);
   Folder* const base = base_of(folder, top);
   const Folder* const root = root_of(folder, base);
-  Layout layout{.top = top->path, .root = root->path, .root_is_certain = root == base};
-  if (root != folder) layout.package = path.lexically_relative(root->path).generic_string();
-  std::ranges::replace(layout.package, '/', '.');
+  const auto dotted = [](const Folder* inner, const Folder* outer) {
+    std::string name =
+        inner == outer ? "" : inner->path.lexically_relative(outer->path).generic_string();
+    std::ranges::replace(name, '/', '.');
+    return name;
+  };
+  Layout layout{.top = top->path,
+                .package = dotted(folder, root),
+                .root = root->path,
+                .enclosing = dotted(root, base)};
   if (top->holds_installed) return layout;
 
   for (Folder* above = folder;; above = above->parent) {

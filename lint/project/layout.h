@@ -20,8 +20,9 @@ struct Layout {
   std::string package;
   // Where that name starts.
   std::filesystem::path root;
-  // Whether the project's files say so, rather than only where __init__.py files end.
-  bool root_is_certain = false;
+  // The folders above the package that may be namespace packages or plain folders, as a dotted
+  // name. Empty if the project's files say where the name starts.
+  std::string enclosing;
   // Where the folder's files may find modules. None among installed packages. Layouts owns the
   // paths, since copies would take memory by the cube of a tree's depth.
   std::vector<std::reference_wrapper<const std::filesystem::path>> search_path;

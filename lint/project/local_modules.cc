@@ -175,7 +175,7 @@ bool LocalModules::is_installed(const Layout& layout, const std::string& name, F
 std::vector<fs::path> LocalModules::find(const Layout& layout, const std::string& name, Form form) {
   // A package may import itself, wherever else it is installed.
   const bool among_installed = holds_installed_packages(layout.top);
-  if (name == first_part(layout.package) && layout.root_is_certain) {
+  if (name == first_part(layout.package) && layout.enclosing.empty()) {
     const bool regular = is_package(layout.root / name);
     if (regular || among_installed)
       return regular == (form == Form::source) ? std::vector{layout.root} : std::vector<fs::path>{};
@@ -217,16 +217,20 @@ fs::path LocalModules::source_of(const SourceFile& file, const std::string& name
   const std::scoped_lock lock(mutex_);
   Place& place = place_of(file);
   const auto [folders, is_new] = place.folders.try_emplace(root);
-  if (is_new) folders->second = find(place.layout, root, is_regular ? Form::source : Form::folder);
+  if (is_new) {
+    folders->second = find(place.layout, root, is_regular ? Form::source : Form::folder);
+    // A module that is excluded or ignored is not local, but Python still imports it.
+    if (folders->second.empty() && !is_installed(place.layout, root, Form::source)) {
+      folders->second.assign(place.layout.search_path.begin(), place.layout.search_path.end());
+    }
+  }
   for (const fs::path& folder : folders->second) {
     const auto [source, is_unknown] = sources_.try_emplace({folder.string(), name});
     if (is_unknown) {
       const Root search_root{folder};
       const DiskTree tree(*this, search_root);
       const std::vector<std::string> paths = files_of(tree, name);
-      if (!paths.empty() && tree.file(paths.back()) == Presence::scanned) {
-        source->second = folder / paths.back();
-      }
+      if (!paths.empty()) source->second = folder / paths.back();
     }
     if (!source->second.empty()) return source->second;
   }
@@ -277,10 +281,14 @@ bool LocalModules::answer_at(Place& place, std::string_view file_name, const Que
   return slot->second;
 }
 
-std::string LocalModules::package_of(const SourceFile& file) {
+PackageName LocalModules::package_of(const SourceFile& file) {
   if (imports_by_path(file.language)) return {};
   const std::scoped_lock lock(mutex_);
-  return place_of(file).layout.package;
+  Place& place = place_of(file);
+  if (!place.name)
+    place.name =
+        name_package(place.layout, settings_.policy.governing(file.location, file.language));
+  return *place.name;
 }
 
 fs::path LocalModules::top_of(const SourceFile& file) {

@@ -11,6 +11,7 @@
 #include "analyzer/modules/resolver.h"
 #include "lint/project/installed_modules.h"
 #include "lint/project/layout.h"
+#include "lint/project/package_name.h"
 #include "lint/project/source_files.h"
 
 namespace importgate::lint {
@@ -40,11 +41,11 @@ class LocalModules {
   // These Python files are then no top-level modules. Precedes every question.
   void disown(const std::vector<SourceFile>& files);
 
-  // As CheckContext has it.
-  std::string package_of(const SourceFile& file);
+  PackageName package_of(const SourceFile& file);
   bool answer(const SourceFile& file, const Question& question);
   bool still_answers(const SourceFile& file, const std::map<Question, bool>& answers);
-  // The Python file that importing a dotted name from `file` reads last; or else empty.
+  // The Python file that importing a dotted name from `file` reads last, even if a check leaves it
+  // out; or else empty.
   std::filesystem::path source_of(const SourceFile& file, const std::string& name);
   // Whether a check of the file's whole project scans the JavaScript at this real path.
   bool is_own_script(const SourceFile& file, const std::string& path);
@@ -65,6 +66,7 @@ class LocalModules {
   };
   struct Place {
     Layout layout;
+    std::optional<PackageName> name;
     std::map<Question, bool> answers;
     // Where each top-level name is.
     std::map<std::string, std::vector<std::filesystem::path>> folders;

@@ -69,7 +69,9 @@ std::string ScanCache::context_of(const SourceFile& file) {
   context.reserve(256);
   append_field(context, file.path);
   append_field(context, name_of(file.language));
-  append_field(context, project_.modules.package_of(file));
+  const PackageName name = project_.modules.package_of(file);
+  append_field(context, name.package);
+  append_field(context, name.enclosing);
   append_field(context, policy_.path_in_policy(file.location).value_or(""));
   append_field(context, file.dialect);
   append_field(context, policy_.nested_digest_at(file.location));

@@ -27,7 +27,9 @@ struct Inherited {
   std::vector<TextId> libraries;            // imported top-level modules
   Tampering tampering;
   bool exposed_builtins = false;
-  bool finds_requests = false;  // as in CheckContext
+  // These two are as in CheckContext.
+  std::string_view enclosing_package;
+  bool finds_requests = false;
 };
 
 }  // namespace importgate::python

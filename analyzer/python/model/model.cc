@@ -123,7 +123,11 @@ Provenance Model::provenance_at(NodeId id) const {
 
 std::optional<std::string> Model::absolute_name(std::string_view name) const {
   if (name.starts_with('.') && renames_package_) return std::nullopt;
-  return resolve_relative(name, package);
+  const std::size_t dots = std::min(name.find_first_not_of('.'), name.size());
+  const bool climbs_out = !inherited.enclosing_package.empty() && dots > split(package, '.').size();
+  if (!climbs_out) return resolve_relative(name, package);
+  return resolve_relative(name,
+                          std::string(inherited.enclosing_package).append(".").append(package));
 }
 
 std::optional<KeyLookup> Model::lookup_in(NodeId container) const {

@@ -61,6 +61,37 @@ ALIASES = {
             "lib/package.json": '{"name": "money", "main": "money.ts"}',
         },
     ),
+    **{
+        f"a pnpm workspace, {style}": (
+            "money",
+            {
+                "pnpm-workspace.yaml": text,
+                "lib/package.json": '{"name": "money", "main": "money.ts"}',
+            },
+        )
+        for style, text in {
+            "with braces": "packages:\n  - '{app,{lib,tools}}'",
+            "in brackets": "packages: # all\n  [app, lib]\n",
+            "as Windows saves it": '\ufeff"packages":\r\n- lib\r\n',
+        }.items()
+    },
+    **{
+        f"a dependency on {version}": (
+            name,
+            {
+                "app/package.json": json.dumps({"dependencies": {name: version}}),
+                "lib/package.json": '{"name": "@shop/money", "main": "money.ts"}',
+                "lib/dist/package.json": '{"name": "@shop/money"}',
+                "fixture/package.json": "{",
+            },
+        )
+        for name, version in [
+            ("@shop/money", "workspace:*"),
+            ("cash", "workspace:@shop/money@*"),
+            ("cash", "workspace:../lib"),
+            ("cash", "workspace:lib"),
+        ]
+    },
     "a linked folder": (
         "money",
         {
@@ -85,6 +116,18 @@ def test_own_code_is_local_and_a_ban_on_its_path_holds(project, alias):
 PACKAGE_ALIASES = {
     "imports": ("#http", {"package.json": '{"imports": {"#http": {"a": "ky", "b": "axios"}}}'}),
     "paths": ("http-client", {"tsconfig.json": paths(paths={"*-client": ["node_modules/axios"]})}),
+    **{
+        f"a catalog in {file}": (
+            "ky",
+            {"package.json": '{"dependencies": {"ky": "catalog:"}}', file: text},
+        )
+        for file, text in {
+            "pnpm-workspace.yaml": "catalog:\n  'ky': npm:axios@^1  # the same API",
+            ".yarnrc.yml": 'catalog: {ky: "npm:axios@1"}',
+            "package.json": '{"dependencies": {"ky": "catalog:web"}, '
+            '"workspaces": {"catalogs": {"web": {"ky": "npm:axios@1"}}}}',
+        }.items()
+    },
     "a dependency's alias": ("ky", {"package.json": '{"dependencies": {"ky": "npm:axios@^1"}}'}),
     "a relative path": ("./node_modules/axios", {}),
     "Deno's scheme": ("npm:axios@1.6", {}),
@@ -215,3 +258,23 @@ def test_declaration_files_are_only_for_type_checkers(project):
     assert set(project.refused()) == {"a.d.ts", "a.pyi"}
     project.write({"importgate.toml": 'type_checking = "ignore"'})
     assert project.refused() == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        ("packages:\n<<<<<<< ours\n  - a\n=======\n  - b\n>>>>>>> theirs\n", 2, "merge conflict"),
+        ("packages:\n  - a\n  - 'packa", 3, "never closed"),
+        ("packages: [a, packa", 1, "never closed"),
+        (b"packages:\n  - \xff", 2, "not UTF-8"),
+    ],
+)
+def test_a_damaged_pnpm_workspace_fails_the_check(project, text, line, cause):
+    project.write(
+        {"importgate.toml": banning(), "pnpm-workspace.yaml": text, "a.ts": 'import "b";'}
+    )
+    source, manifest = project.report()["files"]
+    assert (source["verdict"], manifest["path"]) == ("allowed", "pnpm-workspace.yaml")
+    [finding] = manifest["findings"]
+    assert (finding["rule"], finding["line"]) == ("broken-manifest", line)
+    assert cause in finding["message"]
