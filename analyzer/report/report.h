@@ -132,6 +132,8 @@ struct Report {
   std::vector<Notice> notices;
   // How many source files a walk met and cannot scan. Notices say which.
   std::size_t unscanned_sources = 0;
+  // How many other policies applied, under `nested`.
+  std::size_t nested_policies = 0;
 
   // The worst verdict of any file.
   Verdict verdict() const;

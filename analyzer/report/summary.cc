@@ -74,9 +74,12 @@ std::string verdicts(const Report& report, Colour colour) {
   if (report.files.empty()) return "No files to check.\n";
   std::map<Verdict, std::size_t> files;
   for (const FileReport& file : report.files) ++files[file.verdict];
+  const std::string nested = report.nested_policies == 0
+                                 ? ""
+                                 : fmt::format(" and {} nested in it", report.nested_policies);
   std::string text =
-      fmt::format("Checked {} against policy `{}`:", counted(report.files.size(), "file"),
-                  escape_controls(report.policy_name));
+      fmt::format("Checked {} against policy `{}`{}:", counted(report.files.size(), "file"),
+                  escape_controls(report.policy_name), nested);
   for (const auto& [verdict, count] : files) {
     text += fmt::format(" {},", paint(fmt::format("{} {}", count, name_of(verdict)),
                                       verdict == Verdict::allowed ? kGreen : kRed, colour));

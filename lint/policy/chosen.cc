@@ -6,6 +6,7 @@
 #include "analyzer/report/safe_text.h"
 #include "lint/policy_loader.h"
 #include "lint/project/project_policy.h"
+#include "lint/project/source_files.h"
 
 namespace importgate::lint {
 
@@ -25,6 +26,22 @@ ChosenPolicy choose_policy(const PolicyRequest& request, const std::vector<std::
   const Policy policy =
       project.governing(planned_location(paths.empty() ? "-" : paths.front()), language);
   return {policy.name(), policy.settings(), policy, name};
+}
+
+std::vector<ChosenPolicy> policies_nested_in(const ChosenPolicy& root) {
+  if (!root.settings.nested || root.name != root.root_name ||
+      !std::filesystem::is_regular_file(root.name))
+    return {};
+  const ProjectPolicy project(PolicyOptions{.policy = root.name});
+  FilterSettings settings{.policy = project};
+  // The walk asks each folder's policy what it excludes.
+  find_source_files({planned_location(root.name).parent_path().string()}, std::nullopt, settings);
+  std::vector<ChosenPolicy> nested;
+  for (const Policy& policy : project.policies_in_use()) {
+    if (policy.name() != root.name)
+      nested.push_back({policy.name(), policy.settings(), policy, root.name});
+  }
+  return nested;
 }
 
 std::filesystem::path planned_location(const std::string& path) {

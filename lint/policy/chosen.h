@@ -25,6 +25,9 @@ struct ChosenPolicy {
 ChosenPolicy choose_policy(const PolicyRequest& request,
                            const std::vector<std::string>& paths = {});
 
+// The policies below a root policy that govern some source file.
+std::vector<ChosenPolicy> policies_nested_in(const ChosenPolicy& root);
+
 // Where a file is, or would be.
 std::filesystem::path planned_location(const std::string& path);
 

@@ -103,8 +103,10 @@ int diff_policies(const std::string& old_policy, const PolicyRequest& request) {
     std::string verdict = tighter ? "is not looser than" : "gives the same verdicts as";
     if (looser)
       verdict = any(Change::Direction::looser, true) ? "is looser than" : "may be looser than";
+    const bool nests = before.settings.nested || after.settings.nested;
     write_stdout(render(changes) + backticked(after.name) + " " + verdict + " " +
-                 backticked(before.name) + ".\n");
+                 backticked(before.name) + ".\n" +
+                 (nests ? "Nested policies were not compared: give each its own diff.\n" : ""));
   }
   return looser ? kFailedStatus : 0;
 }

@@ -8,6 +8,7 @@
 #include "analyzer/policy/packages.h"
 #include "analyzer/policy/spelling.h"
 #include "analyzer/report/safe_text.h"
+#include "lint/node/node_resolver.h"
 #include "lint/output.h"
 #include "lint/policy/chosen.h"
 #include "lint/policy/writer.h"
@@ -67,11 +68,12 @@ std::string why_outranked(const Contender& loser, const Contender& winner) {
 class Explanation {
  public:
   Explanation(const ChosenPolicy& chosen, const std::vector<std::size_t>& overrides,
-              Language language, std::string name)
+              Language language, std::string name, Resolution resolution)
       : chosen_(chosen),
         overrides_(overrides),
         language_(language),
         name_(std::move(name)),
+        resolution_(std::move(resolution)),
         settings_(with_overrides(chosen.settings, overrides)),
         policy_(make_policy(chosen.name, settings_)),
         matcher_(language, all_layers(settings_.lists(language))),
@@ -146,7 +148,7 @@ class Explanation {
   void scan() {
     CheckContext context;
     context.resolve = [this](std::string_view /*specifier*/, bool /*is_required*/) {
-      return is_own_path(name_) ? Resolution{.is_own = true, .aliases = {name_}} : Resolution();
+      return resolution_;
     };
     const FileReport report =
         check_source("name", script_for(language_, name_), language_, policy_, context);
@@ -155,14 +157,15 @@ class Explanation {
           "no import statement can name " + backticked(name_) +
           (name_.find('-') == std::string::npos ? "" : "; " + advice_for_package(name_)));
     }
-    judged_ = real_name_of(language_, name_);
+    judged_ = resolution_.packages.empty() ? real_name_of(language_, name_)
+                                           : resolution_.packages.front();
     const auto refused = std::ranges::find(report.findings, Decision::refused, &Finding::decision);
     if (refused != report.findings.end()) {
       refusal_ = *refused;
       if (refused->name) judged_ = without_scheme(language_, *refused->name);
     }
     match_ = policy_.match(language_, judged_);
-    if (is_own_path(judged_)) match_.allowed = !refusal_;
+    if (resolution_.is_own || !resolution_.packages.empty()) match_.allowed = !refusal_;
   }
 
   void find_parts() {
@@ -201,7 +204,7 @@ class Explanation {
     const std::string setting =
         "the mode is " + backticked(name_of(mode)) + " (" +
         (place == settings_.places.end() ? "the default" : describe(place->second)) + ").";
-    if (is_own_path(judged_)) return "No entry covers it, and the project's own files need none.";
+    if (resolution_.is_own) return "No entry covers it, and the project's own files need none.";
     if (mode == Mode::none) return "The lists are off: " + setting;
     if (is_always_allowed(language_, judged_))
       return backticked(first_component(language_, judged_)) + " is always allowed.";
@@ -251,6 +254,10 @@ class Explanation {
     if (settings_.indirect && policy_.denies_by_name(language_, judged_)) {
       notes.emplace_back(
           "Under `indirect`, it may not be reached through the project's own modules either.");
+    } else if (settings_.indirect && !refusal_) {
+      notes.emplace_back(
+          "Under `indirect`, a check refuses it if it is the project's own and leads to a denied "
+          "name.");
     }
     for (std::size_t i = 0; i < chosen_.settings.overrides.size(); ++i) {
       if (std::ranges::count(overrides_, i) != 0) continue;
@@ -270,6 +277,7 @@ class Explanation {
   const std::vector<std::size_t>& overrides_;
   Language language_;
   std::string name_;
+  Resolution resolution_;
   Settings settings_;
   Policy policy_;
   Matcher matcher_;
@@ -282,14 +290,32 @@ class Explanation {
   std::vector<std::string> parts_;
 };
 
-// As `check` would match it. The file need not exist.
-std::optional<std::string> path_in_policy(const ChosenPolicy& chosen, const std::string& path) {
+ProjectPolicy project_policy_of(const ChosenPolicy& chosen) {
   // A pipe has been read, and its paths start at the working folder.
-  ProjectPolicy project = fs::is_regular_file(chosen.root_name)
-                              ? ProjectPolicy(PolicyOptions{.policy = chosen.root_name})
-                              : ProjectPolicy(chosen.policy);
-  project.reach({path});
-  return project.path_in_policy(planned_location(path));
+  if (!fs::is_regular_file(chosen.root_name)) return ProjectPolicy(chosen.policy);
+  return ProjectPolicy(PolicyOptions{.policy = chosen.root_name});
+}
+
+// Where a check would find that a JavaScript specifier leads from a file, which need not exist.
+Resolution resolve_from(const std::string& path, const std::string& specifier,
+                        const ProjectPolicy& project) {
+  FilterSettings settings{.policy = project};
+  LocalModules modules({}, {}, settings);
+  const SourceFile file{
+      .path = path, .location = planned_location(path), .language = Language::javascript};
+  return NodeResolver(modules, project).resolve(file, specifier, false).resolution;
+}
+
+// For a name that was explained in the default language only because none was given.
+std::string other_languages_note(const Policy& policy, Language explained,
+                                 const std::string& name) {
+  for (const Language other : kLanguages) {
+    if (other == explained || !is_plain_name(other, name) || !policy.denies_by_name(other, name))
+      continue;
+    return fmt::format("  This is for {}. In {} it is denied: pass --language {}.\n",
+                       ecosystem_of(explained).title, ecosystem_of(other).title, name_of(other));
+  }
+  return {};
 }
 
 }  // namespace
@@ -312,18 +338,28 @@ int explain_name(const PolicyRequest& request, const std::string& name,
 
   const ChosenPolicy chosen =
       choose_policy(with_language, path ? std::vector{*path} : std::vector<std::string>());
-  const std::optional<std::string> relative = path ? path_in_policy(chosen, *path) : std::nullopt;
+  std::optional<std::string> relative;
+  Resolution resolution;
+  if (path) {
+    ProjectPolicy project = project_policy_of(chosen);
+    project.reach({*path});
+    relative = project.path_in_policy(planned_location(*path));
+    if (language == Language::javascript && !is_standard_module(language, entry.canonical)) {
+      resolution = resolve_from(*path, entry.canonical, project);
+    }
+  }
+  if (is_own_path(entry.canonical)) resolution = {.is_own = true, .aliases = {entry.canonical}};
   const std::vector<std::size_t> overrides =
       relative ? overrides_for(chosen.settings, *relative) : std::vector<std::size_t>();
-  const Explanation explanation(chosen, overrides, language, entry.canonical);
-  const bool excluded = relative && chosen.policy.excludes(*relative);
-  write_stdout(
-      request.json
-          ? write_json(explanation.value())
-          : explanation.text() +
-                (excluded
-                     ? "  The path is under `exclude`, so a check of its folder leaves it out.\n"
-                     : ""));
+  const Explanation explanation(chosen, overrides, language, entry.canonical,
+                                std::move(resolution));
+  std::string text = explanation.text();
+  if (relative && chosen.policy.excludes(*relative)) {
+    text += "  The path is under `exclude`, so a check of its folder leaves it out.\n";
+  }
+  if (!request.language && !path && !explanation.is_refused())
+    text += other_languages_note(chosen.policy, language, name);
+  write_stdout(request.json ? write_json(explanation.value()) : text);
   return explanation.is_refused() ? kFailedStatus : 0;
 }
 

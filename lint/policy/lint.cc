@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <tuple>
 
 #include "lint/output.h"
@@ -26,19 +27,28 @@ Value value_of(const Problem& problem) {
        {"scripts", texts_value(problem.scripts)}});
 }
 
-}  // namespace
-
-int lint_policy(const PolicyRequest& request) {
-  const ChosenPolicy chosen = choose_policy(request);
+Problems mistakes_in(const ChosenPolicy& chosen) {
   Problems problems;
   lint_lists(chosen, problems);
   lint_spelling(chosen, problems);
   lint_network(chosen, problems);
+  return problems;
+}
+
+}  // namespace
+
+int lint_policy(const PolicyRequest& request) {
+  const ChosenPolicy chosen = choose_policy(request);
+  Problems problems = mistakes_in(chosen);
   // Nobody can edit a built-in that is only extended, but its holes are the policy's own.
   std::erase_if(problems, [&](const Problem& problem) {
     return problem.place.file != chosen.name && is_built_in_policy(problem.place.file);
   });
   lint_holes(chosen, problems);
+  for (const ChosenPolicy& nested : policies_nested_in(chosen)) {
+    std::ranges::copy_if(mistakes_in(nested), std::back_inserter(problems),
+                         [&](const Problem& problem) { return problem.place.file == nested.name; });
+  }
   std::ranges::sort(problems, {}, [](const Problem& problem) {
     return std::tie(problem.place, problem.language, problem.message);
   });

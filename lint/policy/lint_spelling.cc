@@ -72,7 +72,8 @@ class SpellingLinter {
   }
 
   void lint(const Entry& entry, const std::string& subject, bool decides) {
-    if (entry.kind != Entry::Kind::name) return;
+    // A framework's alias, such as SvelteKit's `$lib`, is no slip.
+    if (entry.kind != Entry::Kind::name || entry.canonical.starts_with('$')) return;
     const std::string& name = entry.canonical;
     const auto report = [&](bool is_error, std::string_view rule, const std::string& what) {
       problems_.push_back({.is_error = is_error && decides,

@@ -155,6 +155,7 @@ Report scan_paths(const std::vector<std::string>& paths, std::optional<NamedLang
   NodeResolver resolver(modules, policy);
   Report report{policy.name(), ProjectScan(policy, {modules, resolver}, options).run(files),
                 std::move(found.notices), found.unscanned_sources};
+  report.nested_policies = policy.policies_in_use().size() - 1;
   if (options.files_are_modules) resolver.report_on_manifests(report);
   std::ranges::move(find_stale_paths(policy, paths, files), std::back_inserter(report.notices));
   return report;

@@ -1,6 +1,7 @@
 """Nested policies, locks, overrides and layers."""
 
 import pytest
+from support.program import importgate
 from support.project import Project
 
 
@@ -30,6 +31,7 @@ def test_each_file_is_judged_by_the_nearest_policy(project):
     assert "notices" not in project.report()
     assert project.refused(*expected) == expected
     assert project.refused(cwd="a") == {"src/m.py": ["pickle", "smtplib"]}
+    assert "policy `importgate.toml` and 2 nested in it: 3 refused." in project.check().stdout
     project.write({"b/importgate.toml": LINT})
     assert "b/m.py" not in project.refused()
 
@@ -89,6 +91,32 @@ def test_a_lock_on_a_member_or_a_package_holds_in_mode_none(project):
     assert project.refused() == {"a.py": ["os.system"], "a.ts": ["axios"]}
 
 
+@pytest.mark.parametrize("setting", ["ignore", "reject"])
+def test_a_lock_holds_for_a_name_that_constants_prove(project, setting):
+    python = "import importlib\nname = '{}'\nimportlib.import_module(name)\nexec('import {}')"
+    project.write(
+        {
+            "importgate.toml": f'mode = "denylist"\ncomputed = "{setting}"\nexec = "{setting}"\n'
+            'locked = ["pickle"]\ndeny = ["shelve"]\njavascript.locked = ["moment", "./db"]',
+            "a.py": python.format("pickle", "pickle"),
+            "b.py": python.format("shelve", "shelve"),
+            "a.ts": 'import(old ? "moment" : "dayjs");\nconst db = "./db/x.js"; import(db);',
+            "db/x.js": "",
+        }
+    )
+    assert {
+        (file["path"], finding["line"], finding["name"])
+        for file in project.report()["files"]
+        for finding in file["findings"]
+        if finding["rule"] in ("locked", "denylisted")
+    } == {
+        ("a.py", 3, "pickle"),
+        ("a.py", 4, "pickle"),
+        ("a.ts", 1, "moment"),
+        ("a.ts", 2, "./db/x.js"),
+    }
+
+
 def test_an_override_changes_settings_for_its_paths(project):
     code = "import socket\n__import__(name)\neval(text)\nopen('a', 'w')"
     project.write(
@@ -145,8 +173,8 @@ LAYERS = {
 def test_indirect_follows_own_modules_and_shows_the_chain(project):
     project.write(LAYERS)
     expected = {
-        "src/shop/domain/order.py": ["shop.api.view"],
-        "web/domain/cart.ts": ["./web/api/index.ts", "axios"],
+        "src/shop/domain/order.py": ["shop.api"],
+        "web/domain/cart.ts": ["./web/api", "axios"],
     }
     assert project.refused() == project.refused() == project.refused(*expected) == expected
     assert (
@@ -162,6 +190,125 @@ def test_a_comment_allows_an_indirect_import(project):
     project.write(LAYERS | {"src/shop/domain/order.py": code})
     report = project.report("src")
     assert (report["verdict"], report.get("notices")) == ("allowed", None)
+
+
+def layer(*denied, top=""):
+    return (
+        f'{LINT}{top}\n[[overrides]]\npaths = ["/domain/"]\nindirect = true\n'
+        f'deny = {list(denied)}\njavascript.deny = ["axios"]'
+    )
+
+
+def test_a_baseline_for_one_indirect_import_hides_no_other(project):
+    project.write(
+        {
+            "importgate.toml": layer("requests", "boto3"),
+            "domain/a.py": "import client",
+            "client.py": "from requests import get",
+        }
+    )
+    assert project.check("--write-baseline", "importgate-baseline.txt").returncode == 0
+    project.write({"client.py": "from requests import Session, get"})
+    assert project.check("--fail-on-stale").returncode == 0
+    project.write({"client.py": "from requests import get\nimport boto3"})
+    assert project.refused() == {"domain/a.py": ["boto3"]}
+
+
+def test_a_pattern_gives_one_chain_however_many_names_it_matches(project):
+    project.write(
+        {
+            "importgate.toml": layer("re:cloud_.+"),
+            "domain/a.py": "import client",
+            "client.py": "import cloud_a, cloud_b",
+        }
+    )
+    assert project.refused() == {"domain/a.py": ["cloud_a"]}
+
+
+def test_a_chain_passes_through_files_that_the_check_leaves_out(project):
+    project.write(
+        {
+            "importgate.toml": layer("requests", top='exclude = ["generated"]'),
+            "app/__init__.py": "",
+            "app/generated/client.py": "import requests",
+            "generated/__init__.py": "import requests",
+            "generated/client.ts": 'import "axios";',
+            "generated/broken.py": "def (",
+            "domain/a.py": "import app.generated.client",
+            "domain/b.py": "import generated",
+            "domain/c.ts": 'import "../generated/client";',
+            "domain/d.py": "import generated.broken",
+        }
+    )
+    expected = {"domain/a.py": ["requests"], "domain/b.py": ["requests"], "domain/c.ts": ["axios"]}
+    assert project.refused() == project.refused() == expected
+
+
+NAMESPACE = {
+    "acme/api/__init__.py": "",
+    "acme/core/__init__.py": "",
+    "acme/core/secrets.py": "",
+    "acme/core/climbs.py": "from ..api import view\nfrom ..subprocess import run",
+    "acme/core/stays.py": "from .secrets import key",
+}
+
+
+@pytest.mark.parametrize(
+    ("denied", "expected"),
+    [
+        (["acme.api"], {"climbs": ["acme.api.view"]}),
+        (["acme.core.secrets"], {"stays": ["acme.core.secrets.key"]}),
+        (["core.secrets"], {"stays": ["core.secrets.key"]}),
+        (
+            ["core.secrets", "acme.api"],
+            {"climbs": ["acme.api.view"], "stays": ["core.secrets.key"]},
+        ),
+        (["subprocess"], {}),
+    ],
+)
+@pytest.mark.parametrize("folder", ["", "backend/"])
+def test_a_denial_holds_for_relative_imports_in_a_namespace_package(
+    project, denied, expected, folder
+):
+    project.write({folder + path: code for path, code in NAMESPACE.items()})
+    project.write({"importgate.toml": LINT + f"deny = {denied}"})
+    expected = {f"{folder}acme/core/{name}.py": names for name, names in expected.items()}
+    assert project.refused() == project.refused() == expected
+
+
+def test_a_chain_follows_relative_imports_in_a_namespace_package(project):
+    project.write(NAMESPACE | {"domain/a.py": "import acme.core.climbs, acme.core.stays"})
+    project.write({"importgate.toml": layer("acme.api", "acme.core.secrets")})
+    assert project.refused() == {"domain/a.py": ["acme.api", "acme.core.secrets"]}
+
+
+def policy(project, *arguments):
+    return importgate("policy", *arguments, cwd=project.root, env=project.environment)
+
+
+def test_policy_lint_at_the_root_reads_nested_policies(project):
+    nested = LINT + 'allow = ["requests"]'
+    project.write({"importgate.toml": LOCKING_ROOT, "a/importgate.toml": nested, "a/m.py": ""})
+    done = policy(project, "lint")
+    assert done.returncode == 1
+    assert (
+        done.stdout.startswith("a/importgate.toml:2: error: ") and "[contradiction]" in done.stdout
+    )
+    assert "Nested policies were not compared" in policy(project, "diff", "importgate.toml").stdout
+
+
+def test_policy_explain_resolves_a_specifier_as_check_does(project):
+    project.write(LAYERS)
+    done = policy(project, "explain", "@/api", "--path", "web/domain/new.ts")
+    assert done.returncode == 1 and "Decided by deny `./web/api`" in done.stdout
+    done = policy(project, "explain", "@/api", "--path", "web/new.ts")
+    assert done.returncode == 0 and "own files need none" in done.stdout
+
+
+def test_policy_explain_says_when_only_the_other_language_denies_a_name(project):
+    project.write({"importgate.toml": LINT + 'javascript.deny = ["moment"]'})
+    assert "In JavaScript it is denied" in policy(project, "explain", "moment").stdout
+    assert "JavaScript" not in policy(project, "explain", "numpy").stdout
 
 
 def test_a_path_that_matches_nothing_is_stale(project):
