@@ -26,6 +26,8 @@ struct Resolution {
   bool is_own = false;
   // Other names that a deny entry may give, such as "./src/api/x.js" from the policy's folder.
   std::vector<std::string> aliases;
+  // It is an alias for code that is not scanned, and whose path an entry allows.
+  bool is_allowed_by_path = false;
 
   bool operator==(const Resolution&) const = default;
 };

@@ -34,7 +34,9 @@ class DialectParser {
       : text_(text), dialect_(dialect), grammar_(grammar_of(dialect)) {}
 
   DialectParse run(Repairs wanted) {
-    if (wanted == Repairs::when_needed && attempt({})) return std::move(result_);
+    const bool needs_repairs =
+        wanted == Repairs::always || (dialect_ != Dialect::jsx && may_be_misread(text_));
+    if (!needs_repairs && attempt({})) return std::move(result_);
     repairs_ = find_repairs(text_, dialect_);
     const std::uint32_t without_repairs = std::exchange(accepted_, 0);
     attempt(repairs_);

@@ -132,6 +132,12 @@ void replace_lone_ampersands(std::string_view text, std::vector<Repair>& repairs
 
 }  // namespace
 
+bool may_be_misread(std::string_view text) {
+  static const RE2 kImportInTypeArguments(R"([\w$]<[^;()]*\bimport\s*\()", RE2::Latin1);
+  return text.find("import(") != kNowhere &&
+         RE2::PartialMatch({text.data(), text.size()}, kImportInTypeArguments);
+}
+
 std::vector<Repair> find_repairs(std::string_view text, Dialect dialect) {
   std::vector<Repair> repairs;
   const re2::StringPiece all(text.data(), text.size());

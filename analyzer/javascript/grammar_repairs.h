@@ -26,4 +26,8 @@ std::vector<Repair> find_repairs(std::string_view text, Dialect dialect);
 // What may get the grammar past a place where it stopped, the likeliest first.
 std::vector<Repair> repairs_at(std::string_view text, std::size_t offset);
 
+// Whether the grammar may accept TypeScript and read it wrongly, as it takes `f<import("m").T>(x)`
+// for two comparisons.
+bool may_be_misread(std::string_view text);
+
 }  // namespace importgate::javascript

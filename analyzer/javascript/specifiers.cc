@@ -127,6 +127,7 @@ std::vector<Target> resolve_specifier(std::string_view specifier, const CheckCon
     targets.push_back(resolve_as_node_does(package, context));
   }
   if (found.is_own) targets.push_back({Origin::local, std::string(specifier)});
+  if (found.is_allowed_by_path) targets = {{Origin::unscanned, std::string(specifier)}};
   for (Target& target : targets) target.aliases = aliases;
   return targets;
 }

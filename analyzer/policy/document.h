@@ -38,9 +38,13 @@ std::string decode_policy_text(std::string_view bytes, std::string_view file);
 // With `last_wins`, as other tools read their JSON, a table's members come from last to first.
 enum class RepeatedKeys { rejected, last_wins };
 
+// Lenient JSON may have comments and trailing commas.
+enum class JsonSyntax { lenient, strict };
+
 // These reject a key that comes twice, and nesting past kDeepestDocument.
 Value parse_json_document(std::string_view text, std::string_view file,
-                          RepeatedKeys repeated = RepeatedKeys::rejected);
+                          RepeatedKeys repeated = RepeatedKeys::rejected,
+                          JsonSyntax syntax = JsonSyntax::lenient);
 Value parse_toml_document(std::string_view text, std::string_view file);
 // The [tool.importgate] table of a pyproject.toml.
 std::optional<Value> parse_pyproject_document(std::string_view text, std::string_view file);

@@ -106,10 +106,11 @@ class TreeBuilder {
 
 }  // namespace
 
-Value parse_json_document(std::string_view text, std::string_view file, RepeatedKeys repeated) {
+Value parse_json_document(std::string_view text, std::string_view file, RepeatedKeys repeated,
+                          JsonSyntax syntax) {
   json::parse_options options;
-  options.allow_comments = true;
-  options.allow_trailing_commas = true;
+  options.allow_comments = syntax == JsonSyntax::lenient;
+  options.allow_trailing_commas = syntax == JsonSyntax::lenient;
   options.max_depth = kDeepestDocument;
   json::basic_parser<TreeBuilder> parser(options, file, repeated);
   TreeBuilder& builder = parser.handler();

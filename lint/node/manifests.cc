@@ -53,10 +53,11 @@ const Manifest* Manifests::at(const std::string& path) {
   if (is_new && platform::is_present(path)) {
     try {
       const std::string text = decode_policy_text(read_file(path, kMaxManifestBytes), "");
-      // The compiler takes an empty file for an empty object.
-      const bool is_blank =
-          !path.ends_with("/package.json") && text.find_first_not_of(" \t\n") == std::string::npos;
-      Value root = parse_json_document(is_blank ? "{}" : text, "", RepeatedKeys::last_wins);
+      // Node reads only JSON. The compiler takes more, and an empty file for an empty object.
+      const bool is_strict = path.ends_with("/package.json");
+      const bool is_blank = !is_strict && text.find_first_not_of(" \t\n") == std::string::npos;
+      Value root = parse_json_document(is_blank ? "{}" : text, "", RepeatedKeys::last_wins,
+                                       is_strict ? JsonSyntax::strict : JsonSyntax::lenient);
       if (root.type != Value::Type::table) fail_at("", 1, "it is not a JSON object");
       slot->second = Manifest{path, std::move(root)};
     } catch (const std::runtime_error& error) {

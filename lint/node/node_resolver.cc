@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "analyzer/languages/front_ends.h"
+#include "analyzer/policy/entry.h"
 #include "analyzer/words.h"
+#include "lint/node/build_sources.h"
 #include "lint/project/source_kinds.h"
 
 namespace importgate::lint {
@@ -44,6 +46,7 @@ class NodeResolver::Lookup {
       follow_name(specifier);
       const bool is_redirected = found_.is_own || !found_.packages.empty();
       if (is_redirected) found_.aliases.emplace(found_.aliases.begin(), specifier);
+      found_.is_allowed_by_path = !is_redirected && has_allowed_path();
       if (!is_redirected && specifier != written) found_.packages.emplace_back(specifier);
     }
     return {std::move(found_), std::move(source_)};
@@ -74,15 +77,43 @@ class NodeResolver::Lookup {
     if (const std::string_view real = package->text({"name"}); !real.empty() && real != name) {
       found_.aliases.push_back(std::string(real).append(subpath));
     }
+    std::optional<std::string> built;
     for (const std::string& entry : entries_of(*package, subpath)) {
-      const auto file = resolver_.files_.find(entry, is_typescript_);
-      if (file && (is_data_file(*file, false) || is_scanned(*file))) {
+      auto file = resolver_.files_.find(entry, is_typescript_);
+      if (!file || !(is_data_file(*file, false) || is_scanned(*file))) {
+        if (!built && file && !only_declares_types(*file) &&
+            language_of(*file) == Language::javascript)
+          built = file;
+        file = source_of_build(entry, *package);
+      }
+      if (file) {
         add_file(*file);
         return true;
       }
     }
     add_own_path(std::string(package->folder()).append(subpath));
+    source_ = built.value_or(source_);
     return true;
+  }
+
+  std::optional<std::string> source_of_build(const std::string& built, const Manifest& package) {
+    const auto& configs = resolver_.configs_.for_folder(package.folder(), place_.top);
+    for (const std::string& source : sources_of_build(built, package.folder(), configs)) {
+      auto file = resolver_.files_.find(source, is_typescript_);
+      if (file && is_scanned(*file)) return file;
+    }
+    return std::nullopt;
+  }
+
+  void add_target_of_imports(const std::string& path) {
+    const auto file = resolver_.files_.find(path, is_typescript_);
+    const bool is_readable = file && (is_data_file(*file, false) || is_scanned(*file));
+    if (const auto source = is_readable ? std::nullopt : source_of_build(path, *place_.package)) {
+      add_file(*source);
+      add_own_path(path);
+    } else {
+      add_path(path);
+    }
   }
 
   // Every condition counts, since any of them may hold.
@@ -92,7 +123,7 @@ class NodeResolver::Lookup {
     if (!match) return false;
     for (const std::string& target : match->targets) {
       if (is_relative(target)) {
-        add_path(joined(place_.package->folder(), target));
+        add_target_of_imports(joined(place_.package->folder(), target));
       } else if (follow_package(target)) {
         found_.aliases.push_back(target);
       } else if (std::ranges::count(found_.packages, target) == 0) {
@@ -110,7 +141,7 @@ class NodeResolver::Lookup {
         for (const std::string& target : match->targets) {
           paths.push_back(config.path_of(target, config.base_url.value_or(config.paths_folder)));
         }
-        if (follow_first_of(paths, match->key.ends_with("/*"))) return true;
+        if (follow_first_of(paths, match->key)) return true;
       }
       // A bundler that is told nothing of `baseUrl` gets the dependency.
       if (config.base_url &&
@@ -126,7 +157,8 @@ class NodeResolver::Lookup {
   }
 
   // `paths` also gives packages their types, which changes nothing that is loaded.
-  bool follow_first_of(const std::vector<std::string>& paths, bool is_folder_alias) {
+  bool follow_first_of(const std::vector<std::string>& paths, std::string_view key) {
+    const bool is_folder_alias = key.ends_with("/*");
     for (const std::string& path : paths) {
       const auto file =
           package_at(path).empty() ? resolver_.files_.find(path, is_typescript_) : std::nullopt;
@@ -136,7 +168,8 @@ class NodeResolver::Lookup {
     }
     for (const std::string& path : paths) {
       const std::string package = package_at(path);
-      if (package.empty()) add_own_path(path);
+      // The file may not be generated yet. But "*" matches the name of every package too.
+      if (package.empty() && key != "*") add_own_path(path);
       if (package.empty() || package.starts_with("@types/")) continue;
       found_.packages.push_back(package);
       return true;
@@ -187,6 +220,15 @@ class NodeResolver::Lookup {
   void add_own_path(const std::string& path) {
     const auto in_policy = resolver_.policy_.path_in_policy(path);
     if (in_policy && *in_policy != ".") found_.aliases.push_back("./" + *in_policy);
+  }
+
+  bool has_allowed_path() const {
+    return std::ranges::any_of(found_.aliases, [&](const std::string& alias) {
+      if (!is_own_path(alias)) return false;
+      const Match match = resolver_.policy_.for_file(file_.location, Language::javascript)
+                              .match(Language::javascript, alias);
+      return match.allowed && match.entry;
+    });
   }
 
   bool is_scanned(const std::string& path) const {

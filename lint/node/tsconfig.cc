@@ -8,6 +8,18 @@
 #include "lint/project/paths.h"
 
 namespace importgate::lint {
+namespace {
+
+// Other references are to other projects. One in config/ must climb out to reach its files.
+bool is_for_files_of(const Manifest& part, const Manifest& whole) {
+  if (part.folder() == whole.folder()) return true;
+  const std::vector<std::string> included = strings_in(part.find({"include"}));
+  return folder_above(part.folder()) == whole.folder() && !included.empty() &&
+         std::ranges::all_of(included,
+                             [](const std::string& path) { return path.starts_with("../"); });
+}
+
+}  // namespace
 
 std::string ModulePaths::path_of(std::string_view target, std::string_view from) const {
   constexpr std::string_view kConfigDir = "${configDir}";
@@ -73,9 +85,11 @@ ModulePaths TsConfigs::with_bases(const Manifest& config, std::string_view top) 
       result.paths = next->find({"compilerOptions", "paths"});
       result.paths_folder = next->folder();
     }
-    const std::string_view base_url = next->text({"compilerOptions", "baseUrl"});
-    if (!result.base_url && !base_url.empty()) {
-      result.base_url = result.path_of(base_url, next->folder());
+    for (const auto& [key, folder] :
+         {std::pair("baseUrl", &result.base_url), std::pair("rootDir", &result.root_dir),
+          std::pair("outDir", &result.out_dir)}) {
+      const std::string_view written = next->text({"compilerOptions", key});
+      if (!*folder && !written.empty()) *folder = result.path_of(written, next->folder());
     }
     const Value* extends = next->find({"extends"});
     if (extends == nullptr) continue;
@@ -105,7 +119,7 @@ const std::vector<ModulePaths>& TsConfigs::for_folder(std::string_view folder,
   slot->second.push_back(with_bases(*config, top));
   for (const std::string& path : strings_in(config->find({"references"}))) {
     const Manifest* part = config_at(joined(config->folder(), path));
-    if (part != nullptr && part->folder() == config->folder()) {
+    if (part != nullptr && is_for_files_of(*part, *config)) {
       slot->second.push_back(with_bases(*part, top));
     }
   }

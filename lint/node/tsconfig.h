@@ -18,6 +18,8 @@ struct ModulePaths {
   // Of the file that has `paths`.
   std::string paths_folder;
   std::optional<std::string> base_url;
+  std::optional<std::string> root_dir;
+  std::optional<std::string> out_dir;
   // Of the file that was not extended, which is what `${configDir}` stands for.
   std::string config_folder;
 
@@ -29,8 +31,8 @@ class TsConfigs {
   TsConfigs(Manifests& manifests, Workspaces& workspaces)
       : manifests_(manifests), workspaces_(workspaces) {}
 
-  // Those of the nearest configuration, and then those of the configurations beside it that it
-  // refers to.
+  // Those of the nearest configuration, and then those of the configurations that it refers
+  // to for its own files.
   const std::vector<ModulePaths>& for_folder(std::string_view folder, std::string_view top);
 
   // Generated files that a configuration extends, and that are not there.

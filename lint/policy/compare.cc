@@ -246,7 +246,8 @@ void compare_with_overrides(Language language, const Settings& before, const Set
     if (too_many && !globs.empty()) break;
     const auto [active, is_new] =
         tried.emplace(overrides_under(before, globs), overrides_under(after, globs));
-    if (!is_new) continue;
+    // Each of an override's paths is told, though they all give the same policies.
+    if (!is_new && globs.size() != 1) continue;
     std::vector<std::string> paths;
     for (const PathPattern* glob : globs) paths.push_back(glob->written());
     const Settings from = with_overrides(before, active->first);

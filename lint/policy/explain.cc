@@ -159,6 +159,8 @@ class Explanation {
     }
     judged_ = resolution_.packages.empty() ? real_name_of(language_, name_)
                                            : resolution_.packages.front();
+    if (resolution_.is_allowed_by_path)
+      judged_ = *std::ranges::find_if(resolution_.aliases, is_own_path);
     const auto refused = std::ranges::find(report.findings, Decision::refused, &Finding::decision);
     if (refused != report.findings.end()) {
       refusal_ = *refused;

@@ -57,8 +57,8 @@ auto members(MaybeConst<Question> auto& question) {
   return std::tie(kind, subject);
 }
 auto members(MaybeConst<Resolution> auto& resolution) {
-  auto& [packages, is_own, aliases] = resolution;
-  return std::tie(packages, is_own, aliases);
+  auto& [packages, is_own, aliases, is_allowed_by_path] = resolution;
+  return std::tie(packages, is_own, aliases, is_allowed_by_path);
 }
 auto members(MaybeConst<ResolvedSpecifier> auto& resolved) {
   auto& [specifier, is_required, resolution] = resolved;

@@ -34,7 +34,7 @@ Model::Model(Tree& script, std::string_view own_package, Tampering assumed,
       bindings(script, scopes, tampering),
       constant_folder(script, scopes, bindings, tampering, earlier) {
   has_quoted_types_ = tree.find_text(kQuoted).has_value();
-  if (tree.find_text("TYPE_CHECKING")) find_type_checking_blocks();
+  if (tree.find_text("TYPE_CHECKING") || tree.find_text("MYPY")) find_type_checking_blocks();
   if (bindings.has_star_import() && !tampering.unbinds) find_hidden_builtins();
   if (tree.find_text("__package__") || tree.find_text("__spec__")) {
     renames_package_ = may_rename_package(tree, scopes, tampering);
@@ -53,9 +53,17 @@ bool Model::is_type_checking_flag(NodeId test) const {
     return tree.text(definition) == "TYPE_CHECKING" &&
            is_one_of(tree.text(tree.parent(definition)), kTypingModules);
   }
-  if (tree.kind(definition) != Kind::assign || tree.text(test) != "TYPE_CHECKING") return false;
+  if (tree.kind(definition) != Kind::assign || !is_one_of(tree.text(test), "MYPY TYPE_CHECKING"))
+    return false;
   const NodeId value = tree.child(definition, 1);
   return tree.kind(value) == Kind::singleton && tree.text(value) == "False";
+}
+
+bool Model::needs_type_checking(NodeId test) const {
+  for (; tree.kind(test) == Kind::boolean && tree.text(test) == "and"; test = tree.child(test, 0)) {
+    if (is_type_checking_flag(tree.child(test, 1))) return true;
+  }
+  return is_type_checking_flag(test);
 }
 
 void Model::find_type_checking_blocks() {
@@ -65,7 +73,7 @@ void Model::find_type_checking_blocks() {
     const auto parts = tree.children(id);
     for (std::size_t i = 0; i + 1 < parts.size(); i += 2) {
       const NodeId test = parts[i];
-      if (is_type_checking_flag(test)) blocks.push_back(tree[parts[i + 1]].span);
+      if (needs_type_checking(test)) blocks.push_back(tree[parts[i + 1]].span);
       if (tree.kind(test) == Kind::discard && is_type_checking_flag(tree.child(test, 0))) {
         blocks.push_back({tree[parts[i + 1]].span.end, tree[id].span.end});
       }

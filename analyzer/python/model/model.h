@@ -54,6 +54,8 @@ class Model {
 
  private:
   bool is_type_checking_flag(NodeId test) const;
+  // Whether a test is false unless a type checker reads it.
+  bool needs_type_checking(NodeId test) const;
   void find_type_checking_blocks();
   void find_hidden_builtins();
 

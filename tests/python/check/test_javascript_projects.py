@@ -92,6 +92,30 @@ ALIASES = {
             ("cash", "workspace:lib"),
         ]
     },
+    "imports that name what is built": (
+        "#lib/money",
+        {
+            "package.json": '{"imports": {"#lib/*": "./target/*.js"}}',
+            "tsconfig.json": paths(rootDir="lib", outDir="target"),
+        },
+    ),
+    "a workspace that names what is built": (
+        "cash",
+        {
+            "package.json": '{"workspaces": ["lib"]}',
+            "lib/package.json": '{"name": "cash", "main": "dist/money.js"}',
+            "lib/dist/money.js": "",
+            ".gitignore": "dist",
+        },
+    ),
+    "paths of a reference in another folder": (
+        "@/money",
+        {
+            "tsconfig.json": '{"references": [{"path": "config/app.json"}]}',
+            "config/app.json": '{"include": ["../app"], '
+            '"compilerOptions": {"paths": {"@/*": ["../lib/*"]}}}',
+        },
+    ),
     "a linked folder": (
         "money",
         {
@@ -278,3 +302,51 @@ def test_a_damaged_pnpm_workspace_fails_the_check(project, text, line, cause):
     [finding] = manifest["findings"]
     assert (finding["rule"], finding["line"]) == ("broken-manifest", line)
     assert cause in finding["message"]
+
+
+@pytest.mark.parametrize("text", ['{"name": "a",}', '{"name": "a"} // b'])
+def test_a_package_json_that_node_cannot_read_is_broken(project, text):
+    project.write({"importgate.toml": banning(), "package.json": text, "a.ts": ""})
+    assert project.refused() == {"package.json": [None]}
+
+
+@pytest.mark.parametrize(
+    "files", [{"db/src/main.ts": 'import "pg";'}, {"db/dist/main.js": 'require("pg");'}]
+)
+def test_a_chain_enters_a_workspace_by_its_source_or_else_its_build(project, files):
+    policy = 'extends = "lint"\nexclude = ["dist"]\n[[overrides]]\npaths = ["/ui/"]\n'
+    project.write(
+        files
+        | {
+            "importgate.toml": policy + 'javascript.deny = ["pg"]\nindirect = true',
+            "package.json": '{"workspaces": ["db", "ui"]}',
+            "db/package.json": '{"name": "db", "main": "dist/main.js"}',
+            "ui/a.ts": 'import "db";',
+        }
+    )
+    assert project.refused() == {"ui/a.ts": ["pg"]}
+
+
+def test_an_entry_for_generated_code_holds_through_an_alias_and_for_no_package(project):
+    project.write(
+        {
+            "importgate.toml": 'exclude = ["gen"]\n[javascript]\nallow = ["./gen"]',
+            "tsconfig.json": paths(paths={"@/*": ["./*"], "*": ["./gen/*"]}),
+            "gen/client.ts": "",
+            "a.ts": 'import { get } from "@/gen/client"; import "@/gen/later"; '
+            'import "axios"; get();',
+        }
+    )
+    assert project.refused() == project.refused() == {"a.ts": ["axios"]}
+
+
+def test_an_import_among_type_arguments_is_only_for_type_checkers(project):
+    project.write(
+        {
+            "importgate.toml": 'type_checking = "ignore"\n' + banning("axios"),
+            "a.ts": 'await vi.importActual<typeof import("axios")>("x");',
+            "b.tsx": 'useRef<import("axios").A | null>(null);',
+            "c.ts": 'f<import("axios").A>(import("axios"));',
+        }
+    )
+    assert project.refused() == {"c.ts": ["axios"]}

@@ -297,6 +297,14 @@ def test_policy_lint_at_the_root_reads_nested_policies(project):
     assert "Nested policies were not compared" in policy(project, "diff", "importgate.toml").stdout
 
 
+def test_policy_diff_names_each_path_of_an_override(project):
+    override = '[[overrides]]\npaths = ["/web/", "/api/"]\ndeny = ["requests"]'
+    project.write({"old.toml": LINT + override, "importgate.toml": LINT})
+    text = policy(project, "diff", "old.toml").stdout
+    for path in "/web/", "/api/":
+        assert f"looser: under `{path}`, `requests` is newly allowed" in text
+
+
 def test_policy_explain_resolves_a_specifier_as_check_does(project):
     project.write(LAYERS)
     done = policy(project, "explain", "@/api", "--path", "web/domain/new.ts")
