@@ -20,7 +20,8 @@ bool is_notebook_path(std::string_view path);
 FileReport check_notebook(std::string path, std::string_view bytes, const Policy& policy,
                           const CheckContext& context);
 
-// For a notebook that Databricks has saved as a .py file. Its report is like a script's.
+// For a notebook that Databricks, Fabric or Synapse has saved as a .py, .sql, .scala or .r file.
+// Its report is like a script's.
 bool is_databricks_source(std::string_view bytes);
 FileReport check_databricks_source(std::string path, std::string_view bytes, const Policy& policy,
                                    const CheckContext& context);

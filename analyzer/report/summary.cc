@@ -102,7 +102,15 @@ std::string render_summary(const Report& report, Colour colour) {
                                     ? ""
                                     : fmt::format("Left out {} that importgate cannot read.\n",
                                                   counted(report.unscanned_sources, "source file"));
-  return most_refused(tally) + skipped(tally) + unscanned + verdicts(report, colour);
+  const auto notebooks =
+      static_cast<std::size_t>(std::ranges::count_if(report.files, [](const FileReport& file) {
+        return std::ranges::count(file.notices, Rule::unscanned_notebook, &Notice::rule) != 0;
+      }));
+  const std::string foreign =
+      notebooks == 0 ? ""
+                     : fmt::format("Read only the Python cells of {} in another language.\n",
+                                   counted(notebooks, "notebook"));
+  return most_refused(tally) + skipped(tally) + unscanned + foreign + verdicts(report, colour);
 }
 
 }  // namespace importgate

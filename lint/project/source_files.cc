@@ -26,7 +26,8 @@ std::vector<Member> list_members(const std::string& folder, std::error_code& err
   std::vector<Member> members = platform::list_folder(folder, error);
   std::erase_if(members, [](const Member& member) {
     return !member.is_folder && !language_of(member.name) && !is_notebook_path(member.name) &&
-           !may_be_script(member.name) && unreadable_kind_of(member.name).empty();
+           !may_be_script(member.name) && unreadable_kind_of(member.name).empty() &&
+           !may_embed_source(member.name);
   });
   std::ranges::sort(members, std::greater(), &Member::name);
   return members;
@@ -104,8 +105,11 @@ class Walk {
                     .location = std::move(location),
                     .language = language.value_or(Language::python),
                     .is_notebook = is_notebook_path(member.name)};
-    const std::string_view unreadable = language ? "" : unreadable_kind_of(member.name);
-    if (!language && may_be_script(member.name)) {
+    std::string_view unreadable = language ? "" : unreadable_kind_of(member.name);
+    if (may_embed_source(member.name)) {
+      unreadable = embedded_source_in(file.path);
+      if (unreadable.empty()) return;
+    } else if (!language && unreadable.empty() && may_be_script(member.name)) {
       const std::optional<NamedLanguage> script = language_of_script(file.path);
       if (!script && member.is_link && omission == Omission::none) note_if_outer_folder(file);
       if (!script) return;

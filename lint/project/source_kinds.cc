@@ -5,7 +5,9 @@
 #include <array>
 
 #include "analyzer/byte_order_mark.h"
+#include "analyzer/check.h"
 #include "analyzer/languages/front_ends.h"
+#include "analyzer/notebook.h"
 #include "analyzer/words.h"
 #include "lint/platform.h"
 #include "lint/read_file.h"
@@ -14,6 +16,8 @@ namespace importgate::lint {
 namespace {
 
 constexpr std::size_t kMaxShebangBytes = 256;
+constexpr std::size_t kMaxFrontMatterBytes = 4096;
+constexpr std::size_t kMaxPageBytes = std::size_t{256} << 10;
 
 std::string_view name_in(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
@@ -24,25 +28,26 @@ std::string_view name_in(std::string_view path) {
 bool may_be_script(std::string_view name) {
   const std::string extension = extension_of(name_in(name));
   return extension.empty() || extension.find_first_not_of(".0123456789") == std::string::npos ||
-         is_one_of(extension, ".cgi .command .fcgi .sh .tac .wsgi");
+         is_one_of(extension, ".cgi .command .es6 .fcgi .pyt .r .scala .sh .sql .tac .wsgi");
 }
 
 std::optional<NamedLanguage> language_of_script(const std::string& path) try {
   if (is_one_of(name_in(path), "SConscript SConstruct wscript") ||
-      is_one_of(extension_of(name_in(path)), ".tac .wsgi")) {
+      is_one_of(extension_of(name_in(path)), ".pyt .tac .wsgi")) {
     return language_named("python");
   }
+  if (extension_of(name_in(path)) == ".es6") return language_named("javascript");
   std::error_code ignored;
   const auto status = platform::status_of(path, ignored);
   if (!status || status->kind != platform::FileKind::regular) return std::nullopt;
   static const RE2 kInterpreter(
-      R"(^(?:\xEF\xBB\xBF)?#![^\n]*?\b(?:(python|pypy|uv run|pipx run)|(node|nodejs)\b|(?:bun|deno|ts-node|tsx)\b))",
+      R"(^(?:\xEF\xBB\xBF)?#![^\n]*?\b(?:(python|pypy|(?:uv|pipx) (?:-\S+ )*run)|(node|nodejs|zx)\b|(?:bun|deno|ts-node|tsx)\b))",
       RE2::Latin1);
   std::string python;
   std::string node;
-  if (!RE2::PartialMatch(read_file_start(path, kMaxShebangBytes), kInterpreter, &python, &node)) {
-    return std::nullopt;
-  }
+  const std::string start = read_file_start(path, kMaxShebangBytes);
+  if (is_databricks_source(start)) return language_named("python");
+  if (!RE2::PartialMatch(start, kInterpreter, &python, &node)) return std::nullopt;
   return language_named(!python.empty() ? "python" : !node.empty() ? "javascript" : "typescript");
 } catch (const ReadError&) {
   return std::nullopt;
@@ -58,7 +63,9 @@ std::string_view unreadable_kind_of(std::string_view name) {
       {"MDX", ".mdx"},
       {"Marko", ".marko"},
       {"Quarto", ".qmd"},
+      {"R Markdown", ".rmd"},
       {"Sage", ".sage"},
+      {"Snakemake", ".smk"},
       {"Svelte", ".svelte"},
       {"Vue", ".vue"},
   });
@@ -66,6 +73,36 @@ std::string_view unreadable_kind_of(std::string_view name) {
   for (const auto& [kind, extensions] : kKinds) {
     if (is_one_of(extension, extensions)) return kind;
   }
+  if (name_in(name) == "Snakefile") return "Snakemake";
+  const bool is_template =
+      is_one_of(extension, ".in .j2 .jinja .jinja2 .mako .template .tmpl .tpl");
+  return is_template && language_of(name.substr(0, name.size() - extension.size()))
+             ? "templates of source"
+             : "";
+}
+
+bool may_embed_source(std::string_view name) {
+  return is_one_of(extension_of(name), ".htm .html .md");
+}
+
+std::string_view embedded_source_in(const std::string& path) try {
+  static const RE2 kNotebook(
+      R"(\A(?:\xEF\xBB\xBF)?---\r?\n(?:[^-].*\n)*?(?:marimo-version|jupyter|jupytext):)",
+      RE2::Latin1);
+  static const RE2 kScript(
+      R"((?i)<script\b[^>]*>(?:[^<]|<[^/])*?\b(?:import\s*[("'{*]|import\s+\w+(?:,|\s+from\b)|require\())",
+      RE2::Latin1);
+  std::error_code ignored;
+  const auto status = platform::status_of(path, ignored);
+  if (!status || status->kind != platform::FileKind::regular) return {};
+  if (extension_of(path) == ".md") {
+    return RE2::PartialMatch(read_file_start(path, kMaxFrontMatterBytes), kNotebook)
+               ? "notebooks in Markdown"
+               : "";
+  }
+  return RE2::PartialMatch(read_file_start(path, kMaxPageBytes), kScript) ? "scripts within HTML"
+                                                                          : "";
+} catch (const ReadError&) {
   return {};
 }
 

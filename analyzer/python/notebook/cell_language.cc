@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analyzer/policy/spelling.h"
 #include "analyzer/python/syntax/parser.h"
 #include "analyzer/words.h"
 
@@ -10,12 +11,13 @@ namespace {
 
 constexpr std::size_t kMaxLanguageBytes = 32;
 
-Action action_for(std::string language) {
-  std::ranges::transform(language, language.begin(), [](char letter) { return letter | 0x20; });
+Action action_for(std::string_view written) {
+  const std::string language = folded(written);
   if (is_one_of(language, "bash bat powershell pwsh sh shell shellscript")) return Action::shell;
   const bool is_data =
       language.find("sql") != std::string::npos ||
-      is_one_of(language, "fs html json kql markdown md md-sandbox mermaid plaintext raw yaml");
+      is_one_of(language,
+                "fs html json kql markdown md md-sandbox mermaid plaintext raw skip yaml");
   return is_data ? Action::nothing : Action::unscanned;
 }
 
@@ -37,10 +39,11 @@ Translation translate_marked(Translator& translator, std::string_view cell,
   const std::size_t line_end = std::min(cell.find('\n', start), cell.size());
   const std::string_view line = cell.substr(start, line_end - start);
   const std::string_view word = line.substr(0, line.find_first_of(" \t"));
-  // With arguments, `%sql` is the line magic of an IPython extension.
-  const bool has_mark =
-      is_one_of(word, "%fs %md %md-sandbox %py %python %r %scala %sh") ||
-      (word == "%sql" && line.find_first_not_of(" \t", word.size()) == std::string_view::npos);
+  // With arguments, `%sql` is the line magic of an IPython extension, if Python follows it.
+  const bool has_mark = is_one_of(word, "%fs %md %md-sandbox %py %python %r %scala %sh %skip") ||
+                        (folded(word) == "%sql" &&
+                         (line.find_first_not_of(" \t", word.size()) == std::string_view::npos ||
+                          !is_python(Translator().translate(cell))));
   std::string code(cell);
   if (has_mark) {
     language = word == "%py" ? "python" : word.substr(1);
@@ -60,7 +63,7 @@ Translation translate_marked(Translator& translator, std::string_view cell,
   if (!is_code) translation = {.layout = {.statements = {first_line}}};
   translation.commands.push_back(
       {first_line, std::string(has_mark ? word : language.substr(0, kMaxLanguageBytes)),
-       action_for(std::string(language))});
+       action_for(language)});
   return translation;
 }
 

@@ -14,6 +14,7 @@
 #include "analyzer/python/notebook/document.h"
 #include "analyzer/source/decoding.h"
 #include "analyzer/suppression/suppressor.h"
+#include "analyzer/words.h"
 
 namespace importgate {
 namespace {
@@ -103,9 +104,10 @@ class NotebookScan {
 bool is_to_be_scanned(const notebook::Document& document, std::size_t index) {
   const std::string& text = document.cells[index];
   const std::size_t start = text.find_first_not_of(" \t\f\n");
-  return start != std::string::npos &&
-         (runs_as_python(document) || names_python(document.cell_languages[index]) ||
-          std::string_view(text).substr(start).starts_with("%python"));
+  if (start == std::string::npos) return false;
+  const std::string_view code = std::string_view(text).substr(start);
+  return runs_as_python(document) || names_python(document.cell_languages[index]) ||
+         is_one_of(code.substr(0, code.find_first_of(" \t\n")), "%py %python %%pyspark");
 }
 
 void scan_cells(const notebook::Document& document, const Policy& policy,
@@ -153,7 +155,7 @@ FileReport check_notebook(std::string path, std::string_view bytes, const Policy
 
 bool is_databricks_source(std::string_view bytes) {
   skip_byte_order_mark(bytes);
-  return bytes.starts_with(notebook::kDatabricksHeader);
+  return !notebook::comment_mark_of(bytes).empty();
 }
 
 FileReport check_databricks_source(std::string path, std::string_view bytes, const Policy& policy,
@@ -165,7 +167,9 @@ FileReport check_databricks_source(std::string path, std::string_view bytes, con
     return report;
   }
   const std::string& text = std::get<SourceText>(decoded).text();
-  const notebook::DatabricksSource source(text);
+  const std::string extension = extension_of(report.path);
+  const notebook::DatabricksSource source(
+      text, is_one_of(extension, ".r .scala .sql") ? extension.substr(1) : "");
   if (source.document().cells.size() > notebook::kMaxCells) {
     report_fault(report, error_after({}, SourceError::Cause::too_large,
                                      fmt::format("the notebook has more than {} cells",

@@ -6,19 +6,43 @@
 #include "analyzer/words.h"
 
 namespace importgate::notebook {
+namespace {
 
-DatabricksSource::DatabricksSource(std::string_view text) {
-  constexpr std::string_view kMagic = "# MAGIC ";
+bool separates_cells(std::string_view comment) {
+  const std::size_t stars = comment.find(" **********");
+  return comment.starts_with("COMMAND ----------") ||
+         (stars != std::string_view::npos &&
+          is_one_of(comment.substr(0, comment.find(' ')), "CELL MARKDOWN METADATA PARAMETERS"));
+}
+
+}  // namespace
+
+std::string_view comment_mark_of(std::string_view text) {
+  for (const std::string_view mark : {"# ", "-- ", "// "}) {
+    if (!text.starts_with(mark)) continue;
+    for (const std::string_view header : {"Databricks notebook source", "Fabric notebook source",
+                                          "Synapse Analytics notebook source"}) {
+      if (text.substr(mark.size()).starts_with(header)) return mark;
+    }
+  }
+  return {};
+}
+
+DatabricksSource::DatabricksSource(std::string_view text, std::string_view language) {
+  constexpr std::string_view kMagic = "MAGIC ";
+  const std::string_view mark = comment_mark_of(text);
+  document_.language = language;
   bool is_between_cells = true;
   for (const std::string_view line : split(text, '\n')) {
-    const bool is_magic = line.starts_with(kMagic) || line == "# MAGIC";
-    const std::size_t margin = is_magic ? std::min(kMagic.size(), line.size()) : 0;
+    const std::string_view comment = line.starts_with(mark) ? line.substr(mark.size()) : "";
+    const bool is_magic = comment.starts_with(kMagic) || comment == "MAGIC";
+    const std::size_t margin = is_magic ? std::min(mark.size() + kMagic.size(), line.size()) : 0;
     margins_.push_back(static_cast<std::uint32_t>(margin));
-    if (margins_.size() == 1 || line.starts_with("# COMMAND ----------")) {
+    if (margins_.size() == 1 || separates_cells(comment)) {
       is_between_cells = true;
       continue;
     }
-    if (is_between_cells && (line.empty() || line.starts_with("# DBTITLE "))) continue;
+    if (is_between_cells && (line.empty() || comment.starts_with("DBTITLE "))) continue;
     if (std::exchange(is_between_cells, false)) {
       document_.cells.emplace_back();
       lines_before_.push_back(static_cast<std::uint32_t>(margins_.size() - 1));

@@ -1,4 +1,4 @@
-// A Databricks notebook, saved as a Python file.
+// A notebook that Databricks, Fabric or Synapse has saved as a source file.
 #pragma once
 
 #include <cstdint>
@@ -10,12 +10,16 @@
 
 namespace importgate::notebook {
 
-inline constexpr std::string_view kDatabricksHeader = "# Databricks notebook source";
+// What starts a comment in the file, such as "# " or "-- ". Empty if its first line is not the
+// header of a notebook.
+std::string_view comment_mark_of(std::string_view text);
 
-// A cell that is not plain Python is saved with `# MAGIC` before each line.
+// A cell in another language than the notebook's is saved with a comment's mark and `MAGIC` before
+// each line.
 class DatabricksSource {
  public:
-  explicit DatabricksSource(std::string_view text);
+  // `language` is the notebook's own.
+  DatabricksSource(std::string_view text, std::string_view language);
 
   const Document& document() const { return document_; }
   // Turns places in cells into places in the file.

@@ -41,6 +41,10 @@ enum class Role {
   cell_metadata,
   cell_tool,
   cell_language,
+  cell_kind,
+  default_language,
+  databricks,
+  datalore,
 };
 
 struct Step {
@@ -72,6 +76,12 @@ constexpr auto kSteps = std::to_array<Step>({
     {Role::cell_tool, "languageId", Role::cell_language},
     {Role::cell_tool, "language", Role::cell_language},
     {Role::cell_tool, "kernelName", Role::cell_language},
+    // Deepnote and Datalore have kinds of cell, of which one is SQL.
+    {Role::cell_metadata, "deepnote_cell_type", Role::cell_kind},
+    {Role::cell_metadata, "datalore", Role::datalore},
+    {Role::datalore, "type", Role::cell_kind},
+    {Role::metadata, "application/vnd.databricks.v1+notebook", Role::databricks},
+    {Role::databricks, "language", Role::default_language},
     {Role::metadata, "kernelspec", Role::kernel},
     {Role::metadata, "language_info", Role::language_info},
     {Role::metadata, "language", Role::language},
@@ -91,6 +101,8 @@ class Reader {
   static constexpr std::size_t max_string_size = -1;
 
   Document document;
+  // Of the cells that name none, whatever the kernel is.
+  std::string default_language;
   bool has_cells = false;
   // Why valid JSON is no notebook.
   std::optional<SourceError> fault;
@@ -114,6 +126,8 @@ class Reader {
     if (role == Role::cell_type) cell_type_ = word_;
     // VS Code calls every cell of a polyglot notebook by the extension's name.
     if (role == Role::cell_language && word_ != "polyglot-notebook") cell_language_ = word_;
+    if (role == Role::cell_kind && (word_ == "sql" || word_ == "SQL")) cell_language_ = word_;
+    if (role == Role::default_language) default_language = word_;
     if (role == Role::kernel_name) document.kernel = word_;
     // The kernel that would be started counts for more than the one that last ran.
     if (role == Role::language && (document.language.empty() || open_.back() == Role::kernel)) {
@@ -301,6 +315,7 @@ std::variant<Document, SourceError> parse(std::string_view bytes) {
   if (!reader.has_cells) {
     return error_after({}, Cause::syntax, "this is not a notebook: it has no list of `cells`");
   }
+  std::ranges::replace(reader.document.cell_languages, std::string(), reader.default_language);
   return std::move(reader.document);
 }
 

@@ -93,15 +93,10 @@ void Translator::add_cell_magic(Piece cell) {
   if (magic.action == Action::code || magic.action == Action::body) {
     add_cell(body);
   } else if (magic.action == Action::script) {
-    result_.scripts.emplace_back().append(body);
-    const Layout layout = python::find_layout(body.text);
-    for (const Span span : layout.comments) {
-      result_.layout.comments.push_back(body.part(span.begin, span.end).span());
-    }
-    for (const Span span : layout.statements) {
-      result_.layout.statements.push_back(body.part(span.begin, span.end).span());
-    }
+    add_script(body);
   } else {
+    // Such as `%%pyspark` and `%%memit`, which run their bodies.
+    if (&magic == &kUnknown && is_python(std::string(body.text))) add_script(body);
     // Nothing may come before a cell magic, so its comment is the first line of its body.
     const Piece first = body.take_line().trimmed();
     note_statement(header);
@@ -111,6 +106,17 @@ void Translator::add_cell_magic(Piece cell) {
     }
   }
   --depth_;
+}
+
+void Translator::add_script(Piece script) {
+  result_.scripts.emplace_back().append(script);
+  const Layout layout = python::find_layout(script.text);
+  for (const Span span : layout.comments) {
+    result_.layout.comments.push_back(script.part(span.begin, span.end).span());
+  }
+  for (const Span span : layout.statements) {
+    result_.layout.statements.push_back(script.part(span.begin, span.end).span());
+  }
 }
 
 // IPython looks for a magic without its `%` only in a cell of one line.

@@ -38,6 +38,7 @@ class Translator {
  private:
   void add_cell(Piece cell);
   void add_cell_magic(Piece cell);
+  void add_script(Piece script);
   bool is_automagic(Piece cell) const;
   void add_line(Piece text, const Line& line);
   void add_command(Piece before, Piece command);

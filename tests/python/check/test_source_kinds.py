@@ -19,13 +19,16 @@ def test_scripts_are_found_by_their_first_line(project):
             "bin/c": '#!/usr/bin/env node\nrequire("os");',
             "bin/d": '#!/usr/bin/env -S npx tsx\nlet os: unknown = require("os");',
             "bin/shell": "#!/bin/sh\npython -c 'import os'",
+            "bin/e": "#!/usr/bin/env -S uv --quiet run\nimport os",
             "site.wsgi": "import os",
             "LICENSE": b"\xff\0",
             "german.ts": '<?xml version="1.0"?>\n<TS/>',
         }
     )
     refused = project.refused("--policy", "calculator")
-    assert refused == {name: ["os"] for name in ("bin/a", "bin/b", "bin/c", "bin/d", "site.wsgi")}
+    assert refused == {
+        name: ["os"] for name in ("bin/a", "bin/b", "bin/c", "bin/d", "bin/e", "site.wsgi")
+    }
     assert project.refused("--policy", "calculator", "bin/d") == {"bin/d": ["os"]}
 
 
@@ -40,6 +43,24 @@ def test_the_summary_counts_source_that_cannot_be_read(project):
     ]
     project.write({"importgate.toml": 'exclude = ["*.vue", "*.pyx"]'})
     assert "Left out" not in project.check().stdout
+
+
+def test_documents_and_templates_are_counted_only_if_they_hold_source(project):
+    counted = {
+        "Snakefile": "",
+        "setup.py.j2": "",
+        "index.html": '<script type="module">\nif (1 < 2) {}\nimport a from "a";</script>',
+        "notes.md": "---\r\ntitle: Notes\r\nmarimo-version: 0.9.0\r\n---",
+    }
+    others = {
+        "MANIFEST.in": "",
+        "plain.html": '<script src="a.js"></script><p>import a from "a"</p>',
+        "README.md": "---\ntitle: Notes\n---\njupyter: a tool",
+        "query.sql": "select 1",
+    }
+    project.write(counted | others)
+    report = project.report()
+    assert (report["files"], {each["path"] for each in report["notices"]}) == ([], set(counted))
 
 
 def test_a_link_to_a_folder_outside_is_told(project, tmp_path):
@@ -119,6 +140,31 @@ def test_a_databricks_file_is_read_as_cells_and_reported_by_its_lines(project):
     assert "19 | # MAGIC import pickle" in project.check().stdout
 
 
+@pytest.mark.parametrize(("name", "mark"), [("a.sql", "--"), ("a.scala", "//"), ("a.r", "#")])
+def test_python_cells_of_another_languages_databricks_file_are_scanned(project, name, mark):
+    lines = [
+        "Databricks notebook source",
+        "COMMAND ----------",
+        "MAGIC %python",
+        "MAGIC import pickle",
+    ]
+    first, *rest = (f"{mark} {line}\n" for line in lines)
+    project.write({name: first + "not Python at all\n" + "".join(rest)})
+    assert project.refused() == project.refused(name) == {name: ["pickle"]}
+    assert f"5 | {mark} MAGIC import pickle" in project.check().stdout
+
+
+def test_a_fabric_file_is_read_as_cells(project):
+    cells = [
+        "%run setup",
+        "# MAGIC %%sql\n# MAGIC SELECT a FROM b",
+        "# MAGIC %%pyspark\n# MAGIC import pickle",
+    ]
+    text = "".join(f"\n# CELL ********************\n\n{cell}\n" for cell in cells)
+    project.write({"a.py": "# Fabric notebook source\n" + text})
+    assert project.refused("--policy", "lint", "--deny", "pickle") == {"a.py": ["pickle"]}
+
+
 def notebook_of(source, metadata, language="python"):
     cell = {"cell_type": "code", "metadata": metadata, "source": source}
     return json.dumps({"cells": [cell], "metadata": {"language_info": {"name": language}}})
@@ -129,6 +175,8 @@ def notebook_of(source, metadata, language="python"):
     [
         {"vscode": {"languageId": "sql"}},
         {"language": "sql"},
+        {"deepnote_cell_type": "sql"},
+        {"datalore": {"type": "SQL"}},
         {"microsoft": {"language": "sparksql"}},
         {"polyglot_notebook": {"kernelName": "sql"}, "vscode": {"languageId": "polyglot-notebook"}},
     ],
@@ -142,6 +190,29 @@ def test_a_cell_marked_as_another_language_is_scanned_only_if_it_is_python(proje
         }
     )
     assert project.refused() == {"disguised.ipynb": ["pickle"], "unmarked.ipynb": [None]}
+
+
+@pytest.mark.parametrize(
+    "source", ["%SQL\nSELECT a", "%sql SELECT a\nFROM b", "%skip\nnot yet Python"]
+)
+def test_databricks_marks_hide_what_is_not_python(project, source):
+    project.write({"a.ipynb": notebook_of(source, {})})
+    assert project.refused() == {}
+
+
+def test_a_databricks_notebook_can_have_sql_as_its_default(project):
+    document = json.loads(notebook_of("SELECT a FROM b", {}))
+    document["metadata"]["application/vnd.databricks.v1+notebook"] = {"language": "sql"}
+    project.write({"a.ipynb": json.dumps(document)})
+    assert project.refused() == {}
+
+
+def test_python_under_an_unknown_cell_magic_is_scanned(project):
+    allowed = "%%memit\nimport pickle  # importgate: allow pickle -- old files"
+    project.write(
+        {"a.ipynb": notebook_of("%%memit\nimport pickle", {}), "b.ipynb": notebook_of(allowed, {})}
+    )
+    assert project.refused("--policy", "lint", "--deny", "pickle") == {"a.ipynb": ["pickle"]}
 
 
 def test_a_cell_of_another_programming_language_is_an_unscanned_magic(project):
@@ -159,6 +230,9 @@ def test_python_cells_of_another_languages_notebook_are_scanned(project):
         }
     )
     assert project.refused() == {"a.ipynb": ["pickle"], "b.ipynb": ["pickle"]}
+    assert (
+        "Read only the Python cells of 2 notebooks in another language." in project.check().stdout
+    )
 
 
 def test_a_shared_namespace_is_local_only_where_it_has_code(project):
