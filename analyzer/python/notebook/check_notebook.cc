@@ -107,7 +107,8 @@ bool is_to_be_scanned(const notebook::Document& document, std::size_t index) {
   if (start == std::string::npos) return false;
   const std::string_view code = std::string_view(text).substr(start);
   return runs_as_python(document) || names_python(document.cell_languages[index]) ||
-         is_one_of(code.substr(0, code.find_first_of(" \t\n")), "%py %python %%pyspark");
+         code.starts_with("%python") ||
+         is_one_of(code.substr(0, code.find_first_of(" \t\n")), "%py %%pyspark");
 }
 
 void scan_cells(const notebook::Document& document, const Policy& policy,

@@ -235,6 +235,12 @@ def test_python_cells_of_another_languages_notebook_are_scanned(project):
     )
 
 
+@pytest.mark.parametrize("mark", ["%py", "%python3", "%%pyspark"])
+def test_each_spelling_of_the_python_mark_is_scanned_in_another_languages_notebook(project, mark):
+    project.write({"a.ipynb": notebook_of(f"{mark}\nimport pickle", {}, "sql")})
+    assert project.refused("--policy", "lint", "--deny", "pickle") == {"a.ipynb": ["pickle"]}
+
+
 def test_a_shared_namespace_is_local_only_where_it_has_code(project):
     project.write(
         {
