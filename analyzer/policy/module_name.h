@@ -53,6 +53,12 @@ inline std::string_view first_component(Language language, std::string_view name
   return prefixes.component();
 }
 
+// Empty for a top-level name.
+inline std::string_view parent_of(Language language, std::string_view name) {
+  if (first_component(language, name) == name) return {};
+  return name.substr(0, name.rfind(separator_of(language)));
+}
+
 // Whether no policy can refuse the name, as none can `__future__`.
 inline bool is_always_allowed(Language language, std::string_view name) {
   const std::string_view module = ecosystem_of(language).always_allowed_module;

@@ -3,16 +3,10 @@
 #include <optional>
 
 #include "analyzer/words.h"
+#include "lint/project/paths.h"
 
 namespace importgate::lint {
 namespace {
-
-// "b/c" for "a/b/c" in "a".
-std::optional<std::string_view> path_below(std::string_view path, std::string_view folder) {
-  if (!path.starts_with(folder) || !path.substr(folder.size()).starts_with('/'))
-    return std::nullopt;
-  return path.substr(folder.size() + 1);
-}
 
 std::string_view without_extension(std::string_view path) {
   for (const std::string_view extension : split(".d.ts .d.mts .d.cts .js .mjs .cjs .jsx")) {
@@ -32,20 +26,20 @@ std::vector<std::string> sources_of_build(std::string_view built, std::string_vi
     sources.push_back(joined(package_folder, rest));
   };
   for (const ModulePaths& config : configs) {
-    const auto rest = config.out_dir ? path_below(stem, *config.out_dir) : std::nullopt;
-    if (!rest) continue;
+    const auto rest = config.out_dir ? path_within(*config.out_dir, stem) : std::nullopt;
+    if (!rest || *rest == ".") continue;
     if (config.root_dir) sources.push_back(joined(*config.root_dir, *rest));
     add_usual(*rest);
   }
-  const std::string_view path = path_below(stem, package_folder).value_or("");
+  const std::string path = path_within(package_folder, stem).value_or("");
   const std::size_t first = path.find('/');
-  if (first == std::string_view::npos ||
+  if (first == std::string::npos ||
       !is_one_of(path.substr(0, first), "build cjs dist es esm lib out"))
     return sources;
   add_usual(path.substr(first + 1));
   // As in dist/esm/.
-  if (const std::size_t second = path.find('/', first + 1); second != std::string_view::npos) {
-    sources.push_back(joined(package_folder, "src" + std::string(path.substr(second))));
+  if (const std::size_t second = path.find('/', first + 1); second != std::string::npos) {
+    sources.push_back(joined(package_folder, "src" + path.substr(second)));
   }
   return sources;
 }

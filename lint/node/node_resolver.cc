@@ -64,13 +64,17 @@ class NodeResolver::Lookup {
   // Says whether the project holds the package.
   bool follow_package(std::string_view specifier) {
     const auto [name, subpath] = split_package(specifier);
-    for (const std::string& version :
-         resolver_.workspaces_.versions_of(name, folder_, place_.top)) {
-      if (const std::string real = package_in(version); !real.empty()) {
+    const std::string_view version = dependency_in(place_.package, name);
+    if (const std::string real = package_in(version); !real.empty()) {
+      found_.aliases.push_back(real + std::string(subpath));
+      return false;
+    }
+    for (const std::string& listed :
+         resolver_.workspaces_.catalog_versions(name, version, folder_, place_.top)) {
+      if (const std::string real = package_in(listed); !real.empty()) {
         found_.aliases.push_back(real + std::string(subpath));
       }
     }
-    if (!package_in(dependency_in(place_.package, name)).empty()) return false;
     const Manifest* package = resolver_.workspaces_.find(name, folder_, place_.top);
     if (package == nullptr) return false;
     found_.is_own = true;
@@ -80,7 +84,7 @@ class NodeResolver::Lookup {
     std::optional<std::string> built;
     for (const std::string& entry : entries_of(*package, subpath)) {
       auto file = resolver_.files_.find(entry, is_typescript_);
-      if (!file || !(is_data_file(*file, false) || is_scanned(*file))) {
+      if (!is_data_or_scanned(file)) {
         if (!built && file && !only_declares_types(*file) &&
             language_of(*file) == Language::javascript)
           built = file;
@@ -107,8 +111,8 @@ class NodeResolver::Lookup {
 
   void add_target_of_imports(const std::string& path) {
     const auto file = resolver_.files_.find(path, is_typescript_);
-    const bool is_readable = file && (is_data_file(*file, false) || is_scanned(*file));
-    if (const auto source = is_readable ? std::nullopt : source_of_build(path, *place_.package)) {
+    if (const auto source =
+            is_data_or_scanned(file) ? std::nullopt : source_of_build(path, *place_.package)) {
       add_file(*source);
       add_own_path(path);
     } else {
@@ -229,6 +233,10 @@ class NodeResolver::Lookup {
                               .match(Language::javascript, alias);
       return match.allowed && match.entry;
     });
+  }
+
+  bool is_data_or_scanned(const std::optional<std::string>& file) const {
+    return file && (is_data_file(*file, false) || is_scanned(*file));
   }
 
   bool is_scanned(const std::string& path) const {

@@ -188,22 +188,23 @@ const Manifest* Workspaces::find(std::string_view name, std::string_view folder,
   return found == all.end() ? nullptr : found->second;
 }
 
-std::vector<std::string> Workspaces::versions_of(std::string_view name, std::string_view folder,
-                                                 std::string_view top) {
-  std::vector<std::string> versions{
-      std::string(dependency_in(manifests_.nearest("package.json", folder, top), name))};
-  if (!versions.front().starts_with("catalog:")) return versions;
-  const std::string catalog = versions.front().substr(versions.front().find(':') + 1);
+std::vector<std::string> Workspaces::catalog_versions(std::string_view name,
+                                                      std::string_view version,
+                                                      std::string_view folder,
+                                                      std::string_view top) {
+  if (!version.starts_with("catalog:")) return {};
+  const std::string_view catalog = version.substr(version.find(':') + 1);
+  std::vector<std::string> versions;
   for (;; folder = folder_above(folder)) {
     const auto [first, last] = yaml_in(std::string(folder)).aliases.equal_range(name);
     for (auto alias = first; alias != last; ++alias) versions.push_back(alias->second);
     // Bun keeps its catalogs in package.json.
     if (const Manifest* root = manifests_.at(std::string(folder) + "/package.json")) {
-      for (const std::string_view version :
+      for (const std::string_view listed :
            {root->text({"catalog", name}), root->text({"catalogs", catalog, name}),
             root->text({"workspaces", "catalog", name}),
             root->text({"workspaces", "catalogs", catalog, name})}) {
-        if (!version.empty()) versions.emplace_back(version);
+        if (!listed.empty()) versions.emplace_back(listed);
       }
     }
     if (folder.size() <= top.size()) return versions;

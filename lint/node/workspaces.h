@@ -23,10 +23,9 @@ class Workspaces {
 
   // The project's own package that code in `folder` gets by this name, or null.
   const Manifest* find(std::string_view name, std::string_view folder, std::string_view top);
-  // What the nearest package.json gives as the version of a dependency. For `catalog:`, also what
-  // each catalog gives.
-  std::vector<std::string> versions_of(std::string_view name, std::string_view folder,
-                                       std::string_view top);
+  // What the catalogs give for a dependency, if its `version` is `catalog:` or the like.
+  std::vector<std::string> catalog_versions(std::string_view name, std::string_view version,
+                                            std::string_view folder, std::string_view top);
 
  private:
   using Members = std::map<std::string, const Manifest*, std::less<>>;

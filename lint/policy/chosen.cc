@@ -62,11 +62,6 @@ bool is_plain_name(Language language, std::string_view text) {
   return entry && entry->kind == Entry::Kind::name && entry->canonical == text;
 }
 
-std::string_view parent_of(Language language, std::string_view name) {
-  if (first_component(language, name) == name) return {};
-  return name.substr(0, name.rfind(separator_of(language)));
-}
-
 std::string_view name_of(List list) {
   return list == List::allow ? "allow" : "deny";
 }

@@ -35,8 +35,6 @@ std::filesystem::path planned_location(const std::string& path);
 std::optional<Entry> try_entry(Language language, List list, std::string_view text);
 // Whether the text is an entry for a plain name, in its usual spelling.
 bool is_plain_name(Language language, std::string_view text);
-// Empty for a top-level name.
-std::string_view parent_of(Language language, std::string_view name);
 
 std::string_view name_of(List list);
 // "importgate.toml:3", safe to print.

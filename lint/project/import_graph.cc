@@ -18,12 +18,11 @@ constexpr std::size_t kMostStepsShown = 8;
 
 // "requests" for "requests.get", so that a baseline outlasts a change of what is imported from it.
 std::string_view denied_part_of(std::string_view name, const Policy& policy, Language language) {
-  while (name != first_component(language, name)) {
-    const std::string_view parent = name.substr(0, name.rfind(separator_of(language)));
-    if (parent == "." || !policy.denies_by_name(language, parent)) break;
+  while (true) {
+    const std::string_view parent = parent_of(language, name);
+    if (parent.empty() || parent == "." || !policy.denies_by_name(language, parent)) return name;
     name = parent;
   }
-  return name;
 }
 
 // A pattern counts as one denial, however many names it matches.

@@ -1,7 +1,6 @@
 #include "lint/project/package_name.h"
 
 #include <algorithm>
-#include <vector>
 
 #include "analyzer/policy/module_name.h"
 #include "analyzer/policy/settings.h"

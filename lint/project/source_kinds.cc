@@ -23,6 +23,16 @@ std::string_view name_in(std::string_view path) {
   return path.substr(path.rfind('/') + 1);
 }
 
+// Empty unless it is a regular file that can be read.
+std::string start_of(const std::string& path, std::size_t bytes) try {
+  std::error_code ignored;
+  const auto status = platform::status_of(path, ignored);
+  if (!status || status->kind != platform::FileKind::regular) return {};
+  return read_file_start(path, bytes);
+} catch (const ReadError&) {
+  return {};
+}
+
 }  // namespace
 
 bool may_be_script(std::string_view name) {
@@ -31,26 +41,22 @@ bool may_be_script(std::string_view name) {
          is_one_of(extension, ".cgi .command .es6 .fcgi .pyt .r .scala .sh .sql .tac .wsgi");
 }
 
-std::optional<NamedLanguage> language_of_script(const std::string& path) try {
+std::optional<NamedLanguage> language_of_script(const std::string& path) {
   if (is_one_of(name_in(path), "SConscript SConstruct wscript") ||
       is_one_of(extension_of(name_in(path)), ".pyt .tac .wsgi")) {
     return language_named("python");
   }
   if (extension_of(name_in(path)) == ".es6") return language_named("javascript");
-  std::error_code ignored;
-  const auto status = platform::status_of(path, ignored);
-  if (!status || status->kind != platform::FileKind::regular) return std::nullopt;
+  const std::string start = start_of(path, kMaxShebangBytes);
+  if (start.empty()) return std::nullopt;
   static const RE2 kInterpreter(
       R"(^(?:\xEF\xBB\xBF)?#![^\n]*?\b(?:(python|pypy|(?:uv|pipx) (?:-\S+ )*run)|(node|nodejs|zx)\b|(?:bun|deno|ts-node|tsx)\b))",
       RE2::Latin1);
   std::string python;
   std::string node;
-  const std::string start = read_file_start(path, kMaxShebangBytes);
   if (is_databricks_source(start)) return language_named("python");
   if (!RE2::PartialMatch(start, kInterpreter, &python, &node)) return std::nullopt;
   return language_named(!python.empty() ? "python" : !node.empty() ? "javascript" : "typescript");
-} catch (const ReadError&) {
-  return std::nullopt;
 }
 
 std::string_view unreadable_kind_of(std::string_view name) {
@@ -85,25 +91,19 @@ bool may_embed_source(std::string_view name) {
   return is_one_of(extension_of(name), ".htm .html .md");
 }
 
-std::string_view embedded_source_in(const std::string& path) try {
+std::string_view embedded_source_in(const std::string& path) {
   static const RE2 kNotebook(
       R"(\A(?:\xEF\xBB\xBF)?---\r?\n(?:[^-].*\n)*?(?:marimo-version|jupyter|jupytext):)",
       RE2::Latin1);
   static const RE2 kScript(
       R"((?i)<script\b[^>]*>(?:[^<]|<[^/])*?\b(?:import\s*[("'{*]|import\s+\w+(?:,|\s+from\b)|require\())",
       RE2::Latin1);
-  std::error_code ignored;
-  const auto status = platform::status_of(path, ignored);
-  if (!status || status->kind != platform::FileKind::regular) return {};
   if (extension_of(path) == ".md") {
-    return RE2::PartialMatch(read_file_start(path, kMaxFrontMatterBytes), kNotebook)
+    return RE2::PartialMatch(start_of(path, kMaxFrontMatterBytes), kNotebook)
                ? "notebooks in Markdown"
                : "";
   }
-  return RE2::PartialMatch(read_file_start(path, kMaxPageBytes), kScript) ? "scripts within HTML"
-                                                                          : "";
-} catch (const ReadError&) {
-  return {};
+  return RE2::PartialMatch(start_of(path, kMaxPageBytes), kScript) ? "scripts within HTML" : "";
 }
 
 bool only_looks_like_typescript(std::string_view bytes) {

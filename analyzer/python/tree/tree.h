@@ -128,8 +128,8 @@ class Tree {
   Node& operator[](NodeId id) { return nodes_[id]; }
   const Node& operator[](NodeId id) const { return nodes_[id]; }
 
-  // The ids that pass a test, in order. With a test that has no branch, this is several times as
-  // fast as a loop that skips the others, whose branch the processor cannot predict.
+  // The ids that pass a test, in order. A loop that skips the others would have a branch that the
+  // processor cannot predict, and this has none.
   std::vector<NodeId> select(const auto& test) const {
     std::vector<NodeId> ids(size());
     std::size_t count = 0;
